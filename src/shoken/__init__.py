@@ -1,0 +1,1 @@
+"""Finding graphs and labels from Japanese and Chinese radiology reports."""

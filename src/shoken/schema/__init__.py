@@ -1,0 +1,1 @@
+"""Records, markup, graph rules and text folding: what every other layer speaks."""

@@ -1,0 +1,95 @@
+"""From entities and relations to finding graphs: the Segment-Path and Size-Path rules."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from shoken.errors import LimitError
+from shoken.schema.folding import fold
+from shoken.schema.records import FINDING, ITEM, RESULT, SEGMENT, Entity, Finding
+
+#: Lists of segments that point at lists of segments multiply; no real finding comes near this many.
+MAX_PATHS = 1000
+
+_SIZE = re.compile(r"\d(?:mm|cm|毫米|厘米|公分|ミリ|センチ)(?![23l])")
+
+Path = tuple[int, ...]
+
+
+def is_size(text: str) -> bool:
+    """Whether a measurement result is a length: a number with mm or cm."""
+    return _SIZE.search(fold(text)) is not None
+
+
+def finding_graphs(entities: Sequence[Entity], relations: Sequence[Sequence[int]]) -> list[Finding]:
+    """One graph for each finding, split by its segment paths and sizes."""
+    sources: list[list[int]] = [[] for _ in entities]
+    for subject, target in relations:
+        sources[target].append(subject)
+    return [
+        {"entities": [finding, *sorted(members)]}
+        for finding, entity in enumerate(entities)
+        if entity["label"] == FINDING
+        for members in _split(finding, entities, sources)
+    ]
+
+
+def _split(finding: int, entities: Sequence[Entity], sources: list[list[int]]) -> Iterator[set[int]]:
+    def paths_to(node: int) -> Iterator[Path]:
+        for segment in sources[node]:
+            if entities[segment]["label"] == SEGMENT:
+                if sources[segment]:
+                    yield from ((*path, segment) for path in paths_to(segment))
+                else:
+                    yield (segment,)
+
+    paths = list(islice(paths_to(finding), MAX_PATHS + 1)) or [()]
+    if len(paths) > MAX_PATHS:
+        raise LimitError(f"a finding has more than {MAX_PATHS:,} segment paths")
+    if len(paths) > 1:
+        paths.sort(key=lambda path: sorted(entities[i]["start"] for i in path))
+
+    attributes = [i for i in sources[finding] if entities[i]["label"] != SEGMENT]
+    sizes = _splitting_sizes(attributes, entities, sources)
+    common = {member for i in attributes if i not in sizes for member in (i, *sources[i])}
+    for path, own in zip(paths, _pair(paths, sizes, entities), strict=True):
+        if not own:
+            yield {*common, *path}
+        for size in own:
+            yield {*common, *path, size, *sources[size]}
+
+
+def _splitting_sizes(attributes: list[int], entities: Sequence[Entity], sources: list[list[int]]) -> list[int]:
+    """The sizes that share their item, or their lack of one, with another size; in text order."""
+    results = [i for i in attributes if entities[i]["label"] == RESULT]
+    if len(results) < 2:
+        return []
+    items = {
+        i: frozenset(fold(entities[j]["text"]) for j in sources[i] if entities[j]["label"] == ITEM)
+        for i in results
+        if is_size(entities[i]["text"])
+    }
+    counts = Counter(items.values())
+    return sorted((i for i, item in items.items() if counts[item] > 1), key=lambda i: entities[i]["start"])
+
+
+def _pair(paths: list[Path], sizes: list[int], entities: Sequence[Entity]) -> list[list[int]]:
+    """The sizes that go with each path."""
+    paired: list[list[int]] = [[] for _ in paths]
+    if not sizes:
+        return paired
+    starts = [min((entities[i]["start"] for i in path), default=0) for path in paths]
+    ends = [max((entities[i]["start"] for i in path), default=0) for path in paths]
+    if len(paths) == len(sizes) and max(ends) < entities[sizes[0]]["start"]:
+        return [[size] for size in sizes]
+    for size in sizes:
+        at = entities[size]["start"]
+        before = [p for p, path in enumerate(paths) if starts[p] < at]
+        nearest = max(
+            before,
+            key=lambda p: (max((s for i in paths[p] if (s := entities[i]["start"]) < at), default=0), p),
+            default=0,
+        )
+        paired[nearest].append(size)
+    return paired
