@@ -1,0 +1,116 @@
+"""From the text of a finding, diagnosis or characteristic to its concept.
+
+Japanese and Chinese compounds end in their head, so a compound that is not a listed term takes the concept of its
+last known word. Anything unknown after that word, or a negating prefix before it, leaves it without a concept.
+"""
+
+import re
+from typing import NamedTuple
+
+from shoken.vocabulary.concepts import Tree
+from shoken.vocabulary.lexicon import Lexicon, Token
+from shoken.vocabulary.sites import Place, merge, read_place, settle
+
+_ASIDE = re.compile(r"(?<=.)\([^()]*\)|[\"'“”「」]|[?。.]+$")
+
+
+class Reading(NamedTuple):
+    """What the text of one entity says by itself."""
+
+    concept: str | None = None
+    #: The anatomy written into the text, apart from what the concept implies.
+    place: Place = Place()
+    characteristics: tuple[str, ...] = ()
+    multiple: bool = False
+
+
+def read_condition(key: str, lexicon: Lexicon, tree: Tree) -> Reading:
+    concept = lexicon.whole(key, "condition") or lexicon.whole(key := _ASIDE.sub("", key), "condition")
+    if concept is None and key.isascii() and len(key) > 4:
+        concept = lexicon.whole(key.removesuffix("s"), "condition")
+    if concept:
+        return Reading(concept, multiple=_is_multiple(lexicon.tokens(key), lexicon, tree))
+
+    tokens = lexicon.tokens(key)
+    multiple = _is_multiple(tokens, lexicon, tree)
+    at = _head(tokens, lexicon, tree)
+    if at is None:
+        side = lexicon.places.get(tokens[0].text) if tokens else None
+        return Reading(place=Place(side=side if side and tree.concepts[side].kind == "side" else None))
+    concept, before = lexicon.conditions[tokens[at].text], tokens[:at]
+    characteristics = tuple(
+        lexicon.characteristics[text]
+        for i, (text, known) in enumerate(before)
+        if known and text in lexicon.characteristics and not _is_negated(before, i, lexicon)
+    )
+    place = _place_before(before, tokens[at].text, concept, lexicon, tree)
+    return Reading(concept, place, characteristics, multiple)
+
+
+def read_characteristic(key: str, lexicon: Lexicon, tree: Tree) -> str | None:
+    """The concept of a characteristic; for a feature that is a lesion by itself, the finding's concept."""
+    if concept := lexicon.whole(key, "characteristic"):
+        return concept
+    tokens = lexicon.tokens(key)
+    for at in reversed(range(len(tokens))):
+        text, known = tokens[at]
+        if known and text in lexicon.characteristics:
+            return None if _is_negated(tokens, at, lexicon) else lexicon.characteristics[text]
+        if not known or lexicon.words.get(text) not in ("of", "like", "sign", "within"):
+            break
+    return read_condition(key, lexicon, tree).concept
+
+
+def _head(tokens: list[Token], lexicon: Lexicon, tree: Tree) -> int | None:
+    """The last condition, looking through light endings: 転移 in 転移性病変, but 陰影 in 肺炎様陰影."""
+    light, likened = None, False
+    for at in reversed(range(len(tokens))):
+        text, known = tokens[at]
+        word = lexicon.words.get(text) if known else None
+        concept = lexicon.conditions.get(text) if known else None
+        if word in ("sign", "of", "like"):
+            likened = likened or word == "like"
+            if concept and light is None:
+                light = at
+        elif concept is None or (likened and tree.concepts[concept].kind == "diagnosis"):
+            break
+        else:
+            return None if _is_negated(tokens, at, lexicon) else at
+    return None if light is None or _is_negated(tokens, light, lexicon) else light
+
+
+def _is_negated(tokens: list[Token], at: int, lexicon: Lexicon) -> bool:
+    return at > 0 and lexicon.words.get(tokens[at - 1].text) == "negation"
+
+
+def _is_multiple(tokens: list[Token], lexicon: Lexicon, tree: Tree) -> bool:
+    return any(tree.is_a(lexicon.groups["quantity"].get(token.text), "multiple") for token in tokens)
+
+
+def _place_before(before: list[Token], head: str, concept: str, lexicon: Lexicon, tree: Tree) -> Place:
+    """The anatomy that stands before the head, with only modifiers between."""
+    run: list[Token] = []
+    treated = None
+    for token in reversed(before):
+        text, word = token.text, lexicon.words.get(token.text)
+        if token.known and (text in lexicon.places or word in ("within", "and")):
+            run.append(token)
+        elif text in lexicon.conditions and text not in lexicon.characteristics:
+            if run or not tree.is_a(concept, "post_treatment_state"):
+                break
+            treated = treated or tree.site_of(lexicon.conditions[text])
+        elif text.isdigit():
+            continue
+        elif not token.known or word in ("origin", "negation"):
+            break
+    run.reverse()
+    place = read_place(Place(), run, lexicon, tree)
+    implied = tree.site_of(concept)
+    if implied and run and run[-1] is before[-1]:
+        # The head may have taken the end of the anatomy: 脾動脈瘤 is in the splenic artery, not the spleen.
+        longer = (lexicon.places.get(run[-1].text + head[:n]) for n in range(len(head) - 1, 0, -1))
+        place = place._replace(site=next((s for s in longer if tree.is_a(s, implied)), place.site))
+    if place.side is None and before and (first := lexicon.places.get(before[0].text)):
+        place = place._replace(side=first if tree.concepts[first].kind == "side" else None)
+    place = settle(place, tree, (treated, implied))
+    return place._replace(site=merge(place.site, treated, tree))

@@ -1,0 +1,92 @@
+"""The sites, conditions and examinations that a free stretch of text names."""
+
+from itertools import groupby
+from typing import NamedTuple
+
+from shoken.vocabulary.concepts import Tree
+from shoken.vocabulary.lexicon import Lexicon, Token
+from shoken.vocabulary.measurements import read_interval
+from shoken.vocabulary.sites import Place, read_place, settle
+
+
+class Mentions(NamedTuple):
+    sites: tuple[str, ...]
+    concepts: tuple[str, ...]
+    examination: str | None
+    interval_days: int | None
+
+
+def read_mentions(key: str, lexicon: Lexicon, tree: Tree) -> Mentions:
+    tokens = lexicon.tokens(key)
+    examinations = lexicon.groups["examination"]
+
+    def role(at: int) -> str:
+        text, known = tokens[at]
+        if not known or lexicon.words.get(text) in ("sign", "plain") or _is_inside_word(tokens, at, lexicon):
+            return ""
+        if text in examinations:
+            return "examination"
+        if text in lexicon.places or lexicon.words.get(text) == "within":
+            return "place"
+        negated = at > 0 and lexicon.words.get(tokens[at - 1].text) == "negation"
+        return "condition" if text in lexicon.conditions and not negated else ""
+
+    sites: list[str | None] = []
+    concepts: list[str] = []
+    advised: list[str] = []
+    latest, reach = None, 0
+    for kind, group in groupby(range(len(tokens)), role):
+        run = list(group)
+        if kind == "place":
+            found = _sites([tokens[at] for at in run], lexicon, tree)
+            sites += found
+            latest, reach = found[-1], run[-1] + 2
+        elif kind == "condition":
+            for at in run:
+                concept = tree.refine(lexicon.conditions[tokens[at].text], (), latest if at <= reach else None)
+                concepts.append(concept)
+                if not (at <= reach and latest):
+                    sites.append(tree.site_of(concept))
+        elif kind == "examination":
+            advised += [examinations[tokens[at].text] for at in run]
+    return Mentions(
+        tuple(dict.fromkeys(filter(None, sites))),
+        tuple(dict.fromkeys(concepts)),
+        _examination(advised, tree),
+        read_interval(key, lexicon),
+    )
+
+
+def _sites(run: list[Token], lexicon: Lexicon, tree: Tree) -> list[str | None]:
+    """Each organ of a run that lists them without commas (肝胆胰脾), or else the one site that the run names."""
+    pieces: list[list[Token]] = [[]]
+    last = None
+    for token in run:
+        concept = lexicon.places.get(token.text)
+        if concept and tree.concepts[concept].kind == "anatomy":
+            related = (
+                last is None or tree.is_a(concept, last) or tree.is_a(last, concept) or tree.compose(concept, last)
+            )
+            if not related and tree.region_of(concept):
+                pieces.append([])
+            last = concept
+        pieces[-1].append(token)
+    return [settle(read_place(Place(), piece, lexicon, tree), tree).site for piece in pieces]
+
+
+def _examination(named: list[str], tree: Tree) -> str | None:
+    """The first examination named, in its narrowest wording; a bare "follow up" only if there is no other."""
+    specific = [concept for concept in named if concept != "follow_up"] or named
+    if not specific:
+        return None
+    return next((concept for concept in specific[1:] if specific[0] in tree.lineage(concept)[1:]), specific[0])
+
+
+def _is_inside_word(tokens: list[Token], at: int, lexicon: Lexicon) -> bool:
+    """Whether a one-character term is more likely a piece of an unknown word: 心 in 心配."""
+    if len(tokens[at].text) > 1:
+        return False
+    neighbours = tokens[max(at - 1, 0) : at + 2]
+    if any(other is not tokens[at] and other.text in lexicon.places for other in neighbours):
+        return False
+    return any(not other.known and "一" <= other.text[0] <= "鿿" for other in neighbours)

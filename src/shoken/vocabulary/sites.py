@@ -1,0 +1,151 @@
+"""From the anatomy words of a segment path to one site and side."""
+
+import re
+from collections.abc import Iterable
+from typing import Final, NamedTuple
+
+from shoken.vocabulary.concepts import Tree
+from shoken.vocabulary.lexicon import Lexicon, Token
+
+#: The part that stands for "around" or "next to": what is near an organ is not in it.
+NEAR: Final = "near"
+
+_SUBSEGMENT = re.compile(r"(?<![a-z])([sb]\d+(?:\+2)?)[abc](?:[+/][abc])*(?![a-z])")
+_NUMBERED = re.compile(r"(?<![a-z])(?!s1\+2)(th|[sctl]|[颈胸腰])(\d+)((?:[-/~,、・+]\d+)+)")
+
+
+class Place(NamedTuple):
+    site: str | None = None
+    side: str | None = None
+    #: A part that waits for its organ: S6 before it is known to be of the lung or of the liver.
+    part: str | None = None
+    #: The site named before ``site``, where neither lies in the other: the lobe in 右下葉気管支.
+    outer: str | None = None
+
+
+def locate(keys: Iterable[str], lexicon: Lexicon, tree: Tree) -> Place:
+    """The place that a path of segments names, widest first. A segment that is not understood adds only its side."""
+    place = Place()
+    for key in keys:
+        if concept := lexicon.whole(key, "place"):
+            place = step(place, concept, tree)
+        else:
+            place = read_place(place, lexicon.tokens(_spell_out(key)), lexicon, tree)
+    return settle(place, tree)
+
+
+def read_place(start: Place, tokens: list[Token], lexicon: Lexicon, tree: Tree) -> Place:
+    """The place after one segment; for a list (S9/10, 肝脾), the narrowest that holds all of it."""
+    place, understood = start, True
+    items: list[Place] = []
+    previous = ""
+    for text, known in tokens:
+        concept = lexicon.places.get(text) if known else None
+        word = lexicon.words.get(text) if known else None
+        if concept:
+            if understood and _are_listed(previous, text, lexicon, tree):
+                items.append(place)
+                place = start
+            if not understood and tree.concepts[concept].kind == "part":
+                continue
+            place = step(place, concept, tree)
+            understood = understood or tree.concepts[concept].kind == "anatomy"
+        elif word == "and":
+            if understood and (place.site or place.part):
+                items.append(place)
+            elif place.side:
+                items.append(Place(side=place.side))
+        elif word == "negation":
+            return start
+        elif word not in ("within", "of") and not text.isdigit():
+            understood = False
+        previous = text if concept else ""
+    sides = {item.side for item in (*items, place) if item.side}
+    side = "both" if len(sides) > 1 else next(iter(sides), None)
+    if not understood:
+        return start._replace(side=side)
+    site, part = place.site, place.part
+    for item in items:
+        if site and item.site:
+            site = tree.common(site, item.site)
+        if item.part and item.part != part:
+            part = tree.common(part, item.part) if part else None
+    return Place(site, side, part, None if items else place.outer)
+
+
+def step(place: Place, concept: str, tree: Tree) -> Place:
+    """The place after one more word."""
+    kind, site = tree.concepts[concept].kind, place.site
+    if kind == "side":
+        return place._replace(side=concept)
+    if kind == "part":
+        if site is None:
+            joined = tree.compose(concept, place.part) if place.part else None
+            return Place(joined, place.side) if joined else place._replace(part=place.part or concept)
+        narrowed = _narrow(site, concept, tree)
+        if concept == NEAR:
+            return Place(place.outer or narrowed or tree.region_of(site), place.side or tree.side_of(site))
+        return place._replace(site=narrowed or site, side=place.side or tree.side_of(site))
+    if site is None:
+        joined = tree.compose(place.part, concept) if place.part else None
+        return Place(joined or concept, place.side)
+    side = place.side or tree.side_of(site)
+    if joined := tree.compose(concept, site):
+        return Place(joined, side)
+    if tree.is_a(site, concept):
+        return place
+    return Place(concept, side, None, None if tree.is_a(concept, site) else site)
+
+
+def settle(place: Place, tree: Tree, context: Iterable[str | None] = ()) -> Place:
+    """Give a waiting part the first organ of ``context`` that has such a part, and make site and side agree."""
+    site, side, part = place.site, place.side, place.part
+    if site is None and part:
+        site = next((found for c in (side, *context) if c and (found := tree.compose(part, c))), None)
+        site = site or tree.site_of(part)
+    if site is None:
+        return place
+    own = tree.side_of(site)
+    if side and own and side != own:
+        site = next(a for a in tree.lineage(site) if tree.side_of(a) is None)
+    side = side or own
+    return Place((side and tree.compose(site, side)) or site, side, None, place.outer)
+
+
+def merge(stated: str | None, implied: str | None, tree: Tree) -> str | None:
+    """One site from the site that a report states and the site that the finding's term implies."""
+    if stated is None or implied is None:
+        return stated or implied
+    if tree.is_a(stated, implied):
+        return stated
+    if joined := tree.compose(implied, stated):
+        return joined
+    if tree.is_a(implied, stated):
+        return implied
+    shared = tree.common(stated, implied)
+    return stated if tree.region_of(implied) is None or (shared and not tree.is_region(shared)) else implied
+
+
+def _narrow(site: str, part: str, tree: Tree) -> str | None:
+    """The part of an organ, unless the site is already narrower (下葉 then 背側, S6 then 右葉)."""
+    found = tree.compose(part, site)
+    return site if found and part != NEAR and tree.is_a(site, found) else found
+
+
+def _are_listed(first: str, second: str, lexicon: Lexicon, tree: Tree) -> bool:
+    """Whether two one-character organs stand side by side as a list: 肝脾, 心肺."""
+    if len(first) != 1 or len(second) != 1:
+        return False
+    one, other = lexicon.places[first], lexicon.places[second]
+    return all(tree.concepts[c].kind == "anatomy" and tree.region_of(c) for c in (one, other)) and not (
+        tree.is_a(one, other) or tree.is_a(other, one)
+    )
+
+
+def _spell_out(key: str) -> str:
+    """S3b as S3, and S9/10 as S9/S10."""
+
+    def repeat(match: re.Match[str]) -> str:
+        return "/".join(match[1] + number for number in re.findall(r"\d+", match[0]))
+
+    return _NUMBERED.sub(repeat, _SUBSEGMENT.sub(r"\1", key))

@@ -1,0 +1,164 @@
+"""The vocabulary as its users see it: look-ups by id and by term."""
+
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from shoken.errors import ShokenError
+from shoken.schema.folding import fold
+from shoken.vocabulary.concepts import KINDS, Concept, Tree
+from shoken.vocabulary.lexicon import GROUPS, Lexicon, key_of, meanings_of
+from shoken.vocabulary.reader import Reader
+from shoken.vocabulary.sites import Place
+from shoken.vocabulary.tables import ANY_LANGUAGE, WHOLE_ONLY, Synonyms, Tables, read_tables
+
+_SEARCHED = ("condition", "place", "characteristic", "change", "examination")
+
+
+class Query(NamedTuple):
+    """What a search term asks for. A field is None where the term does not say, or is not understood."""
+
+    concept: str | None = None
+    site: str | None = None
+    side: str | None = None
+
+
+class Vocabulary:
+    """Concepts and terms. A ``language`` argument matters only for the few terms that languages read differently."""
+
+    def __init__(self, tables: Tables) -> None:
+        self.concepts: dict[str, Concept] = tables.concepts
+        #: A short hash of all the data, user files included.
+        self.fingerprint = tables.fingerprint
+        self._tree = Tree(tables.concepts, tables.compositions)
+        english = [Synonyms("en", c.id, [c.name]) for c in tables.concepts.values() if c.kind != "word"]
+        self._synonyms = [*english, *tables.synonyms, *tables.user_synonyms]
+        self._shipped = meanings_of(english + tables.synonyms, tables)
+        self._user = meanings_of(tables.user_synonyms, tables)
+        self._readers: dict[str, Reader] = {}
+        self.languages = tuple(sorted(self._shipped))
+
+    def __contains__(self, concept: object) -> bool:
+        return concept in self.concepts
+
+    def __getitem__(self, concept: str) -> Concept:
+        return self.concepts[concept]
+
+    @cached_property
+    def terms(self) -> dict[str, str]:
+        """Every folded term, of every language, with its kind."""
+        by_kind: dict[str, list[str]] = {kind: [] for kind in KINDS}
+        for _, concept, terms in self._synonyms:
+            by_kind[self.concepts[concept].kind] += terms
+        found: dict[str, str] = {}
+        for kind in reversed(KINDS):
+            found |= dict.fromkeys(fold("|".join(by_kind[kind])).split("|"), kind)
+        return {term: kind for term, kind in found.items() if term and not term.startswith(WHOLE_ONLY)}
+
+    def spellings(self, language: str, kind: str) -> list[str]:
+        """A language's terms of one kind, as they are written."""
+        return list(dict.fromkeys(t for c, t in self._written(language) if self.concepts[c].kind == kind))
+
+    def synonyms(self, concept: str, language: str) -> list[str]:
+        """A concept's terms in one language, its display name first."""
+        if language not in self._by_language:
+            self._by_language[language] = {}
+            for key, term in self._written(language):
+                self._by_language[language].setdefault(key, []).append(term)
+        return list(self._by_language[language].get(concept, ()))
+
+    def name(self, concept: str, language: str = "en") -> str:
+        """The display name; the English one where the language has none."""
+        return next(iter(self.synonyms(concept, language)), self.concepts[concept].name)
+
+    def is_a(self, concept: str | None, ancestor: str) -> bool:
+        """Whether ``concept`` is ``ancestor``, a kind of it or a part of it. None is nothing."""
+        return concept in self.concepts and self._tree.is_a(concept, ancestor)
+
+    def ancestors(self, concept: str) -> tuple[str, ...]:
+        """The broader concepts, narrowest first, without the concept itself."""
+        return self._tree.lineage(concept)[1:]
+
+    def descendants(self, concept: str) -> tuple[str, ...]:
+        """The narrower concepts, without the concept itself."""
+        return tuple(self._descendants[concept])
+
+    def implied_site(self, concept: str) -> str | None:
+        """The anatomy that a finding or diagnosis implies: the liver for 脂肪肝."""
+        return self._tree.site_of(concept)
+
+    def lookup(self, term: str, kind: str | None = None, language: str | None = None) -> str | None:
+        """The concept that an id or a listed term stands for. Findings and diagnoses count as one kind here."""
+        groups = (GROUPS[kind],) if kind else _SEARCHED
+        if term in self.concepts and GROUPS[self.concepts[term].kind] in groups:
+            return term
+        lexicon, key = self.reader(language).lexicon, key_of(term)
+        return next((concept for group in groups if (concept := lexicon.whole(key, group))), None)
+
+    def resolve(self, text: str, language: str | None = None) -> Query:
+        """Read an id, term or compound as `describe` would: 右肺S6 is a site and a side, 肝転移 a concept and a site."""
+        reader = self.reader(language)
+        if text in self.concepts and GROUPS[self.concepts[text].kind] in ("condition", "place"):
+            text = self.concepts[text].name
+        if not reader.lexicon.whole(key_of(text), "place"):
+            concept, place = reader.combine(reader.condition(text), Place())
+            if concept:
+                return Query(concept, place.site, place.side)
+        place = reader.place((text,))
+        return Query(None, place.site, place.side) if place.site or self.lookup(text, "side") else Query()
+
+    def suggest(self, term: str, kind: str | None = None, limit: int = 5) -> list[str]:
+        """The concepts whose terms look most like an unknown one, closest first."""
+        from difflib import SequenceMatcher
+
+        key = key_of(term.replace("_", " "))[:80]
+        matcher, letters = SequenceMatcher(b=key), set(key)
+        scores: dict[str, float] = {}
+        for group in (GROUPS[kind],) if kind else _SEARCHED:
+            for other, concept in self.reader(None).lexicon.groups[group].items():
+                if not letters.isdisjoint(other):
+                    matcher.set_seq1(other)
+                    if matcher.quick_ratio() >= 0.5 and (score := matcher.ratio()) >= 0.5:
+                        scores[concept] = max(score, scores.get(concept, 0))
+        return sorted(scores, key=lambda concept: -scores[concept])[:limit]
+
+    def reader(self, language: str | None) -> Reader:
+        """The cached reading of entity texts in one language."""
+        language = language if language in self._shipped else ANY_LANGUAGE
+        if language not in self._readers:
+            self._readers[language] = Reader(Lexicon(language, self._shipped, self._user), self._tree)
+        return self._readers[language]
+
+    def _written(self, language: str) -> Iterator[tuple[str, str]]:
+        for own, concept, terms in self._synonyms:
+            if own in (language, ANY_LANGUAGE):
+                yield from ((concept, term.removeprefix(WHOLE_ONLY)) for term in terms)
+
+    @cached_property
+    def _by_language(self) -> dict[str, dict[str, list[str]]]:
+        return {}
+
+    @cached_property
+    def _descendants(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {concept: [] for concept in self.concepts}
+        for concept in self.concepts:
+            for ancestor in self.ancestors(concept):
+                found[ancestor].append(concept)
+        return found
+
+
+def load_vocabulary(user_files: tuple[Path, ...] = ()) -> Vocabulary:
+    """The shipped vocabulary with a user's files added. The same content gives the same object."""
+    contents = []
+    for path in user_files:
+        try:
+            contents.append((Path(path), Path(path).read_bytes()))
+        except OSError as error:
+            raise ShokenError(f"{path}: cannot read the vocabulary file ({error.strerror})") from error
+    return _load(tuple(contents))
+
+
+@lru_cache(maxsize=8)
+def _load(user_files: tuple[tuple[Path, bytes], ...]) -> Vocabulary:
+    return Vocabulary(read_tables(user_files))
