@@ -46,6 +46,12 @@ def select(marks: Sequence[Mark], positions: Iterable[int]) -> list[Mark]:
     return [marks[old]._replace(targets=[moved[t] for t in marks[old].targets if t in moved]) for old in moved]
 
 
+def within(marks: Sequence[Mark], start: int, end: int) -> list[Mark]:
+    """The marks inside a stretch of the text, with offsets counted from its start."""
+    inside = select(marks, (i for i, mark in enumerate(marks) if start <= mark.start and mark.end <= end))
+    return [mark._replace(start=mark.start - start, end=mark.end - start) for mark in inside]
+
+
 def leading_to_findings(marks: Sequence[Mark]) -> set[int]:
     """Positions of the findings and of every mark from which links lead to one."""
     sources: list[list[int]] = [[] for _ in marks]

@@ -121,6 +121,8 @@ class Record(TypedDict, total=False):
     """A report. Readers fill in the first block, and structuring adds the second."""
 
     id: str
+    #: The input gave no id, so ``id`` is a row number or a file name, and is unique only within ``source``.
+    id_generated: bool
     #: ``ok``, or why there is no result: ``empty``, ``unsupported_language``, ``over_limit``, ``unreadable``, ``failed``.
     status: str
     reason: str

@@ -1,0 +1,1 @@
+"""Measuring predictions against reference annotations."""

@@ -1,0 +1,1 @@
+"""Running a model: from the text of a report to its marks."""

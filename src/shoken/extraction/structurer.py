@@ -1,0 +1,122 @@
+"""From a report to its record: language, sections, marks, graphs and concepts."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Protocol
+
+from shoken.errors import LimitError, ShokenError
+from shoken.extraction.folder import locate, read_manifest
+from shoken.extraction.network import Network
+from shoken.languages import languages
+from shoken.languages.detection import detect_language
+from shoken.languages.sections import find_sections
+from shoken.schema.graphs import finding_graphs
+from shoken.schema.marks import Mark, annotations, marks_of, within
+from shoken.schema.records import Record, Span
+from shoken.vocabulary import Vocabulary, describe, load_vocabulary
+
+MAX_CHARACTERS = 1_000_000
+
+
+class Extractor(Protocol):
+    """Whatever finds the marks in one section of a report."""
+
+    id: str
+
+    def extract(self, text: str, language: str) -> list[Mark]:
+        """The marks in text order. Raise `ShokenError` to fail the report with that reason."""
+
+
+#: A model folder's ``kind`` to what loads it.
+EXTRACTORS: dict[str, Callable[[Path, Vocabulary], Extractor]] = {"structurer": Network}
+
+
+class Structurer:
+    """A model and a vocabulary, ready to structure reports."""
+
+    def __init__(self, extractor: Extractor, vocabulary: Vocabulary, language: str | None = None) -> None:
+        if language is not None and language not in languages():
+            raise ShokenError(f"The language {language!r} is not supported; choose from {', '.join(languages())}.")
+        self.extractor, self.vocabulary, self.language = extractor, vocabulary, language
+
+    def __call__(self, report: Record) -> Record:
+        """The record for a report. A report that cannot be structured gets a status that says why; nothing is raised."""
+        record: Record = {"id": report.get("id", "1"), "status": "ok", **report, "model": self.extractor.id}
+        record.pop("labels", None)
+        if record["status"] != "ok":
+            return _refuse(record, record["status"], record.get("reason", "the report could not be read"))
+        text = record["text"]
+        if len(text) > MAX_CHARACTERS:
+            return _refuse(record, "over_limit", f"the report has more than {MAX_CHARACTERS:,} characters")
+        record["sections"] = find_sections(text, record.get("sections", ()))
+        body = "\n".join(text[s["start"] : s["end"]] for s in record["sections"] if s["label"] != "history")
+        if not any(map(str.isalpha, body)):
+            return _refuse(record, "empty", "the report has no findings or impression text")
+        language = self.language or detect_language(body)
+        if language is None:
+            return _refuse(record, "unsupported_language", f"the report is in none of: {', '.join(languages())}")
+        record["language"] = language
+        try:
+            record.update(annotations(text, join_sections(self._extract(text, language, record["sections"]))))
+            return complete(record, self.vocabulary)
+        except ShokenError as error:
+            return _refuse(record, "over_limit" if isinstance(error, LimitError) else "failed", str(error))
+        except Exception as error:  # one report must not stop a run; the message could quote its text
+            return _refuse(record, "failed", f"internal error ({type(error).__name__})")
+
+    def _extract(self, text: str, language: str, sections: list[Span]) -> Iterator[tuple[int, list[Mark]]]:
+        for section in sections:
+            if section["label"] != "history":
+                yield section["start"], self.extractor.extract(text[section["start"] : section["end"]], language)
+
+
+def split_sections(record: Record) -> Iterator[tuple[int, str, list[Mark]]]:
+    """The offset, text and marks of each section of an annotated report that an extractor would read."""
+    text, marks = record["text"], marks_of(record)
+    for section in find_sections(text, record.get("sections", ())):
+        if section["label"] != "history":
+            start, end = section["start"], section["end"]
+            yield start, text[start:end], within(marks, start, end)
+
+
+def join_sections(parts: Iterable[tuple[int, list[Mark]]]) -> list[Mark]:
+    """One list of marks for a report, from each section's offset and its marks."""
+    joined: list[Mark] = []
+    for offset, marks in parts:
+        before = len(joined)
+        if offset or before:
+            marks = [Mark(m[0], m[1] + offset, m[2] + offset, m[3], [t + before for t in m[4]]) for m in marks]
+        joined += marks
+    return joined
+
+
+def complete(record: Record, vocabulary: Vocabulary) -> Record:
+    """Give a record that has entities and relations its described finding graphs, in place."""
+    record["findings"] = finding_graphs(record["entities"], record["relations"])
+    describe(record, vocabulary)
+    return record
+
+
+def load_structurer(
+    model: str | Path | None = None, *, vocabulary: Sequence[str | Path] = (), language: str | None = None
+) -> Structurer:
+    """The structurer for a model folder and the user's term files. Loading is cached until one of them changes."""
+    folder = locate(model)
+    files = tuple(map(Path, vocabulary))
+    terms = load_vocabulary(files)
+    return Structurer(_load_extractor(folder, read_manifest(folder)["id"] if model else "", terms), terms, language)
+
+
+@lru_cache(maxsize=4)
+def _load_extractor(folder: Path, _model_id: str, vocabulary: Vocabulary) -> Extractor:
+    kind = read_manifest(folder)["kind"]
+    if kind not in EXTRACTORS:
+        raise ShokenError(f"{folder} holds a {kind} model, which cannot structure reports.")
+    return EXTRACTORS[kind](folder, vocabulary)
+
+
+def _refuse(record: Record, status: str, reason: str) -> Record:
+    record.setdefault("text", "")
+    record.update({"status": status, "reason": reason, "entities": [], "relations": [], "remarks": [], "findings": []})
+    return record

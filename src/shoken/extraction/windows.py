@@ -1,0 +1,59 @@
+"""Text of any length through a network that reads a bounded window at a time."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+
+from shoken.extraction.linking import SENTENCE_END
+from shoken.schema.folding import Folded
+from shoken.schema.marks import Mark, leads_to
+
+
+def cut(folded: Folded, start: int, end: int) -> Folded:
+    return Folded(folded.text[start:end], folded.starts[start:end], folded.ends[start:end], folded.gaps[start:end])
+
+
+def in_windows(folded: Folded, size: int, read: Callable[[Folded], list[Mark]]) -> list[Mark]:
+    """The marks that ``read`` finds in overlapping windows of at most ``size`` characters.
+
+    Each window answers for the marks that start in its core; its margins give context, and targets for links.
+    """
+    if len(folded.text) <= size:
+        return read(folded)
+    owned: list[tuple[Mark, list[Mark]]] = []
+    for start, core_start, core_end, end in _windows(folded.text, size):
+        marks = read(cut(folded, start, end))
+        first, last = folded.starts[core_start], folded.starts[core_end - 1]
+        for mark in marks:
+            if first <= mark.start <= last and (not owned or owned[-1][0].end <= mark.start):
+                owned.append((mark, [marks[target] for target in mark.targets]))
+
+    ends = [mark.end for mark, _ in owned]
+    targets: list[list[int]] = [[] for _ in owned]
+    joined = [mark._replace(targets=own) for (mark, _), own in zip(owned, targets, strict=True)]
+    for subject, (_, wanted) in enumerate(owned):
+        for target in wanted:
+            at = bisect_right(ends, target.start)
+            found = at < len(joined) and joined[at].start < target.end and joined[at].label == target.label
+            if found and at not in targets[subject] and not leads_to(joined, [at], subject):
+                targets[subject].append(at)
+    return joined
+
+
+def _windows(text: str, size: int) -> Iterator[tuple[int, int, int, int]]:
+    """Start, core start, core end and end of each window, at sentence ends where there are any."""
+    stops = [match.end() for match in SENTENCE_END.finditer(text)]
+    margin = size // 5
+
+    def stop_before(limit: int, floor: int) -> int:
+        at = bisect_right(stops, limit)
+        return stops[at - 1] if at and stops[at - 1] > floor else limit
+
+    core_start = 0
+    while core_start < len(text):
+        start = max(stop_before(core_start - margin, core_start - 2 * margin), 0)
+        if start + size >= len(text):
+            yield start, core_start, len(text), len(text)
+            return
+        core_end = stop_before(start + size - margin, core_start + margin)
+        yield start, core_start, core_end, stop_before(start + size, core_end)
+        core_start = core_end

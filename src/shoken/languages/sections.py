@@ -1,0 +1,90 @@
+"""A report's history, findings and impression, from its columns and headings."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from shoken.languages import languages
+from shoken.schema.folding import fold
+from shoken.schema.records import Span
+
+# A short phrase where a heading can stand, in a shape that headings have. The word list decides whether it is one.
+_CANDIDATE = re.compile(
+    r"""(?:^|(?<=[。．.;；\r \t　】]))
+    (?: [【\[［<＜〈《≪〔] (?P<bracketed>[^\W\d_][\w 　]{0,17}) [】\]］>＞〉》≫〕] [:：]?
+      | [■●◆□○◎▼#＃*＊]{0,3} (?P<plain>[^\W\d_]{1,12}(?:[ 　][^\W\d_]{1,9})?)
+        (?: (?:[(（][^()（）\n]{1,12}[)）])? [ 　*]{0,3} [:：] | (?P<alone>[ 　]{0,3}(?=\r?\n)) )
+    )""",
+    re.MULTILINE | re.VERBOSE,
+)
+_HINT = re.compile(r"[:：\n】\]］>＞〉》≫〕]")
+_LINE = re.compile(r"\s*[^\r\n]*")
+_SENTENCE = re.compile(r"[^。．]*.?")
+
+
+class _Heading(NamedTuple):
+    label: str
+    start: int
+    end: int
+
+
+@cache
+def _section_names() -> dict[str, str]:
+    return {
+        fold(heading): name
+        for language in languages().values()
+        for name, headings in language.headings.items()
+        for heading in headings
+    }
+
+
+def find_sections(text: str, columns: Sequence[Span] = ()) -> list[Span]:
+    """The sections of a report in order, each with its heading.
+
+    ``columns`` are the spans of the table columns that the text was joined from. Text under no heading belongs
+    to its column's section, or else to the findings.
+    """
+    sections: list[Span] = []
+    for column in columns or [Span(label="findings", start=0, end=len(text))]:
+        openings = [(column["label"], column["start"])]
+        if column["label"] != "history":
+            openings += _openings(text, column)
+        ends = [start for _, start in openings[1:]] + [column["end"]]
+        for (label, start), end in zip(openings, ends, strict=True):
+            body = text[start:end]
+            start, end = start + len(body) - len(body.lstrip()), start + len(body.rstrip())
+            if start < end:
+                sections.append(Span(label=label, start=start, end=end))
+    return sections
+
+
+def _openings(text: str, column: Span) -> Iterator[tuple[str, int]]:
+    headings = list(_headings(text, column["start"], column["end"]))
+    resumed = column["label"]
+    for heading, following in zip(headings, [*headings[1:], None], strict=False):
+        yield heading.label, heading.start
+        if heading.label != "history":
+            resumed = heading.label
+        elif following is None or following.label != "findings":
+            # Findings often follow the history with no heading of their own, and must not be swallowed by it.
+            limit = following.start if following else column["end"]
+            end = _end_of(_LINE, text, heading.end, limit)
+            if not text[end:limit].strip() and not (following and following.label == "history"):
+                end = _end_of(_SENTENCE, text, heading.end, end)
+            yield resumed, end
+
+
+def _headings(text: str, start: int, end: int) -> Iterator[_Heading]:
+    if not _HINT.search(text, start, end):
+        return
+    for match in _CANDIDATE.finditer(text, start, end):
+        label = _section_names().get(fold(match["bracketed"] or match["plain"]))
+        # A word that ends a line is a heading only if it also starts one, or every wrap after 所見 would be.
+        if label and (match["alone"] is None or match.start() == start or text[match.start() - 1] == "\n"):
+            yield _Heading(label, match.start(), match.end())
+
+
+def _end_of(pattern: re.Pattern[str], text: str, start: int, limit: int) -> int:
+    match = pattern.match(text, start, limit)
+    return match.end() if match else limit

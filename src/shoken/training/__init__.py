@@ -1,0 +1,1 @@
+"""Training models. Only this package imports torch."""

@@ -1,0 +1,96 @@
+"""Samples as padded tensors."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from random import Random
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from shoken.extraction.features import BIGRAM, CHARACTER, UNKNOWN, CharacterFeatures, TermMatcher, without_digits
+from shoken.extraction.linking import LABEL_NAMES, LINKABLE, SIGNS, span_table
+from shoken.extraction.network import locate_marks
+from shoken.extraction.tagging import TagSet
+from shoken.extraction.windows import cut
+from shoken.schema.folding import fold, fold_with_offsets
+from shoken.training.augmentation import Augmenter
+from shoken.training.recipe import Recipe
+from shoken.training.samples import Sample
+from shoken.vocabulary import Vocabulary
+
+#: A target that no loss counts.
+IGNORE = -100
+
+Batch = dict[str, Tensor]
+
+
+def choose_features(samples: Iterable[Sample], vocabulary: Vocabulary) -> CharacterFeatures:
+    """The characters and bigrams that occur often enough to be learnt."""
+    texts = [without_digits(text) for text in (*(fold(sample.text) for sample in samples), *vocabulary.terms)]
+    characters = {c for c, n in Counter("".join(texts)).items() if n >= 2 and ord(c) < 0xFFFF} | {"0"}
+    bigrams = Counter(a + b for text in texts for a, b in pairwise(text) if a in characters and b in characters)
+    frequent = sorted(bigram for bigram, n in bigrams.items() if n >= 4)
+    return CharacterFeatures("".join(sorted(characters)), "".join(frequent), sorted(set(vocabulary.terms.values())))
+
+
+class Batcher:
+    """Turns chosen samples into a batch, with fresh augmentation and noise from the given generator."""
+
+    def __init__(
+        self, samples: Sequence[Sample], features: CharacterFeatures, vocabulary: Vocabulary, recipe: Recipe
+    ) -> None:
+        self._samples, self._features, self._window = samples, features, recipe.window
+        self._match = TermMatcher(vocabulary, features.kinds)
+        self._tags = TagSet(len(LABEL_NAMES))
+        self._augment = Augmenter(samples, vocabulary, recipe.augmentation) if recipe.augmentation else None
+
+    def __call__(self, chosen: Sequence[int], random: Random) -> Batch:
+        items = [self._encode(self._samples[i], random) for i in chosen]
+        batch = {
+            name: pad_sequence([item[name] for item in items], batch_first=True, padding_value=padding)
+            for name, padding in [("rows", 0), ("tags", IGNORE), ("hidden", IGNORE), ("spans", 0), ("signs", IGNORE)]
+        }
+        count = batch["spans"].shape[1]
+        batch["links"] = torch.full((len(items), count, count), IGNORE, dtype=torch.int8)
+        for links, item in zip(batch["links"], items, strict=True):
+            links[: len(item["links"]), : len(item["links"])] = item["links"]
+        batch["has_remarks"] = torch.tensor([self._samples[i].has_remarks for i in chosen])
+        return batch
+
+    def _encode(self, sample: Sample, random: Random) -> Batch:
+        noise = np.random.default_rng(random.getrandbits(32))
+        if self._augment:
+            sample = self._augment(sample, random)
+        folded = fold_with_offsets(sample.text if fold(sample.text) else "。")
+        start = random.randint(0, max(len(folded.text) - self._window, 0))
+        folded = cut(folded, start, start + self._window)
+        marks, starts, ends = locate_marks(folded, sample.marks)
+        labels = np.array([LABEL_NAMES.index(mark.label) for mark in marks], dtype=np.int64)
+
+        # The vocabulary knows nearly every term of the training text, and will not know those of real reports.
+        matches = self._match(folded.text)
+        unknown = noise.random(len(matches)) < random.choice((0, 0.1, 0.3, 0.5)) * (matches[:, 2] - matches[:, 1] > 2)
+        hide = noise.random(len(folded.text)) < random.choice((0, 0.03, 0.06, 0.1))
+        touched = np.append(0, hide.cumsum())
+        rows = self._features.encode(folded, matches[~unknown & (touched[matches[:, 1]] == touched[matches[:, 2]])])
+        hidden = np.where(hide, rows[:, CHARACTER], IGNORE)
+        rows[hide, CHARACTER] = UNKNOWN
+        rows[hide | np.roll(hide, -1) | (noise.random(len(hide)) < 0.2), BIGRAM] = 0
+
+        links = np.where(LINKABLE[labels[:, None], labels], 0, IGNORE).astype(np.int8)
+        np.fill_diagonal(links, IGNORE)
+        for subject, mark in enumerate(marks):
+            links[subject, list(mark.targets)] = 1
+        spans = span_table(folded, starts, ends, labels) if marks else np.zeros((1, 5), dtype=np.int64)
+        arrays = {
+            "rows": rows,
+            "hidden": hidden,
+            "tags": self._tags.encode(len(rows), zip(starts, ends, labels, strict=True)),
+            "spans": spans,
+            "signs": np.array([SIGNS.index(mark.sign) if mark.sign else IGNORE for mark in marks] or [IGNORE]),
+            "links": links,
+        }
+        return {name: torch.from_numpy(array) for name, array in arrays.items()}
