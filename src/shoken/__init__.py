@@ -1,1 +1,30 @@
 """Finding graphs and labels from Japanese and Chinese radiology reports."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from shoken.api import read as read
+    from shoken.api import structure as structure
+    from shoken.errors import ShokenError as ShokenError
+
+__version__ = "0.1.0"
+
+#: Each public name and the module that holds it, which is imported on first use.
+_EXPORTS = {
+    "ShokenError": "shoken.errors",
+    "read": "shoken.api",
+    "structure": "shoken.api",
+}
+__all__ = [*_EXPORTS]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'shoken' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(_EXPORTS[name]), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*_EXPORTS, "__version__"]

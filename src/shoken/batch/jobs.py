@@ -5,12 +5,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from shoken.formats.findings import FindingsLayout
+from shoken.formats.layout import Layout
 from shoken.schema.records import Record
 
 
 class Job(Protocol):
+    """All that `shoken.batch.runner.run`, `shoken.api.apply` and `shoken.cli.options.job_command` need. It pickles."""
+
     def load(self) -> Callable[[Record], Record]:
-        """The function from a report to its record, which never raises. Loading again is cheap."""
+        """The function from a report to its record, which never raises. Loading again is cheap.
+
+        A report that comes with a status other than ``ok`` keeps it, and is not worked on.
+        """
+
+    def layout(self) -> Layout:
+        """How the records are laid out in tables and views."""
+
+    def fingerprint(self) -> str:
+        """Text that changes whenever the same report might get another record."""
 
 
 @dataclass(frozen=True)
@@ -23,3 +36,12 @@ class StructureJob:
         from shoken.extraction.structurer import load_structurer
 
         return load_structurer(self.model, vocabulary=self.vocabulary, language=self.language)
+
+    def layout(self) -> Layout:
+        return FindingsLayout()
+
+    def fingerprint(self) -> str:
+        from shoken.extraction.structurer import load_structurer
+
+        structurer = load_structurer(self.model, vocabulary=self.vocabulary, language=self.language)
+        return f"structure {structurer.extractor.id} {structurer.vocabulary.fingerprint} {self.language}"

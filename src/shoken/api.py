@@ -1,0 +1,86 @@
+"""The Python interface."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any, Protocol, TypeVar, overload
+
+from shoken.batch.jobs import Job, StructureJob
+from shoken.batch.parallel import Execution
+from shoken.batch.processing import process
+from shoken.formats.readers import ReadOptions, read_reports
+from shoken.formats.readers.objects import report_from_object
+from shoken.schema.records import Record
+
+
+class DataFrame(Protocol):
+    """A Polars or pandas data frame."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+Frame = TypeVar("Frame", bound=DataFrame)
+Report = str | Mapping[str, Any]
+Paths = str | Path | Sequence[str | Path]
+
+
+@overload
+def structure(reports: Report, **options: Any) -> Record: ...  # type: ignore[overload-overlap]
+@overload
+def structure(reports: Frame, **options: Any) -> Frame: ...  # type: ignore[overload-overlap]
+@overload
+def structure(reports: Iterable[Report | None], **options: Any) -> Iterator[Record]: ...
+def structure(  # type: ignore[misc]
+    reports: Any,
+    *,
+    model: str | Path | None = None,
+    vocabulary: Paths = (),
+    language: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    workers: int | None = None,
+) -> Any:
+    """Turn reports into finding graphs.
+
+    A text, or a dictionary that is one row of a table, gives a record. An iterable of them gives an iterator of
+    records. A Polars or pandas data frame gives a frame of the same kind, with one row for each finding.
+
+    Args:
+        model: A model folder to use in place of the shipped model.
+        vocabulary: Files of your own terms.
+        language: ``ja`` or ``zh``; otherwise worked out for each report.
+        columns: Field to column, where the name is not a usual one: ``{"text": "body"}``.
+        workers: How many processes to use. By default one a core, and none for a small input; 0 for none.
+    """
+    return apply(StructureJob(model, as_paths(vocabulary), language), reports, columns=columns, workers=workers)
+
+
+def read(inputs: Paths, **options: Any) -> Iterator[Record]:
+    """The reports of files and folders, as the commands read them. The options are those of `ReadOptions`."""
+    return read_reports(as_paths(inputs), ReadOptions(**options))
+
+
+def apply(job: Job, reports: Any, *, columns: Mapping[str, str] | None = None, workers: int | None = None) -> Any:
+    """Any job over a text, a row, an iterable of them or a data frame, as `structure` describes."""
+    function, options = job.load(), ReadOptions(columns=columns or {})
+    if isinstance(reports, str | Mapping):
+        return function(report_from_object(reports, options, 1))
+    if isinstance(reports, bytes | os.PathLike) or not (isinstance(reports, Iterable) or hasattr(reports, "columns")):
+        raise TypeError(f"Expected text, rows or a data frame, not {type(reports).__name__}. For files: shoken.read().")
+    if hasattr(reports, "columns"):
+        from shoken.batch.frames import process_frame
+
+        return process_frame(job, reports, options, Execution(workers))
+    rows = (report_from_object(item, options, number) for number, item in enumerate(reports, 1))
+    return _records(job, rows, Execution(workers))
+
+
+def as_paths(paths: Paths) -> tuple[Path, ...]:
+    return (Path(paths),) if isinstance(paths, str | Path) else tuple(map(Path, paths))
+
+
+def _records(job: Job, reports: Iterable[Record], execution: Execution) -> Iterator[Record]:
+    with closing(process(job, reports, execution=execution)) as chunks:
+        for chunk in chunks:
+            yield from chunk.payload

@@ -1,0 +1,1 @@
+"""Where the batches of `shoken.batch.parallel` are worked on."""

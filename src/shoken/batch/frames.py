@@ -1,0 +1,59 @@
+"""A job over a Polars or pandas data frame."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, cast
+
+from shoken.batch.jobs import Job
+from shoken.batch.parallel import Execution
+from shoken.batch.processing import process
+from shoken.formats.layout import Layout, Row, free_names, table_columns, table_rows
+from shoken.formats.readers import ReadOptions
+from shoken.formats.readers.rows import match_columns, no_text_column, report_from_row
+from shoken.schema.records import FIELDS, Record
+
+_PANDAS_TYPES = {str: "string", int: "Int64", float: "float64", bool: "boolean"}
+
+
+def process_frame(job: Job, frame: Any, options: ReadOptions, execution: Execution) -> Any:
+    """A frame of the same kind in the job's layout. Other columns keep their types, and a pandas index is repeated."""
+    is_pandas = hasattr(frame, "iloc")
+    if hasattr(frame, "collect") and not is_pandas:
+        frame = frame.collect()
+    names = [str(name) for name in frame.columns]
+    if not (matched := match_columns(names, options.columns)):
+        raise no_text_column("The data frame", options.columns)
+    read = [names.index(name) for name in matched.values()]
+    others = [x for x in range(len(names)) if x not in read]
+
+    def reports() -> Iterator[Record]:
+        if is_pandas:
+            part = frame.iloc[:, read].astype(object)
+            cells = part.where(part.notna(), None).itertuples(index=False, name=None)
+        else:
+            cells = frame[:, read].iter_rows()
+        for number, row in enumerate(cells, 1):
+            yield report_from_row(dict(zip(matched.values(), row, strict=True)), matched, number)
+
+    layout, fields = job.layout(), [name for name in FIELDS if name in matched]
+    columns = table_columns(layout)
+    columns |= dict.fromkeys(free_names(fields, columns), str)
+    chunks = process(job, reports(), partial(_rows, layout, fields), execution)
+    tables = [table for chunk in chunks for table in chunk.payload]
+    rows = [row for table in tables for row in table]
+    origins = [y for y, table in enumerate(tables) for _ in table]
+    headings = free_names((names[x] for x in others), columns)
+    if is_pandas:
+        import pandas as pd
+
+        own = pd.DataFrame(rows, columns=list(columns)).astype({n: _PANDAS_TYPES[t] for n, t in columns.items()})
+        carried = frame.iloc[origins, others].set_axis(headings, axis="columns")
+        return pd.concat([own, carried.reset_index(drop=True)], axis="columns").set_axis(carried.index)
+    from shoken.formats.writers.parquet import to_frame
+
+    kept = [frame.to_series(x).gather(origins).alias(heading) for x, heading in zip(others, headings, strict=True)]
+    return to_frame(columns, rows).hstack(kept)
+
+
+def _rows(layout: Layout, fields: list[str], records: list[Record]) -> list[list[Row]]:
+    return [[(*row, *map(cast(Any, r).get, fields)) for row in table_rows(layout, r)] for r in records]

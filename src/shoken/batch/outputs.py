@@ -1,0 +1,90 @@
+"""Where a run's records go. OUT's ending picks the kind."""
+
+import os
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from shoken.batch.jobs import Job
+from shoken.batch.processing import Chunk
+from shoken.errors import ShokenError
+from shoken.formats.outputs import JsonLines
+from shoken.schema.records import Record
+
+#: Ending to either an `Output` class, made with ``(path, job)``, or a `shoken.formats.outputs.Format` class, made with
+#: the layout. A run into a format can be resumed, and its file appears only when whole.
+OUTPUTS = {
+    ".jsonl": "shoken.formats.outputs:JsonLines",
+    ".csv": "shoken.formats.outputs:Table",
+    ".xlsx": "shoken.formats.outputs:Table",
+    ".parquet": "shoken.formats.outputs:Table",
+    ".html": "shoken.formats.views.html:Page",
+}
+
+
+class Output:
+    """A run calls `select` once, `write` for each chunk in order, `finish` if all went well, and always `close`.
+
+    All of these are called in the main thread. `select` is read some way ahead of `write`.
+    """
+
+    #: Runs in the workers, so it must pickle: a function of a module, or a method of a small object.
+    encode: Callable[[list[Record]], Any] = list
+    #: The statuses of the reports that an interrupted run had already done.
+    resumed: Counter[str] = Counter()  # noqa: RUF012
+
+    def select(self, reports: Iterator[Record]) -> Iterator[Record]:
+        """The reports to work on. Those passed over are counted as unchanged."""
+        return reports
+
+    def write(self, chunk: Chunk) -> None:
+        """``chunk.payload`` is what `encode` returned: by default the list of records."""
+        raise NotImplementedError
+
+    def finish(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+class StandardOutput(Output):
+    """A readable view for a terminal, and JSON Lines for anything else."""
+
+    def __init__(self, job: Job) -> None:
+        self._terminal = sys.stdout.isatty()
+        if self._terminal:
+            from rich.console import Console
+
+            from shoken.formats.views.terminal import Terminal
+
+            console = Console()
+            colour = bool(console.color_system) and not console.legacy_windows and not os.environ.get("NO_COLOR")
+            self.encode = Terminal(job.layout(), shutil.get_terminal_size().columns, colour).encode
+        else:
+            self.encode = JsonLines(job.layout()).encode
+
+    def write(self, chunk: Chunk) -> None:
+        sys.stdout.buffer.write(chunk.payload)
+        sys.stdout.buffer.flush()
+
+
+def open_output(path: Path | None, job: Job) -> Output:
+    if path is None:
+        return StandardOutput(job)
+    if path.suffix.lower() not in OUTPUTS:
+        raise ShokenError(f"{path}: the output's name must end in one of {', '.join(OUTPUTS)}.")
+    if path.is_dir():
+        raise ShokenError(f"{path} is a folder; name a file to write.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    kind = resolve_name(OUTPUTS[path.suffix.lower()])
+    if issubclass(kind, Output):
+        output: Output = kind(path, job)
+        return output
+    from shoken.batch.spool import SpooledOutput
+
+    return SpooledOutput(path, job, kind(job.layout()))

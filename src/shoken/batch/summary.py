@@ -1,0 +1,47 @@
+"""What a run did, and whether that is good enough."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Summary:
+    reports: int
+    #: Of every report but those that the output already held unchanged.
+    statuses: Counter[str]
+    #: Reports that an interrupted run had already done.
+    resumed: int
+    seconds: float
+
+    @property
+    def unchanged(self) -> int:
+        return self.reports - self.statuses.total()
+
+    @property
+    def rejects(self) -> int:
+        return self.statuses.total() - self.statuses["ok"]
+
+    def exceeds(self, limit: str | None) -> bool:
+        """Whether there are more rejects than ``limit``, such as ``10`` or ``0.5%``.
+
+        With no limit, only a run that could read or work on nothing at all has too many.
+        """
+        if limit is None:
+            return self.rejects == self.reports and bool(self.statuses["unreadable"] or self.statuses["failed"])
+        return self.rejects > (float(limit[:-1]) * self.reports / 100 if limit.endswith("%") else float(limit))
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "reports": self.reports,
+            "statuses": dict(self.statuses.most_common()),
+            "rejects": self.rejects,
+            "resumed": self.resumed,
+            "unchanged": self.unchanged,
+            "seconds": round(self.seconds, 2),
+        }
+
+    def __str__(self) -> str:
+        counts = [*self.statuses.most_common(), ("unchanged", self.unchanged)]
+        parts = ", ".join(f"{count:,} {name}" for name, count in counts if count)
+        resumed = f" Carried on after {self.resumed:,}." if self.resumed else ""
+        return f"{self.reports:,} report{'s' * (self.reports != 1)} in {self.seconds:.1f} s: {parts}.{resumed}"

@@ -1,0 +1,25 @@
+"""Records for people to read: in a terminal, or on a page."""
+
+from shoken.formats.layout import Layout, Line, View
+from shoken.schema.records import Record
+
+#: How much of a report that has no result is shown.
+EXCERPT = 500
+
+
+def view_of(layout: Layout, record: Record) -> tuple[str, View]:
+    """The text to show and the view of it, without the columns that are empty throughout."""
+    if record["status"] != "ok":
+        text = record.get("text", "")
+        return text[:EXCERPT] + "…" * (len(text) > EXCERPT), View((), (), ())
+    view = layout.view(record)
+    kept = [x for x in range(len(view.header)) if any(line.cells[x] for line in view.lines)]
+    lines = [Line([line.cells[x] for x in kept], *line[1:]) for line in view.lines]
+    return record["text"], view._replace(header=[view.header[x] for x in kept], lines=lines)
+
+
+def facts_of(record: Record) -> list[str]:
+    """What is said of a report beside its id."""
+    patient = record.get("patient_id")
+    facts = (patient and f"patient {patient}", record.get("date"), record.get("modality"), record.get("facility"))
+    return [fact for fact in facts if fact]

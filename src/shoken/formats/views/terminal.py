@@ -1,0 +1,79 @@
+"""The coloured terminal view."""
+
+import io
+from dataclasses import dataclass
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from shoken.formats.layout import Layout
+from shoken.formats.views import facts_of, view_of
+from shoken.schema.records import Record
+
+_STYLES = {
+    "finding": "bold red",
+    "diagnosis": "bold magenta",
+    "segment": "blue",
+    "characteristics": "yellow",
+    "temporal_change": "green",
+    "measurement_result": "cyan",
+    "measurement_item": "cyan",
+    "quantity": "cyan",
+    "advice": "italic",
+}
+_CERTAINTIES = {"absent": "not bold dim strike", "suspected": "underline"}
+# One character for another, so that offsets hold. A terminal would obey these, or reorder the text around them.
+_HARMLESS = {
+    **{point: 0x2400 + point for point in range(0x20) if point != 0x0A},
+    **dict.fromkeys([*range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)], 0xFFFD),
+    0x09: 0x20,
+    0x0D: 0x0A,
+}
+
+
+def harmless(text: str) -> str:
+    """The text with its control characters made visible; its length is unchanged."""
+    return text.replace("\r\n", " \n").translate(_HARMLESS)
+
+
+@dataclass(frozen=True)
+class Terminal:
+    layout: Layout
+    width: int
+    colour: bool
+
+    def encode(self, records: list[Record]) -> bytes:
+        screen = io.StringIO()
+        console = Console(
+            file=screen, width=self.width, color_system="standard" if self.colour else None, legacy_windows=False
+        )
+        for record in records:
+            console.print(*self._render(record), "", sep="\n")
+        return screen.getvalue().encode(errors="replace")
+
+    def _render(self, record: Record) -> list[RenderableType]:
+        shown, view = view_of(self.layout, record)
+        text = Text(harmless(shown))
+        for start, end, label, certainty in view.highlights:
+            text.stylize(f"{_STYLES.get(label, '')} {_CERTAINTIES.get(certainty, '')}".strip(), start, end)
+        text.rstrip()
+        facts = "".join(f"  {fact}" for fact in facts_of(record))
+        parts: list[RenderableType] = [Text.assemble((f" {_cell(record['id'])} ", "bold reverse"), _cell(facts)), text]
+        if record["status"] != "ok":
+            parts.append(Text(_cell(f"{record['status']}: {record.get('reason', '')}"), "bold yellow"))
+        elif not view.lines:
+            parts.append(Text(f"No {self.layout.name}.", "dim"))
+        else:
+            table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+            for heading in view.header:
+                table.add_column(Text(_cell(heading)), overflow="fold")
+            for line in view.lines:
+                table.add_row(*(Text(_cell(c)) for c in line.cells), style="dim" * (line.certainty == "absent"))
+            parts.append(table)
+        return parts + [Text.assemble((f"{heading}: ", "bold"), _cell(note)) for heading, note in view.notes]
+
+
+def _cell(text: str) -> str:
+    return harmless("".join(text.splitlines()))

@@ -1,0 +1,20 @@
+"""Typed rows to CSV, xlsx or Parquet. A file's ending picks the module whose ``write`` does it."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+
+from shoken.errors import ShokenError
+from shoken.formats.atomic import write_atomically
+from shoken.formats.layout import Columns, Row
+
+TABLE_WRITERS = {".csv": "delimited", ".xlsx": "excel", ".parquet": "parquet"}
+
+
+def write_table(path: Path, columns: Columns, rows: Iterable[Row], *, name: str = "table") -> None:
+    """Stream rows into a file, which appears only when it is whole. ``name`` names a workbook's sheets."""
+    if path.suffix.lower() not in TABLE_WRITERS:
+        raise ShokenError(f"{path}: a table's name must end in one of {', '.join(TABLE_WRITERS)}.")
+    writer = import_module(f"{__name__}.{TABLE_WRITERS[path.suffix.lower()]}")
+    with write_atomically(path) as file:
+        writer.write(file, columns, rows, name)
