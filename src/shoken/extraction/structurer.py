@@ -10,7 +10,7 @@ from shoken.extraction.folder import locate, read_manifest
 from shoken.extraction.network import Network
 from shoken.languages import languages
 from shoken.languages.detection import detect_language
-from shoken.languages.sections import find_sections
+from shoken.languages.sections import body_of, find_sections
 from shoken.schema.graphs import finding_graphs
 from shoken.schema.marks import Mark, annotations, marks_of, within
 from shoken.schema.records import Record, Span
@@ -50,7 +50,7 @@ class Structurer:
         if len(text) > MAX_CHARACTERS:
             return _refuse(record, "over_limit", f"the report has more than {MAX_CHARACTERS:,} characters")
         record["sections"] = find_sections(text, record.get("sections", ()))
-        body = "\n".join(text[s["start"] : s["end"]] for s in record["sections"] if s["label"] != "history")
+        body = body_of(text, record["sections"])
         if not any(map(str.isalpha, body)):
             return _refuse(record, "empty", "the report has no findings or impression text")
         language = self.language or detect_language(body)

@@ -59,6 +59,20 @@ def find_sections(text: str, columns: Sequence[Span] = ()) -> list[Span]:
     return sections
 
 
+def body_of(text: str, sections: Sequence[Span]) -> str:
+    """What a report says about this study: its findings and impression, without their headings."""
+    parts = []
+    for section in sections:
+        if section["label"] != "history":
+            heading = _CANDIDATE.match(text, section["start"], section["end"] + 2)
+            parts.append(text[heading.end() if heading and _label_of(heading) else section["start"] : section["end"]])
+    return "\n".join(parts)
+
+
+def _label_of(candidate: re.Match[str]) -> str | None:
+    return _section_names().get(fold(candidate["bracketed"] or candidate["plain"]))
+
+
 def _openings(text: str, column: Span) -> Iterator[tuple[str, int]]:
     headings = list(_headings(text, column["start"], column["end"]))
     resumed = column["label"]
@@ -79,7 +93,7 @@ def _headings(text: str, start: int, end: int) -> Iterator[_Heading]:
     if not _HINT.search(text, start, end):
         return
     for match in _CANDIDATE.finditer(text, start, end):
-        label = _section_names().get(fold(match["bracketed"] or match["plain"]))
+        label = _label_of(match)
         # A word that ends a line is a heading only if it also starts one, or every wrap after 所見 would be.
         if label and (match["alone"] is None or match.start() == start or text[match.start() - 1] == "\n"):
             yield _Heading(label, match.start(), match.end())

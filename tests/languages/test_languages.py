@@ -1,0 +1,57 @@
+import pytest
+
+from shoken.languages.detection import detect_language
+from shoken.languages.sections import find_sections
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("肝に嚢胞あり。", "ja"),
+        ("肝嚢胞。胆石(+)", "ja"),
+        ("右下葉 part-solid GGN, adenocarcinoma s/o", "ja"),
+        ("双肺纹理增多。", "zh"),
+        ("雙肺紋理增多，心影不大。", "zh"),
+        ("右上肺結節，建議追蹤。", "zh"),
+        ("心影不大", "zh"),
+        ("No acute cardiopulmonary abnormality.", None),
+        ("所見: There is a small nodule in the right upper lobe.", None),
+        ("우상엽에 결절이 있습니다.", None),
+    ],
+)
+def test_language(text, language):
+    assert detect_language(text) == language
+
+
+def sections(text, columns=()):
+    return [(s["label"], text[s["start"] : s["end"]]) for s in find_sections(text, columns)]
+
+
+def test_headings_divide_a_report():
+    assert sections("【臨床情報】\r\n肺癌術後。\r\n発熱。\r\n【所見】結節あり。\r\nImpression：転移") == [
+        ("history", "【臨床情報】\r\n肺癌術後。\r\n発熱。"),
+        ("findings", "【所見】結節あり。"),
+        ("impression", "Impression：転移"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "history"),
+    [
+        ("検査目的：胃癌術後。転移検索。\n肝に腫瘤あり。", "検査目的：胃癌術後。転移検索。"),
+        ("検査目的：胃癌術後。肝に腫瘤あり。", "検査目的：胃癌術後。"),
+        ("検査目的\n胃癌術後\n肝に腫瘤あり。", "検査目的\n胃癌術後"),
+    ],
+)
+def test_a_history_heading_does_not_swallow_findings_that_have_none(text, history):
+    assert sections(text) == [("history", history), ("findings", "肝に腫瘤あり。")]
+
+
+@pytest.mark.parametrize("text", ["結節あり。鑑別診断：転移", "転移を疑う 所見\nはない。", "肝：嚢胞あり。"])
+def test_what_only_looks_like_a_heading(text):
+    assert sections(text) == [("findings", text)]
+
+
+def test_columns_name_text_that_has_no_heading():
+    columns = [{"label": "history", "start": 0, "end": 5}, {"label": "impression", "start": 6, "end": 9}]
+    assert sections("诊断：肺炎\n肺结节", columns) == [("history", "诊断：肺炎"), ("impression", "肺结节")]
