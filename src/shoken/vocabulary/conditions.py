@@ -8,7 +8,7 @@ import re
 from typing import NamedTuple
 
 from shoken.vocabulary.concepts import Tree
-from shoken.vocabulary.lexicon import Lexicon, Token
+from shoken.vocabulary.lexicon import ENDINGS, WITHIN, Lexicon, Token
 from shoken.vocabulary.sites import Place, merge, read_place, settle
 
 _ASIDE = re.compile(r"(?<=.)\([^()]*\)|[\"'“”「」]|[?。.]+$")
@@ -56,7 +56,7 @@ def read_characteristic(key: str, lexicon: Lexicon, tree: Tree) -> str | None:
         text, known = tokens[at]
         if known and text in lexicon.characteristics:
             return None if _is_negated(tokens, at, lexicon) else lexicon.characteristics[text]
-        if not known or lexicon.words.get(text) not in ("of", "like", "sign", "within"):
+        if not known or lexicon.words.get(text) not in ENDINGS:
             break
     return read_condition(key, lexicon, tree).concept
 
@@ -68,7 +68,7 @@ def _head(tokens: list[Token], lexicon: Lexicon, tree: Tree) -> int | None:
         text, known = tokens[at]
         word = lexicon.words.get(text) if known else None
         concept = lexicon.conditions.get(text) if known else None
-        if word in ("sign", "of", "like"):
+        if word in ENDINGS:
             likened = likened or word == "like"
             if concept and light is None:
                 light = at
@@ -93,7 +93,7 @@ def _place_before(before: list[Token], head: str, concept: str, lexicon: Lexicon
     treated = None
     for token in reversed(before):
         text, word = token.text, lexicon.words.get(token.text)
-        if token.known and (text in lexicon.places or word in ("within", "and")):
+        if token.known and (text in lexicon.places or word in WITHIN or word == "and"):
             run.append(token)
         elif text in lexicon.conditions and text not in lexicon.characteristics:
             if run or not tree.is_a(concept, "post_treatment_state"):

@@ -24,6 +24,7 @@ from shoken.vocabulary.sites import Place
 from shoken.vocabulary.vocabulary import Vocabulary
 
 _KANA = re.compile("[ぁ-ヺｦ-ﾝ]")
+_SHORT_PHRASE = 30
 #: How far back, in characters and within one line, a bare S6 looks for its organ.
 _CONTEXT_REACH = 120
 #: A length given for one of these is a distance, not a size.
@@ -32,8 +33,7 @@ _UNSIZED = ("displacement", "device")
 
 def describe(record: Record, vocabulary: Vocabulary) -> None:
     """Fill in, in place, every field of the record's findings and the optional fields of its remarks."""
-    text = record.get("text", "")
-    reader = vocabulary.reader(record.get("language") or ("ja" if _KANA.search(text) else "zh"))
+    reader = vocabulary.reader(record.get("language") or _language(record.get("text", ""), vocabulary))
     for remark in record.get("remarks", ()):
         _describe_remark(remark, reader)
     if findings := record.get("findings"):
@@ -42,6 +42,13 @@ def describe(record: Record, vocabulary: Vocabulary) -> None:
         uses = Counter(sizes)
         for graph, size in zip(findings, sizes, strict=True):
             graph["size_shared"] = size[1] is not None and uses[size] > 1
+
+
+def _language(text: str, vocabulary: Vocabulary) -> str | None:
+    """For a record that names no language. Only a short phrase of Japanese can do without kana."""
+    if _KANA.search(text):
+        return "ja"
+    return vocabulary.guess_language(text) if len(text) <= _SHORT_PHRASE else "zh"
 
 
 def _describe_remark(remark: Remark, reader: Reader) -> None:

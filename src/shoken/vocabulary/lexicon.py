@@ -16,6 +16,9 @@ GROUPS: Final = {kind: kind for kind in KINDS} | {
     "side": "place",
     "part": "place",
 }
+#: Words that keep a site as it is (内部, 背側), and endings that keep a condition as it is (像, 病変, 様).
+WITHIN: Final = frozenset({"within", "area"})
+ENDINGS: Final = frozenset({"sign", "area", "of", "like"})
 _COMPOUND_GROUPS = ("condition", "place", "characteristic", "quantity", "examination", "word")
 _LONGEST_TERM = 40
 _HYPHEN = re.compile(r"-(?<=[a-z]-)(?=[a-z])")

@@ -4,7 +4,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from shoken.vocabulary.concepts import Tree
-from shoken.vocabulary.lexicon import Lexicon, Token
+from shoken.vocabulary.lexicon import WITHIN, Lexicon, Token
 from shoken.vocabulary.measurements import read_interval
 from shoken.vocabulary.sites import Place, read_place, settle
 
@@ -26,7 +26,7 @@ def read_mentions(key: str, lexicon: Lexicon, tree: Tree) -> Mentions:
             return ""
         if text in examinations:
             return "examination"
-        if text in lexicon.places or lexicon.words.get(text) == "within":
+        if text in lexicon.places or lexicon.words.get(text) in WITHIN:
             return "place"
         negated = at > 0 and lexicon.words.get(tokens[at - 1].text) == "negation"
         return "condition" if text in lexicon.conditions and not negated else ""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Final, NamedTuple
 
 from shoken.vocabulary.concepts import Tree
-from shoken.vocabulary.lexicon import Lexicon, Token
+from shoken.vocabulary.lexicon import WITHIN, Lexicon, Token
 
 #: The part that stands for "around" or "next to": what is near an organ is not in it.
 NEAR: Final = "near"
@@ -50,14 +50,14 @@ def read_place(start: Place, tokens: list[Token], lexicon: Lexicon, tree: Tree) 
                 continue
             place = step(place, concept, tree)
             understood = understood or tree.concepts[concept].kind == "anatomy"
-        elif word == "and":
+        elif word in ("and", "becomes"):
             if understood and (place.site or place.part):
                 items.append(place)
             elif place.side:
                 items.append(Place(side=place.side))
         elif word == "negation":
             return start
-        elif word not in ("within", "of") and not text.isdigit():
+        elif word not in WITHIN and word != "of" and not text.isdigit():
             understood = False
         previous = text if concept else ""
     sides = {item.side for item in (*items, place) if item.side}

@@ -37,6 +37,7 @@ class Vocabulary:
         self._shipped = meanings_of(english + tables.synonyms, tables)
         self._user = meanings_of(tables.user_synonyms, tables)
         self._readers: dict[str, Reader] = {}
+        self._by_language: dict[str, dict[str, list[str]]] = {}
         self.languages = tuple(sorted(self._shipped))
 
     def __contains__(self, concept: object) -> bool:
@@ -93,12 +94,12 @@ class Vocabulary:
         groups = (GROUPS[kind],) if kind else _SEARCHED
         if term in self.concepts and GROUPS[self.concepts[term].kind] in groups:
             return term
-        lexicon, key = self.reader(language).lexicon, key_of(term)
+        lexicon, key = self.reader(language or self.guess_language(term)).lexicon, key_of(term)
         return next((concept for group in groups if (concept := lexicon.whole(key, group))), None)
 
     def resolve(self, text: str, language: str | None = None) -> Query:
-        """Read an id, term or compound as `describe` would: 右肺S6 is a site and a side, 肝転移 a concept and a site."""
-        reader = self.reader(language)
+        """Read an id, term or compound as `describe` would: 右肺S6 gives site and side, 肝転移 concept and site."""
+        reader = self.reader(language or self.guess_language(text))
         if text in self.concepts and GROUPS[self.concepts[text].kind] in ("condition", "place"):
             text = self.concepts[text].name
         if not reader.lexicon.whole(key_of(text), "place"):
@@ -123,6 +124,12 @@ class Vocabulary:
                         scores[concept] = max(score, scores.get(concept, 0))
         return sorted(scores, key=lambda concept: -scores[concept])[:limit]
 
+    def guess_language(self, term: str) -> str | None:
+        """The one language whose terms use most of these characters as written: 腫瘤 is Japanese and 肿瘤 Chinese."""
+        scores = {language: len(alphabet.intersection(term)) for language, alphabet in self._alphabets.items()}
+        best = [language for language, score in scores.items() if score == max(scores.values())]
+        return best[0] if len(best) == 1 else None
+
     def reader(self, language: str | None) -> Reader:
         """The cached reading of entity texts in one language."""
         language = language if language in self._shipped else ANY_LANGUAGE
@@ -136,8 +143,11 @@ class Vocabulary:
                 yield from ((concept, term.removeprefix(WHOLE_ONLY)) for term in terms)
 
     @cached_property
-    def _by_language(self) -> dict[str, dict[str, list[str]]]:
-        return {}
+    def _alphabets(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {language: set() for language in self.languages}
+        for language, _, terms in self._synonyms:
+            found.get(language, set()).update(*terms)
+        return found
 
     @cached_property
     def _descendants(self) -> dict[str, list[str]]:
