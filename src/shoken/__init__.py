@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from shoken.api import label as label
     from shoken.api import read as read
     from shoken.api import structure as structure
     from shoken.errors import ShokenError as ShokenError
@@ -13,6 +14,7 @@ __version__ = "0.1.0"
 #: Each public name and the module that holds it, which is imported on first use.
 _EXPORTS = {
     "ShokenError": "shoken.errors",
+    "label": "shoken.api",
     "read": "shoken.api",
     "structure": "shoken.api",
 }

@@ -6,11 +6,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, overload
 
-from shoken.batch.jobs import Job, StructureJob
+from shoken.batch.jobs import Job, LabelJob, StructureJob
 from shoken.batch.parallel import Execution
 from shoken.batch.processing import process
 from shoken.formats.readers import ReadOptions, read_reports
 from shoken.formats.readers.objects import report_from_object
+from shoken.schema.labels import Labelled
 from shoken.schema.records import Record
 
 
@@ -54,6 +55,30 @@ def structure(  # type: ignore[misc]
         workers: How many processes to use. By default one a core, and none for a small input; 0 for none.
     """
     return apply(StructureJob(model, as_paths(vocabulary), language), reports, columns=columns, workers=workers)
+
+
+@overload
+def label(reports: Report, **options: Any) -> Labelled: ...  # type: ignore[overload-overlap]
+@overload
+def label(reports: Frame, **options: Any) -> Frame: ...  # type: ignore[overload-overlap]
+@overload
+def label(reports: Iterable[Report | None], **options: Any) -> Iterator[Labelled]: ...
+def label(  # type: ignore[misc]
+    reports: Any,
+    *,
+    scheme: str | Path | None = None,
+    model: str | Path | None = None,
+    vocabulary: Paths = (),
+    language: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    workers: int | None = None,
+) -> Any:
+    """Label reports. Takes what `structure` does; a frame comes back with one 0/1 column for each label.
+
+    Args:
+        scheme: ``ccxrd`` (the default 14 chest X-ray labels), ``chexpert``, or the path of a scheme file.
+    """
+    return apply(LabelJob(model, as_paths(vocabulary), language, scheme), reports, columns=columns, workers=workers)
 
 
 def read(inputs: Paths, **options: Any) -> Iterator[Record]:

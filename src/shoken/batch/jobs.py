@@ -3,11 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from shoken.formats.findings import FindingsLayout
+from shoken.formats.labels import LabelsLayout
 from shoken.formats.layout import Layout
 from shoken.schema.records import Record
+
+if TYPE_CHECKING:
+    from shoken.labeling import Labeler
 
 
 class Job(Protocol):
@@ -45,3 +49,23 @@ class StructureJob:
 
         structurer = load_structurer(self.model, vocabulary=self.vocabulary, language=self.language)
         return f"structure {structurer.extractor.id} {structurer.vocabulary.fingerprint} {self.language}"
+
+
+@dataclass(frozen=True)
+class LabelJob:
+    model: str | Path | None = None
+    vocabulary: tuple[Path, ...] = ()
+    language: str | None = None
+    #: A shipped scheme's name or a scheme file.
+    scheme: str | Path | None = None
+
+    def load(self) -> "Labeler":
+        from shoken.labeling import load_labeler
+
+        return load_labeler(self.model, vocabulary=self.vocabulary, language=self.language, scheme=self.scheme)
+
+    def layout(self) -> Layout:
+        return LabelsLayout(tuple((label.name, label.english) for label in self.load().scheme.labels.values()))
+
+    def fingerprint(self) -> str:
+        return f"label {self.load().fingerprint}"

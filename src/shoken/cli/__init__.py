@@ -12,6 +12,7 @@ from shoken.errors import ShokenError
 #: Each names a module here with a function, or a group of commands, of the same name. Help lists them in this order.
 COMMANDS = (
     "structure",
+    "label",
     "evaluate",
     "train",
 )

@@ -1,0 +1,68 @@
+"""From a report to its labels, whatever kind of model folder does the work."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, Protocol, cast
+
+from shoken.extraction.folder import locate, read_manifest
+from shoken.extraction.structurer import Structurer, load_structurer
+from shoken.labeling.deriving import derive_labels
+from shoken.labeling.matching import matcher_for
+from shoken.labeling.scheme import Scheme, load_scheme
+from shoken.schema.labels import Labelled
+from shoken.schema.records import Record
+
+#: A model folder's ``kind`` to the function that loads it as a `Labeler`, called as
+#: ``load(folder, vocabulary=FILES, language=CODE_OR_NONE, scheme=NAME_PATH_OR_NONE)``. It is called for every batch,
+#: so it caches. Any other kind is taken for a model that structures reports.
+LABELERS: dict[str, str] = {}
+
+
+class Labeler(Protocol):
+    @property
+    def scheme(self) -> Scheme: ...
+
+    @property
+    def fingerprint(self) -> str:
+        """Text that changes whenever the same report might get other labels."""
+
+    def __call__(self, report: Record) -> Labelled:
+        """Never raises. A report that cannot be labelled gets a status that says why, and no labels."""
+
+
+class GraphLabeler:
+    """Labels derived from a structurer's finding graphs, which stay in the record."""
+
+    def __init__(self, structurer: Structurer, scheme: Scheme) -> None:
+        self.structurer, self.scheme = structurer, scheme
+        matcher_for(scheme, structurer.vocabulary)
+
+    @property
+    def fingerprint(self) -> str:
+        model, vocabulary = self.structurer.extractor, self.structurer.vocabulary
+        return f"{model.id} {vocabulary.fingerprint} {self.structurer.language} {self.scheme.fingerprint}"
+
+    def __call__(self, report: Record) -> Labelled:
+        record = self.structurer(report)
+        try:
+            labels = derive_labels(record, self.scheme, self.structurer.vocabulary)
+        except Exception as error:  # one report must not stop a run; the message could quote its text
+            record.update({"status": "failed", "reason": f"internal error ({type(error).__name__})"})
+            labels = derive_labels(record, self.scheme)
+        first: dict[str, Any] = {"id": record["id"], "status": record["status"]}
+        return cast(Labelled, {**first, **labels, **record, **labels})
+
+
+def load_labeler(
+    model: str | Path | None = None,
+    *,
+    vocabulary: Sequence[str | Path] = (),
+    language: str | None = None,
+    scheme: str | Path | None = None,
+) -> Labeler:
+    """The labeler for a model folder. Loading is cached until one of the files changes."""
+    folder = locate(model)
+    if model and (loader := LABELERS.get(read_manifest(folder)["kind"])):
+        return cast(Labeler, resolve_name(loader)(folder, vocabulary=vocabulary, language=language, scheme=scheme))
+    return GraphLabeler(load_structurer(model, vocabulary=vocabulary, language=language), load_scheme(scheme))

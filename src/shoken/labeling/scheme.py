@@ -1,0 +1,157 @@
+"""Label schemes: TOML files that say which concepts give which label."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Final, NamedTuple
+
+from shoken.errors import ShokenError
+
+SHIPPED: Final = Path(__file__).parent / "data" / "schemes"
+DEFAULT: Final = "ccxrd"
+#: Among a rule's sites, a finding that the report gives no site for.
+UNSTATED: Final = "unstated"
+
+Concepts = frozenset[str]
+
+
+class Rule(NamedTuple):
+    """A concept counts with everything under it, or alone if written ``=concept``. An empty set asks for nothing."""
+
+    concepts: Concepts = frozenset()
+    except_concepts: Concepts = frozenset()
+    sites: Concepts = frozenset()
+    except_sites: Concepts = frozenset()
+    #: One of these, and none of ``unless``, is among the characteristics and diagnoses of the same finding.
+    given: Concepts = frozenset()
+    unless: Concepts = frozenset()
+    #: The rule holds only if nothing else about the same finding gave a label.
+    fallback: bool = False
+
+
+class Threshold(NamedTuple):
+    """A named ratio, such as 心胸比, that gives the label when it is above a limit."""
+
+    names: tuple[str, ...]
+    above: float
+
+
+class Label(NamedTuple):
+    name: str
+    english: str
+    parent: str | None = None
+    rules: tuple[Rule, ...] = ()
+    threshold: Threshold | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Scheme:
+    name: str
+    #: Name to label, in the order of the table's columns.
+    labels: Mapping[str, Label]
+    #: Name to English name.
+    parents: Mapping[str, str]
+    #: The label of a report that reads ``region`` and finds nothing abnormal.
+    normal: str | None = None
+    region: str = "chest"
+    #: What is no abnormality, though it may have a label.
+    harmless: tuple[Rule, ...] = ()
+    fingerprint: str = ""
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.labels)
+
+    def parents_of(self, labels: Iterable[str]) -> list[str]:
+        """The parents of these labels, in the scheme's order."""
+        found = {self.labels[name].parent for name in labels}
+        return [parent for parent in self.parents if parent in found]
+
+
+def shipped_schemes() -> list[str]:
+    return sorted(path.stem for path in SHIPPED.glob("*.toml"))
+
+
+def load_scheme(scheme: str | Path | None = None) -> Scheme:
+    """A shipped scheme by name, or a scheme file. The same content gives the same object."""
+    given = str(scheme or DEFAULT)
+    path = SHIPPED / f"{given.lower()}.toml" if given.lower() in shipped_schemes() else Path(given)
+    try:
+        return _parse(path, path.read_bytes())
+    except OSError as error:
+        raise ShokenError(
+            f"{given} is neither a scheme file nor a shipped scheme ({', '.join(shipped_schemes())})."
+        ) from error
+
+
+@lru_cache(maxsize=16)
+def _parse(path: Path, content: bytes) -> Scheme:
+    try:
+        return _scheme(tomllib.loads(content.decode("utf-8-sig")), path.stem, sha256(content).hexdigest()[:12])
+    except UnicodeDecodeError as error:
+        raise ShokenError(f"{path}: a scheme file must be UTF-8.") from error
+    except ValueError as error:
+        raise ShokenError(f"{path}: {error}") from error
+
+
+def _scheme(data: dict[str, Any], name: str, fingerprint: str) -> Scheme:
+    _check(data, "the scheme", name=str, normal=str, region=str, parents=dict, harmless=list, labels=list)
+    labels: dict[str, Label] = {}
+    for label in map(_label, data.get("labels", ())):
+        if labels.setdefault(label.name, label) is not label:
+            raise ValueError(f'the label "{label.name}" is defined twice')
+        if not (label.rules or label.threshold or label.name == data.get("normal")):
+            raise ValueError(f'the label "{label.name}" has no rules')
+    if not labels:
+        raise ValueError("a scheme needs at least one [[labels]] table")
+    if "normal" in data and data["normal"] not in labels:
+        raise ValueError(f'the normal label "{data["normal"]}" is not among the labels')
+    english = data.get("parents", {})
+    parents = {label.parent: str(english.get(label.parent, label.parent)) for label in labels.values() if label.parent}
+    if unused := [parent for parent in english if parent not in parents]:
+        raise ValueError(f'no label has the parent "{unused[0]}"')
+    return Scheme(
+        data.get("name", name),
+        labels,
+        dict.fromkeys(english, "") | parents,
+        data.get("normal"),
+        data.get("region", "chest"),
+        tuple(_rule(rule, "a harmless rule") for rule in data.get("harmless", ())),
+        fingerprint,
+    )
+
+
+def _label(data: Any) -> Label:
+    _check(data, "a label", name=str, english=str, parent=str, rules=list, threshold=dict)
+    if not (name := data.get("name", "").strip()):
+        raise ValueError("a label needs a name")
+    threshold = None
+    if limit := data.get("threshold"):
+        _check(limit, f'the threshold of "{name}"', names=list, above=float)
+        if not limit.get("names") or "above" not in limit:
+            raise ValueError(f'the threshold of "{name}" needs "names" and "above"')
+        threshold = Threshold(tuple(map(str, limit["names"])), limit["above"])
+    rules = tuple(_rule(rule, f'a rule of "{name}"') for rule in data.get("rules", ()))
+    return Label(name, data.get("english", name), data.get("parent"), rules, threshold)
+
+
+def _rule(data: Any, place: str) -> Rule:
+    _check(data, place, **dict.fromkeys(Rule._fields, list) | {"fallback": bool})
+    if not data.get("concepts"):
+        raise ValueError(f'{place} needs "concepts"')
+    sets: dict[str, Any] = {key: frozenset(map(str, value)) for key, value in data.items() if key != "fallback"}
+    return Rule(**sets, fallback=data.get("fallback", False))
+
+
+def _check(data: Any, place: str, /, **types: type) -> None:
+    if not isinstance(data, dict):
+        raise ValueError(f"{place} must be a table")
+    words = {str: "text", list: "a list", dict: "a table", bool: "true or false", float: "a decimal number"}
+    for key, value in data.items():
+        if key not in types:
+            raise ValueError(f'{place} has the unknown key "{key}"; the keys are {", ".join(types)}')
+        if not isinstance(value, types[key]):
+            raise ValueError(f'"{key}" in {place} must be {words[types[key]]}')
