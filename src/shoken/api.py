@@ -83,7 +83,7 @@ def label(  # type: ignore[misc]
 
 def read(inputs: Paths, **options: Any) -> Iterator[Record]:
     """The reports of files and folders, as the commands read them. The options are those of `ReadOptions`."""
-    return read_reports(as_paths(inputs), ReadOptions(**options))
+    return ({"id_generated": False, **report} for report in read_reports(as_paths(inputs), ReadOptions(**options)))
 
 
 def apply(job: Job, reports: Any, *, columns: Mapping[str, str] | None = None, workers: int | None = None) -> Any:

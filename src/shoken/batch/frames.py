@@ -9,7 +9,8 @@ from shoken.batch.parallel import Execution
 from shoken.batch.processing import process
 from shoken.formats.layout import Layout, Row, free_names, table_columns, table_rows
 from shoken.formats.readers import ReadOptions
-from shoken.formats.readers.rows import match_columns, no_text_column, report_from_row
+from shoken.formats.readers.columns import match_columns, no_text_column
+from shoken.formats.readers.rows import report_from_row
 from shoken.schema.records import FIELDS, Record
 
 _PANDAS_TYPES = {str: "string", int: "Int64", float: "float64", bool: "boolean"}
@@ -33,7 +34,7 @@ def process_frame(job: Job, frame: Any, options: ReadOptions, execution: Executi
         else:
             cells = frame[:, read].iter_rows()
         for number, row in enumerate(cells, 1):
-            yield report_from_row(dict(zip(matched.values(), row, strict=True)), matched, number)
+            yield report_from_row(dict(zip(matched.values(), row, strict=True)), matched, number, options.date_order)
 
     layout, fields = job.layout(), [name for name in FIELDS if name in matched]
     columns = table_columns(layout)

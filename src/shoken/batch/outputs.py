@@ -78,8 +78,6 @@ def open_output(path: Path | None, job: Job) -> Output:
         return StandardOutput(job)
     if path.suffix.lower() not in OUTPUTS:
         raise ShokenError(f"{path}: the output's name must end in one of {', '.join(OUTPUTS)}.")
-    if path.is_dir():
-        raise ShokenError(f"{path} is a folder; name a file to write.")
     path.parent.mkdir(parents=True, exist_ok=True)
     kind = resolve_name(OUTPUTS[path.suffix.lower()])
     if issubclass(kind, Output):

@@ -1,8 +1,9 @@
 """One run of a job: from input files to an output."""
 
+import sys
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -10,9 +11,12 @@ from shoken.batch.jobs import Job
 from shoken.batch.outputs import open_output
 from shoken.batch.parallel import Execution
 from shoken.batch.processing import process
+from shoken.batch.progress import ProgressBar
 from shoken.batch.summary import Summary
-from shoken.formats.readers import ReadOptions, read_reports
-from shoken.schema.records import Record
+from shoken.errors import ShokenError
+from shoken.formats.atomic import write_atomically
+from shoken.formats.outputs import to_json
+from shoken.formats.readers import Reading, ReadOptions
 
 
 def run(
@@ -22,23 +26,44 @@ def run(
     *,
     reading: ReadOptions | None = None,
     execution: Execution | None = None,
+    summary: Path | None = None,
     progress: bool = False,
 ) -> Summary:
     """Give every report of the inputs its record, in ``output`` or on standard output."""
-    started, read = time.perf_counter(), 0
-    statuses: Counter[str] = Counter()
-
-    def reports() -> Iterator[Record]:
-        nonlocal read
-        for report in read_reports(inputs, reading):
-            read += 1
-            yield report
-
+    started, reports = time.perf_counter(), Reading(inputs, reading)
+    _check_targets(reports, [path for path in (output, summary) if path])
     job.load()
-    with closing(open_output(output, job)) as sink:
-        with closing(process(job, sink.select(reports()), sink.encode, execution, digests=True)) as chunks:
+    statuses: Counter[str] = Counter()
+    with (
+        closing(open_output(output, job)) as sink,
+        closing(ProgressBar(reports.size, wanted=progress and bool(output or not sys.stdout.isatty()))) as bar,
+    ):
+        with closing(process(job, sink.select(iter(reports)), sink.encode, execution, digests=True)) as chunks:
             for chunk in chunks:
                 sink.write(chunk)
                 statuses += chunk.statuses
+                bar.update(reports.position(), statuses.total() + sink.resumed.total())
         sink.finish()
-    return Summary(read, statuses + sink.resumed, sink.resumed.total(), time.perf_counter() - started)
+    result = Summary(
+        reports=reports.reports,
+        statuses=statuses + sink.resumed,
+        resumed=sink.resumed.total(),
+        skipped=reports.skipped,
+        unread_dates=reports.unread_dates,
+        seconds=time.perf_counter() - started,
+    )
+    if summary:
+        summary.parent.mkdir(parents=True, exist_ok=True)
+        with write_atomically(summary) as file:
+            file.write(to_json(result.to_json()))
+    return result
+
+
+def _check_targets(reports: Reading, targets: list[Path]) -> None:
+    if len({path.resolve() for path in targets}) < len(targets):
+        raise ShokenError("The output and the summary need files of their own.")
+    for path in targets:
+        if path.exists() and not path.is_file():
+            raise ShokenError(f"{path} is not a file; name a file to write.")
+        if reports.includes(path):
+            raise ShokenError(f"{path} is one of the inputs, and would be overwritten. Write somewhere else.")

@@ -11,6 +11,9 @@ class Summary:
     statuses: Counter[str]
     #: Reports that an interrupted run had already done.
     resumed: int
+    #: Files, worksheets and messages that hold no report.
+    skipped: int
+    unread_dates: int
     seconds: float
 
     @property
@@ -37,11 +40,18 @@ class Summary:
             "rejects": self.rejects,
             "resumed": self.resumed,
             "unchanged": self.unchanged,
+            "skipped": self.skipped,
+            "unread_dates": self.unread_dates,
             "seconds": round(self.seconds, 2),
         }
 
     def __str__(self) -> str:
         counts = [*self.statuses.most_common(), ("unchanged", self.unchanged)]
         parts = ", ".join(f"{count:,} {name}" for name, count in counts if count)
-        resumed = f" Carried on after {self.resumed:,}." if self.resumed else ""
-        return f"{self.reports:,} report{'s' * (self.reports != 1)} in {self.seconds:.1f} s: {parts}.{resumed}"
+        notes = {
+            "Done by an earlier run": self.resumed,
+            "Files, sheets or messages skipped as not reports": self.skipped,
+            "Dates not understood": self.unread_dates,
+        }
+        rest = "".join(f" {note}: {count:,}." for note, count in notes.items() if count)
+        return f"{self.reports:,} report{'s' * (self.reports != 1)} in {self.seconds:.1f} s: {parts}.{rest}"

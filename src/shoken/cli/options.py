@@ -19,7 +19,8 @@ Inputs = Annotated[
 ]
 Model = Annotated[str | None, Option(metavar="FOLDER", help="A model folder to use in place of the shipped model.")]
 Terms = Annotated[
-    list[Path] | None, Option("--vocabulary", exists=True, dir_okay=False, help="A file of your own terms; repeatable.")
+    list[Path] | None,
+    Option("--vocabulary", metavar="FILE", exists=True, dir_okay=False, help="A file of your own terms; repeatable."),
 ]
 Language = Annotated[str | None, Option(metavar="ja|zh", help="The reports' language; otherwise worked out for each.")]
 Encoding = Annotated[
@@ -71,6 +72,10 @@ def read_options(
     id_column: IdColumn = None,
     columns: Columns = None,
     sheet: Annotated[str | None, Option(metavar="NAME", help="The one worksheet to read; otherwise all.")] = None,
+    input_format: Annotated[
+        str | None, Option(metavar="ENDING", help="Read every input as txt, csv, jsonl, hl7 and so on.")
+    ] = None,
+    date_order: Annotated[str | None, Option(metavar="ymd|dmy|mdy", help="How to read dates like 01/02/03.")] = None,
 ) -> "ReadOptions":
     from shoken.formats.readers import ReadOptions
 
@@ -80,7 +85,7 @@ def read_options(
         if not name:
             raise BadParameter("write it as FIELD=NAME", param_hint="--column")
         chosen[field] = name
-    return ReadOptions(encoding=encoding, columns=chosen, sheet=sheet)
+    return ReadOptions(encoding=encoding, columns=chosen, sheet=sheet, format=input_format, date_order=date_order)
 
 
 def execution_options(
@@ -118,9 +123,9 @@ def job_command(make_job: Callable[..., "Job"]) -> Command:
         if max_rejects is not None and not re.fullmatch(r"\d+|\d*\.?\d+%", max_rejects):
             raise BadParameter("write a number or a percentage, such as 10 or 0.5%", param_hint="--max-rejects")
         output = None if output == Path("-") else output
-        result = run(job, inputs, output, reading=reading, execution=execution, progress=not quiet)
+        result = run(job, inputs, output, reading=reading, execution=execution, summary=summary, progress=not quiet)
         too_many = result.exceeds(max_rejects)
-        if too_many or (not quiet and (output or result.rejects)):
+        if too_many or (not quiet and (output or result.rejects or result.skipped or result.unread_dates)):
             print(result, file=sys.stderr)
         if too_many:
             raise Exit(TOO_MANY_REJECTS)

@@ -1,16 +1,70 @@
-"""Reports from Python and JSON values."""
+"""Reports from Python and JSON values: a text, a table's row, or a record that shoken wrote."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
+from shoken.formats.readers.columns import TEXT_FIELDS, match_columns, no_text_column
 from shoken.formats.readers.options import ReadOptions
-from shoken.formats.readers.rows import match_columns, no_text_column, report_from_row
-from shoken.schema.records import Record
+from shoken.formats.readers.rows import report_from_row
+from shoken.schema.records import FIELDS, SECTIONS, Record
+
+#: Any of these beside ``text`` tells a record from a row that happens to have columns of the same names.
+_SIGNS_OF_A_RECORD = {"entities": list, "sections": list, "id_generated": bool}
+_REDONE = Record.__annotations__.keys() - {"id", "text", *FIELDS} | {*TEXT_FIELDS} - {"text"}
 
 
 def report_from_object(item: Any, options: ReadOptions, number: int) -> Record:
-    if not isinstance(item, Mapping):
+    if isinstance(item, Mapping):
+        if (report := report_from_mapping(item, options, number)) is None:
+            raise no_text_column(f"Row {number}", options.columns)
+        return report
+    if isinstance(item, str) or item is None or isinstance(item, float) or type(item).__name__ == "NAType":
         return {"id": str(number), "id_generated": True, "text": item if isinstance(item, str) else ""}
-    if not (columns := match_columns(list(item), options.columns)):
-        raise no_text_column(f"Row {number}", options.columns)
-    return report_from_row(item, columns, number)
+    raise TypeError(f"Report {number} is a {type(item).__name__}, and not a text or a dictionary.")
+
+
+def report_from_mapping(row: Mapping[Any, Any], options: ReadOptions, number: int, place: str = "") -> Record | None:
+    """The report, or None when there is no text column."""
+    if isinstance(row.get("text"), str) and any(isinstance(row.get(k), t) for k, t in _SIGNS_OF_A_RECORD.items()):
+        return _report_from_record(row, options, number, place)
+    cells = {str(name): value for name, value in row.items()}
+    if "text" in cells and isinstance(cells.get("findings"), list):  # another tool's results
+        options = ReadOptions(columns={"text": "text", **options.columns}, date_order=options.date_order)
+    columns = match_columns(list(cells), options.columns)
+    if not columns or any(isinstance(cells[name], Mapping) for field, name in columns.items() if field in TEXT_FIELDS):
+        return None
+    return report_from_row(cells, columns, number, options.date_order, place)
+
+
+def _report_from_record(record: Mapping[str, Any], options: ReadOptions, number: int, place: str) -> Record | None:
+    """What a reader gave for this record, without the results."""
+    row = {name: value for name, value in record.items() if name not in _REDONE}
+    if not (columns := match_columns(list(row), {"text": "text", **options.columns})):
+        return None
+    report = cast(dict[str, Any], report_from_row(row, columns, number, options.date_order, place))
+    kept = ["source", "clinical_diagnosis", "clinical_description"]
+    if record.get("status") == "unreadable":
+        kept += ["status", "reason"]
+    report |= {name: record[name] for name in kept if isinstance(record.get(name), str)}
+    if record.get("id_generated") is True:
+        report["id_generated"] = True
+    if _cover(record.get("sections"), report["text"]):
+        report["sections"] = [{key: span[key] for key in ("label", "start", "end")} for span in record["sections"]]
+    if isinstance(record.get("meta"), dict):
+        report["meta"] = record["meta"] | report.get("meta", {})
+    return cast(Record, report)
+
+
+def _cover(sections: Any, text: str) -> bool:
+    """Whether these are sections of this text, and leave none of it out. They are not if the text has been edited."""
+    end = 0
+    try:
+        for span in sections:
+            if span["label"] not in SECTIONS or not end <= span["start"] <= span["end"] <= len(text):
+                return False
+            if text[end : span["start"]].strip():
+                return False
+            end = span["end"]
+        return bool(sections) and not text[end:].strip()
+    except (TypeError, KeyError):
+        return False

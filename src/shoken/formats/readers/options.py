@@ -3,6 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from shoken.errors import ShokenError
+
+DATE_ORDERS = ("ymd", "dmy", "mdy")
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -12,5 +16,11 @@ class ReadOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     #: The one worksheet to read; every sheet that has a text column when None.
     sheet: str | None = None
-    #: The file ending to read standard input as.
-    stdin_format: str = "txt"
+    #: A file ending, such as ``csv``, to read every input as; otherwise its own ending or its content decides.
+    format: str | None = None
+    #: How to read dates such as 01/02/03, which are otherwise refused.
+    date_order: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.date_order not in (None, *DATE_ORDERS):
+            raise ShokenError(f"There is no date order {self.date_order!r}; choose from {', '.join(DATE_ORDERS)}.")

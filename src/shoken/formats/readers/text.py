@@ -1,13 +1,17 @@
 """A text file: one report."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from shoken.formats.readers.decoding import open_text
-from shoken.formats.readers.options import ReadOptions
+from shoken.formats.readers.source import MAX_CHARACTERS, Source, unreadable
 from shoken.schema.records import Record
 
 
-def read(path: Path, options: ReadOptions) -> Iterator[Record]:
-    with open_text(path, options.encoding) as file:
-        yield {"id": path.stem, "id_generated": True, "text": file.read()}
+def read(source: Source) -> Iterator[Record]:
+    lines, size = [], 0
+    for line in source.lines():
+        lines.append(line)
+        if (size := size + len(line)) > MAX_CHARACTERS:
+            reason = f"the file has more than {MAX_CHARACTERS:,} characters"
+            yield {**unreadable(source.label, "", reason), "status": "over_limit", "source": source.name}
+            return
+    yield {"id": source.label, "id_generated": True, "text": "".join(lines), "source": source.name}

@@ -1,0 +1,95 @@
+"""Ray Data: the cluster that ``RAY_ADDRESS`` names, or else one started on this machine for the run.
+
+Reports are read and results written here, so the nodes need shoken and any model folder, but not the data.
+"""
+
+import logging
+import os
+import pickle
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from itertools import islice
+from typing import Any, TypeVar
+from unittest.mock import patch
+
+from shoken.batch.parallel import WorkerDiedError
+from shoken.errors import ShokenError, needs_extra
+
+os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+with needs_extra("cluster"):
+    import ray
+    import ray.data
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+#: Ray Data cannot draw on a stream, so it is given this many batches for each core at a time.
+_WINDOW = 128
+_BATCHES_A_TASK = 4
+
+
+@contextmanager
+def kept_to_this_machine() -> Iterator[None]:
+    """Ray nodes started in this block listen on loopback only, and call no other address.
+
+    Even with its dashboard and usage reporting off, Ray starts a server whose one job is then to probe the cloud
+    providers' metadata addresses. No option stops that, so the server is not started.
+    """
+    with (
+        patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"),
+        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        patch("ray._private.node.Node.start_api_server"),
+    ):
+        yield
+
+
+class Cluster:
+    def __init__(self, workers: int | None) -> None:
+        self._workers = workers
+        self._joined_here = not ray.is_initialized()
+        if self._joined_here:
+            # Left to itself, Ray would join whichever cluster was last started on this machine.
+            address = os.environ.get("RAY_ADDRESS") or "local"
+            try:
+                with kept_to_this_machine() if address == "local" else nullcontext():
+                    ray.init(address, include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)
+            except (ConnectionError, ValueError) as error:
+                raise ShokenError(f"Cannot reach the Ray cluster at {address}.") from error
+        logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+        context = ray.data.DataContext.get_current()
+        context.execution_options.preserve_order = True
+        context.enable_progress_bars = context.print_on_execution_start = False
+
+    def map(self, work: Callable[[list[T]], R], batches: Iterator[list[T]]) -> Iterator[R]:
+        cores = self._workers or max(1, int(ray.cluster_resources().get("CPU", 1)))
+        while window := [{"batch": pickle.dumps(batch)} for batch in islice(batches, _WINDOW * cores)]:
+            blocks = max(min(len(window), cores), len(window) // _BATCHES_A_TASK)
+            # Ray's own retries would hand a report that kills workers to one after another, for ever.
+            results = ray.data.from_items(window, override_num_blocks=blocks).map(
+                partial(_apply, work), compute=ray.data.TaskPoolStrategy(size=self._workers), max_retries=1
+            )
+            try:
+                for row in results.iter_rows():
+                    result = pickle.loads(row["result"])
+                    if isinstance(result, Exception):
+                        raise result
+                    yield result
+            except ray.exceptions.RayError as error:
+                raise WorkerDiedError from error
+
+    def close(self) -> None:
+        if self._joined_here:
+            ray.shutdown()
+
+
+def _apply(work: Callable[[list[Any]], Any], row: dict[str, Any]) -> dict[str, Any]:
+    """An error travels as a result, since Ray would log it together with the row."""
+    try:
+        return {"result": pickle.dumps(work(pickle.loads(row["batch"])))}
+    except Exception as error:
+        return {"result": pickle.dumps(error)}
+
+
+def start(workers: int | None) -> Cluster:
+    return Cluster(workers)

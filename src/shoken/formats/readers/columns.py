@@ -1,0 +1,77 @@
+"""Which column of a table is what."""
+
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+
+from shoken.errors import ShokenError
+from shoken.schema.folding import fold
+
+#: The fields that make up ``text``, in order, and the section of each.
+TEXT_FIELDS = {
+    "history": "history",
+    "clinical_diagnosis": "history",
+    "clinical_description": "history",
+    "text": "findings",
+    "findings": "findings",
+    "impression": "impression",
+}
+BODY = ("text", "findings", "impression")
+_LONGEST_NAME = 200
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[-_.:*#\[\]【】]", "", fold(name[:_LONGEST_NAME]))
+
+
+@cache
+def _usual_names() -> dict[str, list[str]]:
+    data = tomllib.loads((Path(__file__).parents[1] / "data" / "columns.toml").read_text(encoding="utf-8"))
+    return {field: [_key(name) for name in names] for field, names in data.items()}
+
+
+def match_columns(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, str]:
+    """Field to column name, or nothing when no column holds report text or a chosen one is missing."""
+    return _match_columns(tuple(names), tuple(chosen.items()))
+
+
+@lru_cache(maxsize=64)
+def _match_columns(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    keys = {_key(name): name for name in reversed(names)}
+    if unknown := [field for field, _ in chosen if field not in _usual_names()]:
+        raise ShokenError(f"There is no field {unknown[0]!r}; the fields are {', '.join(_usual_names())}.")
+    if any(_key(name) not in keys for _, name in chosen):
+        return {}
+    columns = {field: name if name in names else keys[_key(name)] for field, name in chosen}
+    whole_text_chosen = "text" in columns
+    for field, usual in _usual_names().items():
+        if field not in columns and not (whole_text_chosen and field in TEXT_FIELDS):
+            found = (keys[key] for key in usual if key in keys and keys[key] not in columns.values())
+            if name := next(found, None):
+                columns[field] = name
+    if "text" in columns and "findings" in columns:  # the whole report beside its parts
+        del columns["text"]
+    return columns if any(field in columns for field in BODY) else {}
+
+
+def header_score(cells: Sequence[str], chosen: Mapping[str, str]) -> tuple[int, int]:
+    """How much a row looks like a header. A title may be one usual name, but a header has more, or more cells."""
+    fields = len(match_columns(cells, chosen))
+    return fields, sum(map(bool, cells)) if fields else 0
+
+
+def section_named(name: str) -> str | None:
+    """The section that a column of this name would be."""
+    key = _key(name)
+    return next((s for field, s in TEXT_FIELDS.items() if field != "text" and key in _usual_names()[field]), None)
+
+
+def no_text_column(source: str, chosen: Mapping[str, str]) -> ShokenError:
+    # The first row may be a report and not a header, so it is not quoted.
+    if chosen:
+        return ShokenError(f"{source}: found no header with a text column and {', '.join(chosen.values())}.")
+    return ShokenError(
+        f"{source}: found no text column (text, findings, impression, 所見, 征象描述, ...). Name it with --text-column."
+    )
