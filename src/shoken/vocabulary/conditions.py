@@ -11,7 +11,8 @@ from shoken.vocabulary.concepts import Tree
 from shoken.vocabulary.lexicon import ENDINGS, WITHIN, Lexicon, Token
 from shoken.vocabulary.sites import Place, merge, read_place, settle
 
-_ASIDE = re.compile(r"(?<=.)\([^()]*\)|[\"'“”「」]|[?。.]+$")
+#: Brackets, quotation marks, closing punctuation and a closing stage or grade.
+_ASIDE = re.compile(r"(?<=.)\([^()]*\)|[\"'“”「」]|[?。.]+$|(?<![a-z])(?:[ivx]+|\d|[一二三四壹贰叁])[a-c]?[期型度级]$")
 
 
 class Reading(NamedTuple):
@@ -29,21 +30,22 @@ def read_condition(key: str, lexicon: Lexicon, tree: Tree) -> Reading:
     if concept is None and key.isascii() and len(key) > 4:
         concept = lexicon.whole(key.removesuffix("s"), "condition")
     if concept:
-        return Reading(concept, multiple=_is_multiple(lexicon.tokens(key), lexicon, tree))
+        return Reading(concept)
 
     tokens = lexicon.tokens(key)
-    multiple = _is_multiple(tokens, lexicon, tree)
+    multiple = any(lexicon.groups["quantity"].get(token.text) == "multiple" for token in tokens)
     at = _head(tokens, lexicon, tree)
     if at is None:
         side = lexicon.places.get(tokens[0].text) if tokens else None
         return Reading(place=Place(side=side if side and tree.concepts[side].kind == "side" else None))
-    concept, before = lexicon.conditions[tokens[at].text], tokens[:at]
+    *before, head = _return_anatomy(tokens[: at + 1], lexicon)
+    concept = lexicon.conditions[head.text]
     characteristics = tuple(
         lexicon.characteristics[text]
         for i, (text, known) in enumerate(before)
         if known and text in lexicon.characteristics and not _is_negated(before, i, lexicon)
     )
-    place = _place_before(before, tokens[at].text, concept, lexicon, tree)
+    place = _place_before(before, head.text, concept, lexicon, tree)
     return Reading(concept, place, characteristics, multiple)
 
 
@@ -83,8 +85,14 @@ def _is_negated(tokens: list[Token], at: int, lexicon: Lexicon) -> bool:
     return at > 0 and lexicon.words.get(tokens[at - 1].text) == "negation"
 
 
-def _is_multiple(tokens: list[Token], lexicon: Lexicon, tree: Tree) -> bool:
-    return any(tree.is_a(lexicon.groups["quantity"].get(token.text), "multiple") for token in tokens)
+def _return_anatomy(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
+    """Give back what the head took from the organ before it: 顎下腺癌 is a 癌 of the 顎下腺, and no 腺癌."""
+    if len(tokens) > 1:
+        last, head = tokens[-2].text, tokens[-1].text
+        for cut in range(len(head) - 1, 0, -1):
+            if last + head[:cut] in lexicon.places and head[cut:] in lexicon.conditions:
+                return [*tokens[:-2], Token(last + head[:cut], True), Token(head[cut:], True)]
+    return tokens
 
 
 def _place_before(before: list[Token], head: str, concept: str, lexicon: Lexicon, tree: Tree) -> Place:

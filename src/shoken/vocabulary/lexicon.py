@@ -32,6 +32,10 @@ class Token(NamedTuple):
     known: bool
 
 
+def is_unknown_han(token: Token) -> bool:
+    return not token.known and "一" <= token.text[0] <= "鿿"
+
+
 def key_of(text: str) -> str:
     """The form in which terms are looked up: folded, and without hyphens inside English words."""
     return _HYPHEN.sub("", fold(text))

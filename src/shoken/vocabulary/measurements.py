@@ -29,7 +29,8 @@ def read_size(key: str, lexicon: Lexicon) -> Size:
     stages: list[list[float]] = []
     waiting: list[tuple[list[float], float]] = []
     for stage in _ARROW.split(key):
-        stages.append(lengths := [])
+        lengths: list[float] = []
+        stages.append(lengths)
         numbers = list(_DECIMAL.finditer(stage))
         for number, following in zip(numbers, [*numbers[1:], None], strict=False):
             after = stage[number.end() : following.start() if following else None]
@@ -64,7 +65,11 @@ def read_interval(key: str, lexicon: Lexicon) -> int | None:
         value = _value(number[0])
         is_date = (unit == "year" and value > 99) or (unit == "month" and re.match(r"\d+日", rest))
         if unit in _DAYS and not is_date and key[number.start() - 1 : number.start()] != "年":
-            return round((value + 0.5 * rest.startswith("半")) * _DAYS[unit])
+            value += 0.5 * rest.startswith("半")
+            if unit in ("month", "year"):
+                years, months = divmod(value * 12 if unit == "year" else value, 12)
+                return round(years * _DAYS["year"] + months * _DAYS["month"])
+            return round(value * _DAYS[unit])
     return 365 if "yearly" in lexicon.named(key, "unit") else None
 
 

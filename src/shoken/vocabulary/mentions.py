@@ -4,7 +4,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from shoken.vocabulary.concepts import Tree
-from shoken.vocabulary.lexicon import WITHIN, Lexicon, Token
+from shoken.vocabulary.lexicon import WITHIN, Lexicon, Token, is_unknown_han
 from shoken.vocabulary.measurements import read_interval
 from shoken.vocabulary.sites import Place, read_place, settle
 
@@ -44,6 +44,8 @@ def read_mentions(key: str, lexicon: Lexicon, tree: Tree) -> Mentions:
         elif kind == "condition":
             for at in run:
                 concept = tree.refine(lexicon.conditions[tokens[at].text], (), latest if at <= reach else None)
+                if tree.is_a(concept, "post_treatment_state") or concept == "physiological_change":
+                    continue  # in a remark, 切除 is a proposal and 正常範囲 a verdict
                 concepts.append(concept)
                 if not (at <= reach and latest):
                     sites.append(tree.site_of(concept))
@@ -89,4 +91,4 @@ def _is_inside_word(tokens: list[Token], at: int, lexicon: Lexicon) -> bool:
     neighbours = tokens[max(at - 1, 0) : at + 2]
     if any(other is not tokens[at] and other.text in lexicon.places for other in neighbours):
         return False
-    return any(not other.known and "一" <= other.text[0] <= "鿿" for other in neighbours)
+    return any(map(is_unknown_han, neighbours))

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from typing import Final, NamedTuple
 
 from shoken.vocabulary.concepts import Tree
-from shoken.vocabulary.lexicon import WITHIN, Lexicon, Token
+from shoken.vocabulary.lexicon import WITHIN, Lexicon, Token, is_unknown_han
 
 #: The part that stands for "around" or "next to": what is near an organ is not in it.
 NEAR: Final = "near"
+#: The same, written before its organ: 傍大動脈.
+BESIDE: Final = "beside"
 
 _SUBSEGMENT = re.compile(r"(?<![a-z])([sb]\d+(?:\+2)?)[abc](?:[+/][abc])*(?![a-z])")
 _NUMBERED = re.compile(r"(?<![a-z])(?!s1\+2)(th|[sctl]|[颈胸腰])(\d+)((?:[-/~,、・+]\d+)+)")
@@ -39,8 +41,10 @@ def read_place(start: Place, tokens: list[Token], lexicon: Lexicon, tree: Tree) 
     place, understood = start, True
     items: list[Place] = []
     previous = ""
-    for text, known in tokens:
+    for at, (text, known) in enumerate(tokens):
         concept = lexicon.places.get(text) if known else None
+        if concept and at and is_unknown_han(tokens[at - 1]) and _is_weak_head(text, concept, tree):
+            concept = None
         word = lexicon.words.get(text) if known else None
         if concept:
             if understood and _are_listed(previous, text, lexicon, tree):
@@ -81,19 +85,25 @@ def step(place: Place, concept: str, tree: Tree) -> Place:
     if kind == "part":
         if site is None:
             joined = tree.compose(concept, place.part) if place.part else None
-            return Place(joined, place.side) if joined else place._replace(part=place.part or concept)
-        narrowed = _narrow(site, concept, tree)
-        if concept == NEAR:
-            return Place(place.outer or narrowed or tree.region_of(site), place.side or tree.side_of(site))
-        return place._replace(site=narrowed or site, side=place.side or tree.side_of(site))
+            waiting = place.part or (None if concept == NEAR else concept)
+            return Place(joined, place.side) if joined else place._replace(part=waiting)
+        side = place.side or tree.side_of(site)
+        if tree.is_a(concept, NEAR):
+            return Place(place.outer or tree.compose(NEAR, site) or tree.region_of(site), side)
+        narrowed = tree.compose(concept, site)
+        return place._replace(site=narrowed if narrowed and not tree.is_a(site, narrowed) else site, side=side)
     if site is None:
+        if place.part == BESIDE:
+            return step(Place(concept, place.side), NEAR, tree)
         joined = tree.compose(place.part, concept) if place.part else None
         return Place(joined or concept, place.side)
     side = place.side or tree.side_of(site)
-    if joined := tree.compose(concept, site):
-        return Place(joined, side)
     if tree.is_a(site, concept):
         return place
+    if joined := tree.compose(concept, site):
+        return Place(joined, side)
+    if tree.is_region(concept) and not tree.is_region(site):
+        return place  # 距骨頸部 is the neck of the talus
     return Place(concept, side, None, None if tree.is_a(concept, site) else site)
 
 
@@ -126,10 +136,11 @@ def merge(stated: str | None, implied: str | None, tree: Tree) -> str | None:
     return stated if tree.region_of(implied) is None or (shared and not tree.is_region(shared)) else implied
 
 
-def _narrow(site: str, part: str, tree: Tree) -> str | None:
-    """The part of an organ, unless the site is already narrower (下葉 then 背側, S6 then 右葉)."""
-    found = tree.compose(part, site)
-    return site if found and part != NEAR and tree.is_a(site, found) else found
+def _is_weak_head(text: str, concept: str, tree: Tree) -> bool:
+    """Whether a word often ends the name of something else: 瘤頸部 is not in the neck, though 踵骨 is a bone."""
+    if tree.concepts[concept].kind != "anatomy":
+        return False
+    return tree.is_region(concept) or (len(text) == 1 and tree.region_of(concept) is not None)
 
 
 def _are_listed(first: str, second: str, lexicon: Lexicon, tree: Tree) -> bool:
