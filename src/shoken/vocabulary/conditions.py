@@ -13,6 +13,7 @@ from shoken.vocabulary.sites import Place, merge, read_place, settle
 
 #: Brackets, quotation marks, closing punctuation and a closing stage or grade.
 _ASIDE = re.compile(r"(?<=.)\([^()]*\)|[\"'“”「」]|[?。.]+$|(?<![a-z])(?:[ivx]+|\d|[一二三四壹贰叁])[a-c]?[期型度级]$")
+_BRACKETED = re.compile(r"\(([^()]+)\)")
 
 
 class Reading(NamedTuple):
@@ -26,6 +27,15 @@ class Reading(NamedTuple):
 
 
 def read_condition(key: str, lexicon: Lexicon, tree: Tree) -> Reading:
+    reading = _read(key, lexicon, tree)
+    for aside in _BRACKETED.findall(key):
+        narrower = lexicon.whole(aside, "condition")
+        if reading.concept and tree.is_a(narrower, reading.concept):
+            reading = reading._replace(concept=narrower)  # 中心静脉导管(PICC)
+    return reading
+
+
+def _read(key: str, lexicon: Lexicon, tree: Tree) -> Reading:
     concept = lexicon.whole(key, "condition") or lexicon.whole(key := _ASIDE.sub("", key), "condition")
     if concept is None and key.isascii() and len(key) > 4:
         concept = lexicon.whole(key.removesuffix("s"), "condition")
@@ -77,6 +87,8 @@ def _head(tokens: list[Token], lexicon: Lexicon, tree: Tree) -> int | None:
         elif concept is None or (likened and tree.concepts[concept].kind == "diagnosis"):
             break
         else:
+            if at and tree.is_a(lexicon.conditions.get(tokens[at - 1].text), concept) and tokens[at - 1].known:
+                at -= 1  # the narrower word of 漏斗胸畸形
             return None if _is_negated(tokens, at, lexicon) else at
     return None if light is None or _is_negated(tokens, light, lexicon) else light
 
