@@ -1,5 +1,6 @@
 """Finding graphs and labels from Japanese and Chinese radiology reports."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,9 @@ if TYPE_CHECKING:
     from shoken.errors import ShokenError as ShokenError
 
 __version__ = "0.1.0"
+
+# ONNX Runtime's wheels send usage events to Microsoft. Only this, set before it is imported, stops all of them.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 #: Each public name and the module that holds it, which is imported on first use.
 _EXPORTS = {

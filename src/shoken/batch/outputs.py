@@ -1,5 +1,6 @@
 """Where a run's records go. OUT's ending picks the kind."""
 
+import errno
 import os
 import shutil
 import sys
@@ -69,8 +70,14 @@ class StandardOutput(Output):
             self.encode = JsonLines(job.layout()).encode
 
     def write(self, chunk: Chunk) -> None:
-        sys.stdout.buffer.write(chunk.payload)
-        sys.stdout.buffer.flush()
+        try:
+            sys.stdout.buffer.write(chunk.payload)
+            sys.stdout.buffer.flush()
+        except OSError as error:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
+            if error.errno == errno.EINVAL:  # a closed pipe, on Windows
+                raise BrokenPipeError from error
+            raise
 
 
 def open_output(path: Path | None, job: Job) -> Output:

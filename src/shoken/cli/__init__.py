@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from shoken import __version__
 from shoken.errors import ShokenError
 
 #: Each names a module here with a function, or a group of commands, of the same name. Help lists them in this order.
@@ -20,9 +21,7 @@ COMMANDS = (
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"shoken {version('shoken')}")
+        print(f"shoken {__version__}")
         raise typer.Exit
 
 

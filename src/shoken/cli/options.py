@@ -123,7 +123,10 @@ def job_command(make_job: Callable[..., "Job"]) -> Command:
         if max_rejects is not None and not re.fullmatch(r"\d+|\d*\.?\d+%", max_rejects):
             raise BadParameter("write a number or a percentage, such as 10 or 0.5%", param_hint="--max-rejects")
         output = None if output == Path("-") else output
-        result = run(job, inputs, output, reading=reading, execution=execution, summary=summary, progress=not quiet)
+        try:
+            result = run(job, inputs, output, reading=reading, execution=execution, summary=summary, progress=not quiet)
+        except BrokenPipeError:  # whoever was reading, such as head, has had enough
+            return
         too_many = result.exceeds(max_rejects)
         if too_many or (not quiet and (output or result.rejects or result.skipped or result.unread_dates)):
             print(result, file=sys.stderr)

@@ -61,6 +61,7 @@ class FindingsLayout:
             yield tuple(map(cells.get, self.columns))
 
     def view(self, record: Record) -> View:
+        graphs = record["findings"]
         lines = [
             Line(
                 (
@@ -70,16 +71,17 @@ class FindingsLayout:
                     _size(graph),
                     graph["change"] or "",
                     _listed([*graph["diagnoses"], *graph["characteristics"]]),
-                    " · ".join(filter(None, (graph["concept"], graph["site"], graph["side"]))),
+                    *((graph[name] or "").replace("_", " ") for name in ("concept", "site")),
                 ),
                 "absent" if graph["certainty"] == "no_other" else graph["certainty"],
                 graph["entities"],
+                graph["section"].capitalize() if graph["section"] != before else "",
             )
-            for graph in record["findings"]
+            for graph, before in zip(graphs, ["findings", *(graph["section"] for graph in graphs)], strict=False)
         ]
         notes = [(_REMARKS[r["label"]], r["text"]) for r in record.get("remarks", ()) if r["label"] in _REMARKS]
-        header = ("Finding", "Certainty", "Site", "Size", "Change", "Details", "Concepts")
-        return View(highlights_of(record), header, lines, notes)
+        header = ("Finding", "Certainty", "Site", "Size", "Change", "Details", "Concept", "Anatomy")
+        return View(highlights_of(record), header, lines, notes, spare=("Anatomy", "Concept"))
 
 
 def highlights_of(record: Record) -> list[Highlight]:
@@ -112,9 +114,9 @@ def _listed(attributes: Iterable[Attribute]) -> str:
 
 def _size(graph: Finding) -> str:
     sizes = (("", graph["size_mm"]), ("solid ", graph["solid_size_mm"]), ("was ", graph["previous_size_mm"]))
-    parts = [f"{word}{size:g} mm" for word, size in sizes if size is not None]
+    parts = [f"{word}{size:g}mm" for word, size in sizes if size is not None]
     if graph["size_shared"]:
         parts.append("shared")
-    if graph["count"] or graph["multiple"]:
+    if (graph["count"] or 0) > 1 or graph["multiple"]:
         parts.append(f"×{graph['count']}" if graph["count"] else "multiple")
     return ", ".join(parts)

@@ -26,6 +26,8 @@ class Line(NamedTuple):
     certainty: str = ""
     #: Indices of the highlights that are this line's evidence.
     evidence: Sequence[int] = ()
+    #: A heading over this line, such as the section that it opens.
+    heading: str = ""
 
 
 class View(NamedTuple):
@@ -36,6 +38,8 @@ class View(NamedTuple):
     lines: Sequence[Line]
     #: Shown under the table, as (heading, text).
     notes: Sequence[tuple[str, str]] = ()
+    #: Headings of the columns that a narrow terminal can do without, the least needed first.
+    spare: Sequence[str] = ()
 
 
 class Layout(Protocol):

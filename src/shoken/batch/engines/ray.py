@@ -8,12 +8,12 @@ import os
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from typing import Any, TypeVar
 from unittest.mock import patch
 
-from shoken.batch.parallel import WorkerDiedError
+from shoken.batch.engines.local import Pool
 from shoken.errors import ShokenError, needs_extra
 
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
@@ -65,9 +65,8 @@ class Cluster:
         cores = self._workers or max(1, int(ray.cluster_resources().get("CPU", 1)))
         while window := [{"batch": pickle.dumps(batch)} for batch in islice(batches, _WINDOW * cores)]:
             blocks = max(min(len(window), cores), len(window) // _BATCHES_A_TASK)
-            # Ray's own retries would hand a report that kills workers to one after another, for ever.
             results = ray.data.from_items(window, override_num_blocks=blocks).map(
-                partial(_apply, work), compute=ray.data.TaskPoolStrategy(size=self._workers), max_retries=1
+                partial(_apply, work), compute=ray.data.TaskPoolStrategy(size=self._workers)
             )
             try:
                 for row in results.iter_rows():
@@ -76,7 +75,7 @@ class Cluster:
                         raise result
                     yield result
             except ray.exceptions.RayError as error:
-                raise WorkerDiedError from error
+                raise ShokenError(f"The Ray cluster failed ({type(error).__name__}).") from None
 
     def close(self) -> None:
         if self._joined_here:
@@ -86,9 +85,15 @@ class Cluster:
 def _apply(work: Callable[[list[Any]], Any], row: dict[str, Any]) -> dict[str, Any]:
     """An error travels as a result, since Ray would log it together with the row."""
     try:
-        return {"result": pickle.dumps(work(pickle.loads(row["batch"])))}
+        return {"result": pickle.dumps(next(_child().map(work, iter([pickle.loads(row["batch"])]))))}
     except Exception as error:
         return {"result": pickle.dumps(error)}
+
+
+@cache
+def _child() -> Pool:
+    """Ray retries a task for ever if its worker dies, so a report that kills processes is given another to kill."""
+    return Pool(1)
 
 
 def start(workers: int | None) -> Cluster:

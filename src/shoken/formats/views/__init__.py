@@ -1,5 +1,7 @@
 """Records for people to read: in a terminal, or on a page."""
 
+from collections.abc import Container
+
 from shoken.formats.layout import Layout, Line, View
 from shoken.schema.records import Record
 
@@ -13,9 +15,14 @@ def view_of(layout: Layout, record: Record) -> tuple[str, View]:
         text = record.get("text", "")
         return text[:EXCERPT] + "…" * (len(text) > EXCERPT), View((), (), ())
     view = layout.view(record)
-    kept = [x for x in range(len(view.header)) if any(line.cells[x] for line in view.lines)]
+    empty = [name for x, name in enumerate(view.header) if not any(line.cells[x] for line in view.lines)]
+    return record["text"], without(view, empty)
+
+
+def without(view: View, headings: Container[str]) -> View:
+    kept = [x for x, name in enumerate(view.header) if name not in headings]
     lines = [Line([line.cells[x] for x in kept], *line[1:]) for line in view.lines]
-    return record["text"], view._replace(header=[view.header[x] for x in kept], lines=lines)
+    return view._replace(header=[view.header[x] for x in kept], lines=lines)
 
 
 def facts_of(record: Record) -> list[str]:

@@ -4,12 +4,13 @@ import io
 from dataclasses import dataclass
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from shoken.formats.layout import Layout
-from shoken.formats.views import facts_of, view_of
+from shoken.formats.layout import Layout, View
+from shoken.formats.views import facts_of, view_of, without
 from shoken.schema.records import Record
 
 _STYLES = {
@@ -24,6 +25,8 @@ _STYLES = {
     "advice": "italic",
 }
 _CERTAINTIES = {"absent": "not bold dim strike", "suspected": "underline"}
+#: How much wider than the terminal a table may be, and so wrap, before it gives up a spare column.
+_SQUEEZE = 1.15
 # One character for another, so that offsets hold. A terminal would obey these, or reorder the text around them.
 _HARMLESS = {
     **{point: 0x2400 + point for point in range(0x20) if point != 0x0A},
@@ -66,13 +69,22 @@ class Terminal:
         elif not view.lines:
             parts.append(Text(f"No {self.layout.name}.", "dim"))
         else:
-            table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-            for heading in view.header:
-                table.add_column(Text(_cell(heading)), overflow="fold")
-            for line in view.lines:
-                table.add_row(*(Text(_cell(c)) for c in line.cells), style="dim" * (line.certainty == "absent"))
-            parts.append(table)
+            parts.append(self._table(view))
         return parts + [Text.assemble((f"{heading}: ", "bold"), _cell(note)) for heading, note in view.notes]
+
+    def _table(self, view: View) -> Table:
+        for heading in view.spare:
+            columns = zip(view.header, *(line.cells for line in view.lines), strict=True)
+            if sum(max(map(cell_len, column)) + 2 for column in columns) > self.width * _SQUEEZE:
+                view = without(view, [heading])
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+        for heading in view.header:
+            table.add_column(Text(_cell(heading)), overflow="fold")
+        for line in view.lines:
+            if line.heading:
+                table.add_row(Text(line.heading, "italic"))
+            table.add_row(*(Text(_cell(c)) for c in line.cells), style="dim" * (line.certainty == "absent"))
+        return table
 
 
 def _cell(text: str) -> str:
