@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from shoken.api import label as label
     from shoken.api import read as read
     from shoken.api import structure as structure
+    from shoken.dataset.build import build_dataset as build_dataset
+    from shoken.dataset.png import to_png as to_png
     from shoken.errors import ShokenError as ShokenError
 
 __version__ = "0.1.0"
@@ -18,9 +20,11 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 #: Each public name and the module that holds it, which is imported on first use.
 _EXPORTS = {
     "ShokenError": "shoken.errors",
+    "build_dataset": "shoken.dataset.build",
     "label": "shoken.api",
     "read": "shoken.api",
     "structure": "shoken.api",
+    "to_png": "shoken.dataset.png",
 }
 __all__ = [*_EXPORTS]
 

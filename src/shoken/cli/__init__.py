@@ -14,6 +14,8 @@ from shoken.errors import ShokenError
 COMMANDS = (
     "structure",
     "label",
+    "png",
+    "dataset",
     "evaluate",
     "train",
 )

@@ -1,0 +1,1 @@
+"""Radiographs as PNG, and image and report data sets from a PACS and RIS export."""

@@ -1,0 +1,92 @@
+"""Which films stand for a study, and which studies are left out."""
+
+import re
+from collections.abc import Iterator
+
+from shoken.dataset.films import Film
+from shoken.dataset.patterns import shipped
+from shoken.dataset.studies import Study
+
+#: The exclusions that a user can switch off.
+SWITCHABLE = ("under-18", "bedside", "pneumoconiosis", "rib-series", "too-brief", "irregular", "ap", "patient-mismatch")
+
+#: Every reason for leaving out a report, in the order they are tried, and what it means.
+REPORT_REASONS = {
+    "unreadable": "a damaged row",
+    "no-accession": "no accession number",
+    "no-film": "no film has its accession number",
+    "shared-accession": "several patients share the accession number",
+    "superseded": "a later version of the report is used",
+    "patient-mismatch": "the report and the films name different patients",
+    "under-18": "the patient is under 18",
+    "bedside": "a bedside film",
+    "pneumoconiosis": "pneumoconiosis screening",
+    "rib-series": "a rib series",
+    "too-brief": "the cleaned report is too brief",
+    "irregular": "garbled or unfinished text",
+    "unlabelled": "the labeler could not read it",
+    "thinned": "a normal study, thinned out",
+    "no-pa-film": "no usable PA film",
+}
+FILM_REASONS = {
+    "not-dicom": "not a DICOM file",
+    "not-an-image": "a DICOMDIR, structured report or the like",
+    "unreadable": "damaged, or cannot be opened",
+    "burned-in-text": "flagged as having text in its pixels",
+    "secondary-capture": "a screen capture or scanned film",
+    "not-a-radiograph": "another modality",
+    "not-chest": "another body part",
+    "no-accession": "no accession number",
+    "no-report": "no report has its accession number",
+    "unsupported": "colour, several frames, or an unusual encoding",
+    "study-excluded": "its report is left out",
+    "duplicate": "another file holds the same image",
+    "ap": "an AP film",
+    "other-view": "an oblique, decubitus or other view",
+    "unknown-view": "the header does not tell the view",
+    "extra-film": "another film of this view is used",
+}
+
+
+def objections(study: Study, min_length: int) -> Iterator[str]:
+    """The paper's exclusions that apply to a study whose text has been cleaned."""
+    rules, report = shipped("selection"), study.report
+    if (age := study.age) is not None and age < 18:
+        yield "under-18"
+    cells = report.get("meta", {}).items()
+    named = [str(cell) for name, cell in cells if re.search(rules["examination_columns"], str(name), re.IGNORECASE)]
+    body = study.texts["findings"] + study.texts["impression"]
+    places = {
+        "examination": "\n".join([report.get("modality", ""), *named, *(film.description for film in study.films)]),
+        "clinical": study.texts["clinical_diagnosis"] + study.texts["clinical_description"],
+        "report": body,
+    }
+    for reason in rules["examination"]:
+        if any(re.search(rules[p][reason], text, re.IGNORECASE) for p, text in places.items() if reason in rules[p]):
+            yield reason
+    if sum(map(str.isalnum, body)) < min_length:
+        yield "too-brief"
+    if re.search(rules["garbled"], body):
+        yield "irregular"
+
+
+def choose_films(study: Study, *, allow_ap: bool) -> dict[Film, str]:
+    """Set the study's frontal and lateral film, and give the reason for passing over each of its other usable films."""
+    passed: dict[Film, str] = {}
+    distinct: dict[object, Film] = {}
+    for film in study.films:
+        if not film.reason and distinct.setdefault(film.uid or film.path, film) is not film:
+            passed[film] = "duplicate"
+    # A film of unknown view is taken for the PA film only if no other film of the study, usable or not, could be that.
+    possible = {film.uid or film.path for film in study.films if film.view != "lateral"}
+    study.chosen = {}
+    for film in sorted(distinct.values(), key=lambda film: (film.view != "AP", film.rank), reverse=True):
+        if not film.view and len(possible) > 1:
+            passed[film] = "unknown-view"
+        elif film.view == "other":
+            passed[film] = "other-view"
+        elif film.view == "AP" and not allow_ap:
+            passed[film] = "ap"
+        elif study.chosen.setdefault("lateral" if film.view == "lateral" else "frontal", film) is not film:
+            passed[film] = "extra-film"
+    return passed
