@@ -1,10 +1,13 @@
 """From a structured record to its labels."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from shoken.formats.findings import sentence_around
 from shoken.labeling.matching import matcher_for
-from shoken.labeling.normality import doubts, reassurances
+from shoken.labeling.normality import judge
+from shoken.labeling.readings import Readings
 from shoken.labeling.scheme import Scheme, load_scheme
 from shoken.labeling.statements import Statement, statements_of
 from shoken.labeling.values import values_above
@@ -13,53 +16,64 @@ from shoken.schema.labels import Evidence, Labelled
 from shoken.schema.records import Record
 from shoken.vocabulary import Vocabulary, load_vocabulary
 
-Found = dict[str, list[Statement]]
+
+@dataclass
+class _Found:
+    asserted: dict[str, list[Statement]] = field(default_factory=lambda: defaultdict(list))
+    denied: dict[str, list[Statement]] = field(default_factory=lambda: defaultdict(list))
+    outside: list[Statement] = field(default_factory=list)
+    doubts: list[Statement] = field(default_factory=list)
 
 
 def derive_labels(record: Record, scheme: Scheme | None = None, vocabulary: Vocabulary | None = None) -> Labelled:
     """The label fields for a record that has finding graphs. A record with another status than ``ok`` has no labels."""
-    scheme, vocabulary = scheme or load_scheme(), vocabulary or load_vocabulary()
-    asserted: Found = {}
-    denied: Found = {}
-    outside: list[Statement] = []
-    unsure: list[Statement] = []
+    scheme = scheme or load_scheme()
+    found = _Found()
     if record.get("status", "ok") == "ok":
-        body, matcher = Body(record), matcher_for(scheme, vocabulary)
-        abnormal, denials = False, []
-        for graph, statements in zip(record["findings"], statements_of(record, body, vocabulary), strict=True):
-            verdicts = [(s, matcher.verdict(s.concept, s.site, s.context)) for s in statements]
-            stated = [(s, verdict) for s, verdict in verdicts if s.certainty != "absent"]
-            explained = any(verdict.labels for _, verdict in stated)
-            for statement, verdict in verdicts:
-                labels = verdict.labels or (() if explained else verdict.fallbacks)
-                if statement.certainty == "absent":
-                    denials.append(statement)
-                    labels = () if graph["certainty"] == "no_other" else verdict.labels
-                elif not verdict.harmless:
-                    abnormal = True
-                    if not labels and not (explained and statement.start == statements[0].start):
-                        outside.append(statement)
-                for label in labels:
-                    (denied if statement.certainty == "absent" else asserted).setdefault(label, []).append(statement)
-        for name, definition in scheme.labels.items():
-            if definition.threshold and (values := list(values_above(definition.threshold, body))):
-                asserted.setdefault(name, []).extend(values)
-                abnormal = True
-        if scheme.normal and not abnormal:
-            unsure = doubts(record, body, vocabulary)
-            if not unsure and (grounds := reassurances(record, body, denials, scheme.region, vocabulary)):
-                asserted[scheme.normal] = grounds
-    names = [name for name in scheme.names if name in asserted]
+        found = _derive(record, scheme, vocabulary or load_vocabulary())
+    names = [name for name in scheme.names if name in found.asserted]
+    denied = [name for name in scheme.names if name in found.denied and name not in found.asserted]
     return {
         "labels": names,
         "parents": scheme.parents_of(names),
-        "certainty": {name: _certainty(asserted[name]) for name in names},
-        "evidence": {name: _evidence(record, asserted[name]) for name in names},
-        "denied": {n: _evidence(record, denied[n]) for n in scheme.names if n in denied and n not in asserted},
-        "outside_scheme": _evidence(record, outside),
-        "doubts": _evidence(record, unsure),
+        "certainty": {name: _certainty(found.asserted[name]) for name in names},
+        "evidence": {name: _evidence(record, found.asserted[name]) for name in names},
+        "denied": {name: _evidence(record, found.denied[name]) for name in denied},
+        "outside_scheme": _evidence(record, found.outside),
+        "doubts": _evidence(record, found.doubts),
         "scheme": scheme.name,
     }
+
+
+def _derive(record: Record, scheme: Scheme, vocabulary: Vocabulary) -> _Found:
+    body, matcher, found = Body(record), matcher_for(scheme, vocabulary), _Found()
+    statements = statements_of(record, body, vocabulary)
+    readings = Readings(statements, matcher)
+    covered, abnormal = set(), []
+    for statement in statements:
+        labels, harmless = matcher.verdict(statement.concept, statement.site, statement.context)
+        for name, yields_to in labels:
+            if statement.certainty == "absent":
+                found.denied[name].append(statement)
+            elif statement.asserted:
+                covered |= {statement.start, statement.finding}
+                if not readings.explain(statement, yields_to):
+                    found.asserted[name].append(statement)
+        if harmless:
+            covered.add(statement.start)
+        elif statement.asserted:
+            abnormal.append(statement)
+    found.outside = [statement for statement in abnormal if statement.start not in covered]
+    for name, label in scheme.labels.items():
+        for value in values_above(label.threshold, body) if label.threshold else ():
+            abnormal.append(value)
+            if name not in found.denied or name in found.asserted:
+                found.asserted[name].append(value)
+    if scheme.normal and not abnormal:
+        grounds, found.doubts = judge(record, body, statements, matcher, vocabulary.reader(body.language))
+        if grounds:
+            found.asserted[scheme.normal] = grounds
+    return found
 
 
 def _certainty(statements: list[Statement]) -> str:
@@ -80,5 +94,5 @@ def _evidence(record: Record, statements: Iterable[Statement]) -> list[Evidence]
             "side": side,
             "sentence": sentence_around(record, start, end),
         }
-        for start, end, certainty, concept, site, side, _ in (first[at] for at in sorted(first))
+        for start, end, certainty, concept, site, side, *_ in (first[at] for at in sorted(first))
     ]

@@ -5,23 +5,27 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from shoken.errors import ShokenError
-from shoken.labeling.scheme import UNSTATED, Rule, Scheme
+from shoken.labeling.scheme import UNSTATED, Concepts, Rule, Scheme
 from shoken.vocabulary import Vocabulary
 
 
 class Verdict(NamedTuple):
-    labels: tuple[str, ...]
-    fallbacks: tuple[str, ...]
+    #: Each label that a rule gives, with the concepts which that rule yields to.
+    labels: tuple[tuple[str, Concepts], ...]
     harmless: bool
 
 
 class Matcher:
     def __init__(self, scheme: Scheme, vocabulary: Vocabulary) -> None:
-        self._scheme, self._vocabulary = scheme, vocabulary
+        self.scheme, self._vocabulary = scheme, vocabulary
         self.verdict = lru_cache(16384)(self._verdict)
-        self._check([scheme.region])
+        self.covering = lru_cache(4096)(self._covering)
+        self._check(scheme.normal_sites, "anatomy")
+        region_of = vocabulary.reader(None).tree.region_of
+        #: The regions of the body that the scheme's normal label is about.
+        self.regions = {region_of(site.removeprefix("=")) for site in scheme.normal_sites}
         for rule in (*scheme.harmless, *(rule for label in scheme.labels.values() for rule in label.rules)):
-            self._check(rule.concepts | rule.except_concepts | rule.given | rule.unless)
+            self._check(rule.concepts | rule.except_concepts | rule.given | rule.unless | rule.yields_to)
             self._check((rule.sites | rule.except_sites) - {UNSTATED}, "anatomy")
 
     def _check(self, names: Iterable[str], kind: str | None = None) -> None:
@@ -30,28 +34,26 @@ class Matcher:
                 close = self._vocabulary.suggest(name, kind, 3)
                 hint = f" Did you mean {', '.join(close)}?" if close else ""
                 what = "site" if kind else "concept"
-                raise ShokenError(f'The scheme {self._scheme.name} names the unknown {what} "{name}".{hint}')
+                raise ShokenError(f'The scheme {self.scheme.name} names the unknown {what} "{name}".{hint}')
 
-    def _verdict(self, concept: str | None, site: str | None, context: frozenset[str]) -> Verdict:
-        kinds, around = self._covering([concept]), self._covering(context)
-        places = self._covering([site]) or {UNSTATED}
+    def _verdict(self, concept: str | None, site: str | None, context: Concepts) -> Verdict:
+        kinds, places = self.covering(concept), self.covering(site) or frozenset({UNSTATED})
+        around = frozenset[str]().union(*map(self.covering, context))
 
         def fits(rule: Rule) -> bool:
             wanted = ((rule.concepts, kinds), (rule.sites, places), (rule.given, around))
-            barred = rule.except_concepts & kinds or rule.except_sites & places or rule.unless & around
-            return not barred and all(asked & found for asked, found in wanted if asked)
+            barred = ((rule.except_concepts, kinds), (rule.except_sites, places), (rule.unless | rule.yields_to, around))
+            return all(a & b for a, b in wanted if a) and not any(a & b for a, b in barred)
 
-        hits = [(name, r.fallback) for name, label in self._scheme.labels.items() for r in label.rules if fits(r)]
-        return Verdict(
-            tuple(dict.fromkeys(name for name, fallback in hits if not fallback)),
-            tuple(dict.fromkeys(name for name, fallback in hits if fallback)),
-            any(map(fits, self._scheme.harmless)),
-        )
+        labels = self.scheme.labels.values()
+        hits = tuple((label.name, rule.yields_to) for label in labels for rule in label.rules if fits(rule))
+        return Verdict(hits, any(map(fits, self.scheme.harmless)))
 
-    def _covering(self, concepts: Iterable[str | None]) -> set[str]:
-        """Every way that a rule can name one of these concepts."""
-        known = [concept for concept in concepts if concept and concept in self._vocabulary]
-        return {name for c in known for name in (c, f"={c}", *self._vocabulary.ancestors(c))}
+    def _covering(self, concept: str | None) -> Concepts:
+        """Every way that a rule can name the concept."""
+        if concept is None or concept not in self._vocabulary:
+            return frozenset()
+        return frozenset((concept, f"={concept}", *self._vocabulary.ancestors(concept)))
 
 
 @lru_cache(maxsize=8)

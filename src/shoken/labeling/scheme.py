@@ -28,8 +28,8 @@ class Rule(NamedTuple):
     #: One of these, and none of ``unless``, is among the characteristics and diagnoses of the same finding.
     given: Concepts = frozenset()
     unless: Concepts = frozenset()
-    #: The rule holds only if nothing else about the same finding gave a label.
-    fallback: bool = False
+    #: Like ``unless``, but these also count where the report goes on to read the same place as one of them.
+    yields_to: Concepts = frozenset()
 
 
 class Threshold(NamedTuple):
@@ -54,9 +54,9 @@ class Scheme:
     labels: Mapping[str, Label]
     #: Name to English name.
     parents: Mapping[str, str]
-    #: The label of a report that reads ``region`` and finds nothing abnormal.
+    #: The label of a report that reads one of ``normal_sites`` and finds nothing abnormal.
     normal: str | None = None
-    region: str = "chest"
+    normal_sites: Concepts = frozenset()
     #: What is no abnormality, though it may have a label.
     harmless: tuple[Rule, ...] = ()
     fingerprint: str = ""
@@ -98,7 +98,7 @@ def _parse(path: Path, content: bytes) -> Scheme:
 
 
 def _scheme(data: dict[str, Any], name: str, fingerprint: str) -> Scheme:
-    _check(data, "the scheme", name=str, normal=str, region=str, parents=dict, harmless=list, labels=list)
+    _check(data, "the scheme", name=str, normal=str, normal_sites=list, parents=dict, harmless=list, labels=list)
     labels: dict[str, Label] = {}
     for label in map(_label, data.get("labels", ())):
         if labels.setdefault(label.name, label) is not label:
@@ -118,7 +118,7 @@ def _scheme(data: dict[str, Any], name: str, fingerprint: str) -> Scheme:
         labels,
         dict.fromkeys(english, "") | parents,
         data.get("normal"),
-        data.get("region", "chest"),
+        frozenset(map(str, data.get("normal_sites", ("lung", "=chest")))),
         tuple(_rule(rule, "a harmless rule") for rule in data.get("harmless", ())),
         fingerprint,
     )
@@ -139,17 +139,16 @@ def _label(data: Any) -> Label:
 
 
 def _rule(data: Any, place: str) -> Rule:
-    _check(data, place, **dict.fromkeys(Rule._fields, list) | {"fallback": bool})
+    _check(data, place, **dict.fromkeys(Rule._fields, list))
     if not data.get("concepts"):
         raise ValueError(f'{place} needs "concepts"')
-    sets: dict[str, Any] = {key: frozenset(map(str, value)) for key, value in data.items() if key != "fallback"}
-    return Rule(**sets, fallback=data.get("fallback", False))
+    return Rule(**{key: frozenset(map(str, value)) for key, value in data.items()})
 
 
 def _check(data: Any, place: str, /, **types: type) -> None:
     if not isinstance(data, dict):
         raise ValueError(f"{place} must be a table")
-    words = {str: "text", list: "a list", dict: "a table", bool: "true or false", float: "a decimal number"}
+    words = {str: "text", list: "a list", dict: "a table", float: "a decimal number"}
     for key, value in data.items():
         if key not in types:
             raise ValueError(f'{place} has the unknown key "{key}"; the keys are {", ".join(types)}')

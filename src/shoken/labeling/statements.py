@@ -4,92 +4,105 @@ The same fact reaches the graphs as a finding, a diagnosis or a characteristic, 
 compound, with its site linked or only near. Statements give all of these one shape.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from shoken.labeling.wording import Body
+from shoken.labeling.terms import Meaning, features_of, meanings_of
+from shoken.labeling.wording import REACH, Body
+from shoken.schema.folding import fold
 from shoken.schema.records import CHARACTERISTICS, DIAGNOSIS, Entity, Finding, Record, sign_of
 from shoken.vocabulary import Vocabulary
-from shoken.vocabulary.conditions import Reading
 from shoken.vocabulary.sites import Place
 
 _CERTAINTIES = {"+": "present", "?": "suspected", "-": "absent"}
-#: How far back, in characters and within one sentence, a finding with no site looks for one.
-_REACH = 40
+#: What a landmark can give the position of.
+_SHADOWS = ("lesion", "calcified_focus", "atelectasis", "inflammation")
 
 
 class Statement(NamedTuple):
     start: int
     end: int
+    #: A graph's certainties, and those that `shoken.schema.labels.Evidence` adds.
     certainty: str
     concept: str | None = None
     site: str | None = None
     side: str | None = None
-    #: The concepts of everything else that the graph asserts.
+    #: The concepts of everything that the graph asserts.
     context: frozenset[str] = frozenset()
+    section: str = ""
+    #: Where the graph's finding starts.
+    finding: int = -1
+
+    @property
+    def asserted(self) -> bool:
+        return self.certainty in ("present", "suspected")
 
 
-def statements_of(record: Record, body: Body, vocabulary: Vocabulary) -> Iterator[list[Statement]]:
-    """The statements of each graph, those of its finding first."""
+def statements_of(record: Record, body: Body, vocabulary: Vocabulary) -> list[Statement]:
     reading = _Reading(record, body, vocabulary)
-    return (reading.statements(graph) for graph in record["findings"])
+    return [statement for graph in record["findings"] for statement in reading.statements(graph)]
 
 
 class _Reading:
     def __init__(self, record: Record, body: Body, vocabulary: Vocabulary) -> None:
         self.entities, self.body, self.vocabulary = record["entities"], body, vocabulary
         self.reader = vocabulary.reader(body.language)
+        #: Where the last asserted finding with a site starts, and that site.
+        self.latest: tuple[int, str | None] = (-1, None)
 
     def statements(self, graph: Finding) -> list[Statement]:
         finding, *members = (self.entities[i] for i in graph["entities"])
-        absent = sign_of(finding) == "-"
-        place = Place(graph["site"] or self._site_near(finding, graph["site_text"]), graph["side"])
-        features = [
-            (entity, concept)
-            for entity in members
-            if entity["label"] == CHARACTERISTICS and (absent or sign_of(entity) != "-")
-            for concept in self._features(entity["text"])
-        ]
-        found = [(finding, *read) for read in self._read(finding["text"], place, tuple(c for _, c in features))]
+        certainty = "absent" if graph["change"] == "resolved" and self._is_denied(finding) else graph["certainty"]
+        denied = certainty in ("absent", "no_other")
+        place = self._place(graph, finding)
+        if place.site and not denied:
+            self.latest = finding["start"], place.site
+
+        # Under a denied finding its characteristics are denied with it, and still say what kind of thing is denied.
+        described = [e for e in members if e["label"] == CHARACTERISTICS and (denied or sign_of(e) != "-")]
+        features = tuple(feature for e in described for feature in features_of(self.reader, e["text"]))
+        if "间质" in fold(graph["site_text"] or ""):
+            features += ("interstitial",)
+        found: list[tuple[Entity, str, Meaning]] = []
+        found += [(finding, certainty, m) for m in meanings_of(self.reader, finding["text"], place, features)]
         for entity in members:
             if entity["label"] == DIAGNOSIS:
-                own = self.reader.condition(entity["text"]).place.site
-                found += [(entity, *read) for read in self._read(entity["text"], Place() if own else place, ())]
-        for entity, concept in features:
-            if self.vocabulary[concept].kind != "characteristic":
-                found.append((entity, *self.reader.combine(Reading(concept), place)))
-        context = frozenset(
-            (
-                *(concept for _, concept in features),
-                *self.reader.condition(finding["text"]).characteristics,
-                *(concept for entity, concept, _ in found if concept and (absent or sign_of(entity) != "-")),
-            )
-        )
-        return [
-            Statement(e["start"], e["end"], _CERTAINTIES[sign_of(e)], concept, at.site, at.side, context)
-            for e, concept, at in dict(zip(((e["start"], c, p) for e, c, p in found), found, strict=True)).values()
-        ]
+                at = Place(side=place.side) if self.reader.condition(entity["text"]).place.site else place
+                own = "absent" if certainty != graph["certainty"] else _CERTAINTIES[sign_of(entity)]
+                found += [(entity, own, m) for m in meanings_of(self.reader, entity["text"], at, ())]
+        for entity in described:
+            if self._is_lesion(entity["text"]):
+                own = certainty if denied else _CERTAINTIES[sign_of(entity)]
+                found += [(entity, own, m) for m in meanings_of(self.reader, entity["text"], place, ()) if m.concept]
 
-    def _features(self, text: str) -> list[str]:
-        concept = self.reader.characteristic(text)
-        return [concept] if concept else []
+        # That a shadow may be an artefact changes nothing about it.
+        found = [(e, own, m) for e, own, m in found if own != "suspected" or m.concept != "artifact" or e is finding]
+        held = [(entity, meaning) for entity, own, meaning in found if denied or own != "absent"]
+        statements = []
+        for entity, own, (concept, site, side, _) in found:
+            rivals = entity["label"] == DIAGNOSIS  # one diagnosis says nothing about another
+            seen = (m for e, m in held if e is entity or not (rivals and e["label"] == DIAGNOSIS))
+            context = frozenset(c for m in seen for c in (m.concept, *m.features) if c)
+            where = (graph["section"], finding["start"])
+            statements.append(Statement(entity["start"], entity["end"], own, concept, site, side, context, *where))
+        return statements
 
-    def _read(self, text: str, place: Place, features: tuple[str, ...]) -> Iterator[tuple[str | None, Place]]:
-        """A term's concept; one for each shape, as 斑点状、条索状影 is two kinds of shadow."""
-        reader = self.reader
-        reading = reader.condition(text)
-        if reading.concept is None and (named := reader.mentions(text).concepts):
-            yield from (reader.combine(Reading(concept), place, features) for concept in named)
-            return
-        features = (*reading.characteristics, *features)
-        shapes = [feature for feature in features if self.vocabulary.is_a(feature, "shape")]
-        others = tuple(feature for feature in features if feature not in shapes)
-        bare = reading._replace(characteristics=())
-        for chosen in [(shape, *others) for shape in shapes] or [others]:
-            yield reader.combine(bare, place, chosen)
+    def _is_denied(self, entity: Entity) -> bool:
+        return self.body.denies(entity["start"], entity["end"])
 
-    def _site_near(self, finding: Entity, site_text: str | None) -> str | None:
-        """The last site named in the finding's own words or before them in its clause."""
-        start = max(self.body.clause_at(finding["start"]).start, finding["start"] - _REACH)
-        sites = self.reader.mentions(site_text or self.body.text[start : finding["start"]]).sites
-        return sites[-1] if sites else None
+    def _is_lesion(self, characteristic: str) -> bool:
+        """Whether a characteristic would be a finding by itself: 胸膜增厚, but not 模糊 or 粗大."""
+        concept = self.reader.characteristic(characteristic)
+        return concept is not None and self.vocabulary[concept].kind != "characteristic"
+
+    def _place(self, graph: Finding, finding: Entity) -> Place:
+        """The graph's own place; or else the last one named in its clause, or that of the sentence's last finding."""
+        site, words, start = graph["site"], graph["site_text"], finding["start"]
+        if site is None:
+            clause = self.body.clause_at(start)
+            words = words or self.body.text[max(clause.start, start - REACH) : start]
+            named = self.reader.mentions(words).sites
+            site = named[-1] if named else self.latest[1] if self.latest[0] >= clause.sentence else None
+        is_a = self.vocabulary.is_a
+        if words and not is_a(site, "lung") and any(is_a(graph["concept"], kind) for kind in _SHADOWS):
+            site = "lung" if self.body.cues.landmark.search(fold(words)) else site
+        return Place(site, graph["side"])

@@ -12,8 +12,12 @@ from shoken.schema.records import Record
 
 _DATA = Path(__file__).parent / "data" / "wording"
 _BREAK = re.compile(
-    r"[。｡！!？?；;]|[.．](?!\d)|(?<!\d)[.．]|(?P<soft>[，,：:]|(?<=[^\x00-\x7f])[ 　\t]+(?=[^\x00-\x7f]))|\n"
+    r"[。｡！!；;]|(?<=[？?])|[.．](?!\d)|(?<!\d)[.．]|(?P<soft>[，,：:\n]|(?<=[^\x00-\x7f])[ 　\t]+(?=[^\x00-\x7f]))"
 )
+#: How far, in characters and within one sentence, a cue or a site reaches.
+REACH = 120
+#: A denial's own verb may look like an assertion: 未再见.
+_CUE_TAIL = 3
 
 
 class Cues(NamedTuple):
@@ -21,15 +25,19 @@ class Cues(NamedTuple):
 
     denial: re.Pattern[str]
     closing_denial: re.Pattern[str]
-    normal: re.Pattern[str]
-    abnormal: re.Pattern[str]
     assertion: re.Pattern[str]
+    normal: re.Pattern[str]
+    unchanged: re.Pattern[str]
+    abnormal: re.Pattern[str]
     aside: re.Pattern[str]
+    closing_aside: re.Pattern[str]
     neutral: re.Pattern[str]
+    chatter: re.Pattern[str]
+    medical: re.Pattern[str]
     whole_study: re.Pattern[str]
-    region_study: re.Pattern[str]
     other_study: re.Pattern[str]
     unreadable: re.Pattern[str]
+    landmark: re.Pattern[str]
 
 
 @cache
@@ -43,8 +51,9 @@ def cues_for(language: str) -> Cues:
 class Clause(NamedTuple):
     start: int
     end: int
-    #: Where its sentence starts.
+    #: Where its sentence starts and ends.
     sentence: int
+    sentence_end: int
 
 
 class Body:
@@ -62,19 +71,29 @@ class Body:
     def clauses(self) -> list[Clause]:
         found = []
         for start, end in self.spans:
-            sentence = start
-            for match in _BREAK.finditer(self.text, start, end):
-                if start < match.start():
-                    found.append(Clause(start, match.start(), sentence))
-                start = match.end()
-                sentence = sentence if match["soft"] else start
-            if start < end:
-                found.append(Clause(start, end, sentence))
+            pieces = []
+            for match in (*_BREAK.finditer(self.text, start, end), None):
+                stop = match.start() if match else end
+                pieces += [(start, stop)] if start < stop else []
+                start = match.end() if match else end
+                if not (match and match["soft"]):
+                    found += [Clause(*piece, pieces[0][0], stop) for piece in pieces]
+                    pieces = []
         return found
 
     def clause_at(self, offset: int) -> Clause:
         at = bisect_right(self.clauses, offset, key=lambda clause: clause.start)
-        return self.clauses[at - 1] if at else Clause(offset, offset, offset)
+        return self.clauses[at - 1] if at else Clause(offset, offset, offset, offset)
+
+    def denies(self, start: int, end: int) -> bool:
+        """Whether a cue in the sentence could deny ``text[start:end]``."""
+        clause, cues = self.clause_at(start), self.cues
+        before = self.folded(max(clause.sentence, start - REACH), start)
+        text = before + self.folded(start, min(max(clause.end, end), end + REACH))
+        opened = [m.end() for m in cues.denial.finditer(text) if m.start() < len(before) + end - start]
+        if opened and not cues.assertion.search(text, opened[-1] + _CUE_TAIL, len(before)):
+            return True
+        return bool(cues.closing_denial.search(self.folded(start, min(clause.sentence_end, end + REACH))))
 
     def folded(self, start: int, end: int) -> str:
         return fold(self.text[start:end])

@@ -1,0 +1,65 @@
+"""Everything that one marked term says, where a finding graph keeps only its head."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from shoken.vocabulary.conditions import Reading
+from shoken.vocabulary.lexicon import key_of
+from shoken.vocabulary.reader import Reader
+from shoken.vocabulary.sites import Place
+
+_CACHE_SIZE = 16384
+#: Before one of these, a condition only describes what follows: 结节样, 结核性.
+_LINKING = ("like", "of", "origin")
+
+
+class Meaning(NamedTuple):
+    concept: str | None
+    site: str | None
+    side: str | None
+    features: tuple[str, ...]
+
+
+@lru_cache(_CACHE_SIZE)
+def meanings_of(reader: Reader, text: str, place: Place, features: tuple[str, ...]) -> tuple[Meaning, ...]:
+    """A meaning for each finding in a compound (渗出实变) and for each shape (斑点状、条索状影); the head's first."""
+    head = reader.condition(text)
+    features = (*head.characteristics, *features)
+    shapes = [feature for feature in features if reader.tree.is_a(feature, "shape")]
+    others = tuple(feature for feature in features if feature not in shapes)
+    concepts = dict.fromkeys(filter(None, (head.concept, *_inner(reader, text, head.concept)))) or [None]
+    found = (
+        reader.combine(Reading(concept, head.place), place, chosen)
+        for concept in concepts
+        for chosen in [(shape, *others) for shape in shapes] or [others]
+    )
+    return tuple(dict.fromkeys(Meaning(concept, at.site, at.side, features) for concept, at in found))
+
+
+@lru_cache(_CACHE_SIZE)
+def features_of(reader: Reader, text: str) -> tuple[str, ...]:
+    """The concepts of a characteristic, with every shape that it lists."""
+    lexicon = reader.lexicon
+    last = reader.characteristic(text)
+    if last is None or lexicon.whole(key_of(text), "characteristic"):
+        return (last,) if last else ()
+    named = lexicon.named(key_of(text), "characteristic")
+    return tuple(dict.fromkeys((*(c for c in named if reader.tree.is_a(c, "shape")), last)))
+
+
+def _inner(reader: Reader, text: str, head: str | None) -> list[str]:
+    """The conditions that an unlisted compound names. What an operation was for (肺癌术后) is not there now."""
+    lexicon, tree, key = reader.lexicon, reader.tree, key_of(text)
+    if lexicon.whole(key, "condition"):
+        return []
+    tokens = [token.text for token in lexicon.tokens(key)]
+    words = [None, *map(lexicon.words.get, tokens), None]
+    named = [
+        lexicon.conditions[token]
+        for at, token in enumerate(tokens)
+        if token in lexicon.conditions and len(token) > 1 and words[at] != "negation" and not words[at + 1]
+        if head is None or words[at + 2] not in _LINKING
+    ]
+    if any(tree.is_a(concept, kind) for concept in (head, *named) for kind in ("post_treatment_state", "device")):
+        return [concept for concept in named if tree.is_a(concept, "device")]
+    return [concept for concept in named if head is None or tree.concepts[concept].kind == "finding"]

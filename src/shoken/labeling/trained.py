@@ -1,0 +1,117 @@
+"""The second paper's labeler, from a folder that ``shoken train labeler`` wrote, run by ONNX Runtime."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Final, cast
+
+import numpy as np
+
+from shoken.errors import ShokenError
+from shoken.extraction.folder import open_session, read_manifest
+from shoken.extraction.network import TOKENIZER
+from shoken.extraction.structurer import Structurer
+from shoken.extraction.subwords import Subwords
+from shoken.labeling.scheme import Label, Scheme, load_scheme
+from shoken.languages.sections import body_of, find_sections
+from shoken.schema.labels import Labelled
+from shoken.schema.marks import Mark
+from shoken.schema.records import Record
+from shoken.vocabulary import load_vocabulary
+
+#: What each encoder reads. The name is also that of its ONNX file.
+REPORT: Final = "report"
+CLINICAL: Final = "clinical"
+
+_GRAPH_FIELDS = ("entities", "relations", "remarks", "findings")
+
+
+def texts_of(record: Record) -> dict[str, str]:
+    """The findings and impression for one encoder; sex, age, clinical fields and history for the other."""
+    text = record["text"]
+    sections = find_sections(text, record.get("sections", ()))
+    age = re.sub(r"^0*(\d+)(?:[Y岁歲歳].*|\.0)?$", r"\1岁", str(record.get("age") or ""))  # 082Y00M20D is 82岁
+    fields = [record.get("sex"), age, record.get("clinical_description"), record.get("clinical_diagnosis")]
+    history = [text[s["start"] : s["end"]] for s in sections if s["label"] == "history"]
+    return {REPORT: body_of(text, sections), CLINICAL: "。".join(dict.fromkeys(str(f) for f in fields + history if f))}
+
+
+def directions(names: Sequence[str], normal: str | None) -> list[float]:
+    """How a long text's rows combine: by the highest score, as one mention is enough, but for normality the lowest."""
+    return [-1.0 if name == normal else 1.0 for name in names]
+
+
+class _Screen:
+    """An extractor that finds nothing, so that a `Structurer` gives only a report's sections, language and status."""
+
+    def __init__(self, model: str) -> None:
+        self.id = model
+
+    def extract(self, text: str, language: str) -> list[Mark]:
+        return []
+
+
+class TrainedLabeler:
+    def __init__(self, folder: Path, language: str | None = None) -> None:
+        manifest = read_manifest(folder)
+        saved = manifest["scheme"]
+        labels = {label[0]: Label(*label) for label in saved["labels"]}
+        self.scheme = Scheme(saved["name"], labels, saved["parents"], saved["normal"], fingerprint=manifest["id"])
+        self.fingerprint = f"{manifest['id']} {language}"
+        self._beside_normal: list[str] = manifest["beside_normal"]
+        self._languages: list[str] = manifest["languages"]
+        self._screen = Structurer(_Screen(manifest["id"]), load_vocabulary(), language)
+        self._subwords = Subwords(folder / TOKENIZER)
+        self._encoders = {part: open_session(folder / f"{part}.onnx") for part in manifest["encoders"]}
+        self._directions = np.array(directions(self.scheme.names, self.scheme.normal))
+
+    def __call__(self, report: Record) -> Labelled:
+        record: dict[str, Any] = {k: v for k, v in self._screen(report).items() if k not in _GRAPH_FIELDS}
+        chances: dict[str, float] = {}
+        if record["status"] == "ok" and record["language"] not in self._languages:
+            record |= {"status": "unsupported_language", "reason": f"the model knows only {', '.join(self._languages)}"}
+        elif record["status"] == "ok":
+            try:
+                chances = self.probabilities(cast(Record, record))
+            except Exception as error:  # one report must not stop a run; the message could quote its text
+                record |= {"status": "failed", "reason": f"internal error ({type(error).__name__})"}
+        names = [name for name, chance in chances.items() if chance > 0.5]
+        if not set(names) <= {self.scheme.normal, *self._beside_normal}:
+            names = [name for name in names if name != self.scheme.normal]
+        labels = {
+            "labels": names,
+            "parents": self.scheme.parents_of(names),
+            "probabilities": {name: round(chance, 4) for name, chance in chances.items()},
+            "evidence": {},
+            "scheme": self.scheme.name,
+        }
+        return cast(Labelled, {"id": record["id"], "status": record["status"], **labels, **record, **labels})
+
+    def probabilities(self, record: Record) -> dict[str, float]:
+        """Each label's own output, before the normal label yields to the diseases."""
+        texts, total = texts_of(record), np.zeros(len(self._directions))
+        for part, encoder in self._encoders.items():
+            (tokens,) = self._subwords.encode([texts[part]])
+            rows = [  # one at a time, so that a long report needs no more memory than a short one
+                encoder.run(None, {"tokens": ids[None], "mask": mask[None]})[0][0, : len(total)]
+                for ids, mask in zip(tokens.ids, tokens.mask, strict=True)
+            ]
+            total += (np.array(rows) * self._directions).max(axis=0) * self._directions
+        return dict(zip(self.scheme.names, (0.5 + 0.5 * np.tanh(total / 2)).tolist(), strict=True))
+
+
+def load(
+    folder: Path, *, vocabulary: Sequence[str | Path] = (), language: str | None = None, scheme: str | Path | None = None
+) -> TrainedLabeler:
+    labeler = _load(folder, read_manifest(folder)["id"], language)
+    if vocabulary:
+        raise ShokenError(f"{folder} is a trained labeler, which uses no vocabulary. Leave out --vocabulary.")
+    if scheme and load_scheme(scheme).names != labeler.scheme.names:
+        raise ShokenError(f"{folder} gives only the labels it was trained on, those of {labeler.scheme.name}.")
+    return labeler
+
+
+@lru_cache(maxsize=1)
+def _load(folder: Path, _model_id: str, language: str | None) -> TrainedLabeler:
+    return TrainedLabeler(folder, language)
