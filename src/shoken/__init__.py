@@ -11,6 +11,13 @@ if TYPE_CHECKING:
     from shoken.dataset.build import build_dataset as build_dataset
     from shoken.dataset.png import to_png as to_png
     from shoken.errors import ShokenError as ShokenError
+    from shoken.store.corrections import correct as correct
+    from shoken.store.deleting import delete as delete
+    from shoken.store.exports import export as export
+    from shoken.store.loading import load as load
+    from shoken.store.reports import get_report as get_report
+    from shoken.store.searching import search as search
+    from shoken.store.tracking import track as track
 
 __version__ = "0.1.0"
 
@@ -24,6 +31,13 @@ _EXPORTS = {
     "label": "shoken.api",
     "read": "shoken.api",
     "structure": "shoken.api",
+    "correct": "shoken.store.corrections",
+    "delete": "shoken.store.deleting",
+    "export": "shoken.store.exports",
+    "load": "shoken.store.loading",
+    "get_report": "shoken.store.reports",
+    "search": "shoken.store.searching",
+    "track": "shoken.store.tracking",
     "to_png": "shoken.dataset.png",
 }
 __all__ = [*_EXPORTS]

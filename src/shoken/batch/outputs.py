@@ -24,6 +24,7 @@ OUTPUTS = {
     ".xlsx": "shoken.formats.outputs:Table",
     ".parquet": "shoken.formats.outputs:Table",
     ".html": "shoken.formats.views.html:Page",
+    ".duckdb": "shoken.store.output:DatabaseOutput",
 }
 
 

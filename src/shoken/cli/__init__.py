@@ -14,6 +14,10 @@ from shoken.errors import ShokenError
 COMMANDS = (
     "structure",
     "label",
+    "search",
+    "track",
+    "export",
+    "delete",
     "png",
     "dataset",
     "evaluate",

@@ -1,0 +1,35 @@
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from shoken.cli import options as o
+from shoken.cli.search import Database, filter_options
+
+
+@o.shared(filters=filter_options)
+def export(
+    database: Database,
+    to: Annotated[
+        str | None, Option(metavar="FORMAT", help="fhir, omop, csv, xlsx, parquet or jsonl; otherwise by OUT's ending.")
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="OUT", help="The file to write; otherwise standard output.")
+    ] = None,
+    table: Annotated[
+        str | None, Option(metavar="NAME", help="findings (the default), reports, attributes, remarks or labels.")
+    ] = None,
+    *,
+    filters: dict[str, Any],
+) -> None:
+    """Write a database as FHIR, OMOP or tables.
+
+    The options of search pick the reports in which it finds something.
+    """
+    from shoken.store.exports import export
+
+    output = None if output == Path("-") else output
+    reports = export(database, output or sys.stdout.buffer, to, table=table, **filters)
+    if output:
+        print(f"Wrote {reports:,} report{'s' * (reports != 1)} to {output}.", file=sys.stderr)

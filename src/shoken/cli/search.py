@@ -1,0 +1,122 @@
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from shoken.cli import options as o
+from shoken.cli.display import print_json, print_table
+
+if TYPE_CHECKING:
+    from shoken.store.searching import Results
+
+Database = Annotated[Path, Argument(metavar="DB", help="A database that 'shoken structure -o NAME.duckdb' made.")]
+TableFile = Annotated[Path | None, Option("--output", "-o", metavar="OUT", help="A .csv, .xlsx or .parquet to write.")]
+Words = list[str] | None
+_SHOWN = 30
+
+
+def filter_options(
+    finding: Annotated[Words, Option(metavar="TERM", help="What it is, or is read as: 結節, 囊肿, metastasis.")] = None,
+    site: Annotated[Words, Option(metavar="TERM", help="Where it is, with everything that lies within.")] = None,
+    side: Annotated[str | None, Option(metavar="left|right|both", help="Left and right include both.")] = None,
+    min_size: Annotated[float | None, Option(metavar="MM", help="At least this size.")] = None,
+    max_size: Annotated[float | None, Option(metavar="MM", help="At most this size.")] = None,
+    certainty: Annotated[
+        Words,
+        Option(
+            "--certainty",
+            "--sign",
+            metavar="WORD",
+            help="present, suspected, absent, no_other; or positive (the default), negative, any.",
+        ),
+    ] = None,
+    change: Annotated[Words, Option(metavar="WORD", help="new, increased, decreased, stable or resolved.")] = None,
+    diagnosis: Annotated[Words, Option(metavar="TERM", help="What it is read as, beside --finding.")] = None,
+    characteristic: Annotated[Words, Option(metavar="TERM", help="A shape, margin, density or the like.")] = None,
+    text: Annotated[Words, Option(metavar="WORDS", help="Words in its sentence.")] = None,
+    section: Annotated[
+        str | None,
+        Option(metavar="WORD", help="findings, impression, or findings-only: left out of the impression."),
+    ] = None,
+    follow_up: Annotated[
+        str | None,
+        Option(
+            metavar="WORD",
+            help="advised; missing: and no later study; overdue: and its time has passed; "
+            "unaddressed: no later study of that body region.",
+        ),
+    ] = None,
+    label: Annotated[Words, Option(metavar="NAME", help="A label of the report.")] = None,
+    since: Annotated[str | None, Option(metavar="DATE", help="From this day, month or year.")] = None,
+    until: Annotated[str | None, Option(metavar="DATE", help="Up to and including this day, month or year.")] = None,
+    facility: Annotated[Words, Option(metavar="NAME")] = None,
+    patient: Annotated[Words, Option(metavar="ID")] = None,
+    modality: Annotated[Words, Option(metavar="NAME")] = None,
+) -> dict[str, Any]:
+    return {name: value for name, value in locals().items() if value not in (None, [], ())}
+
+
+@o.shared(filters=filter_options)
+def search(
+    database: Database,
+    filters: dict[str, Any],
+    by: Annotated[str | None, Option(metavar="report|patient", help="Counts for each, in place of the hits.")] = None,
+    limit: Annotated[
+        int | None, Option(min=0, metavar="N", help=f"At most this many rows; a terminal shows {_SHOWN} otherwise.")
+    ] = None,
+    output: TableFile = None,
+    json: o.Json = False,
+) -> None:
+    """Find findings that are stated present or suspected.
+
+    Terms may be Japanese, Chinese or English. Repeat an option to allow any of several.
+    """
+    from shoken.store.searching import search
+
+    readable = not (json or output) and sys.stdout.isatty()
+    results = search(database, by=by, limit=_SHOWN if limit is None and readable else limit, **filters)
+    if output:
+        results.write(output)
+    elif json:
+        for row in results:
+            print_json(row)
+    elif len(results):
+        _show(results, grouped=bool(by))
+    total = {"report": results.reports, "patient": results.patients}.get(by or "", results.findings)
+    print(results.summary, file=sys.stderr)
+    if len(results) < total:
+        print(f"The first {len(results):,} are shown; see --limit, -o and --json.", file=sys.stderr)
+
+
+def millimetres(size: float | None) -> str:
+    return "" if size is None else f"{size:g} mm"
+
+
+def _show(results: "Results", *, grouped: bool) -> None:
+    if grouped:
+        header = [name for name in results.frame.columns if name != "report_key"]
+        rows = [[millimetres(row[n]) if n == "largest_mm" else row[n] for n in header] for row in results]
+    else:
+        header = ["Report", "Facility", "Patient", "Date", "Finding", "Size", "Change", "Sentence"]
+        rows = [
+            [
+                *(hit[name] for name in ("report_id", "facility", "patient_id", "date")),
+                _described(hit),
+                millimetres(hit["size_mm"]) + " (shared)" * bool(hit["size_shared"]),
+                hit["change"],
+                hit["sentence"],
+            ]
+            for hit in results
+        ]
+    used = [at for at in range(len(header)) if any(row[at] for row in rows)]
+    if sys.stdout.isatty():
+        print_table("", [header[at] for at in used], ([row[at] for at in used] for row in rows))
+    else:  # one line for each, so that grep and wc work
+        print("\n".join("\t".join(" ".join(str(row[at] or "").split()) for at in used) for row in [header, *rows]))
+
+
+def _described(hit: dict[str, Any]) -> str:
+    name = " ".join(filter(None, (hit["site_text"], hit["finding"]))) or "(text only)"
+    certainty = f" ({hit['certainty']})" if hit["certainty"] not in (None, "present") else ""
+    return name + certainty + (f": {hit['diagnoses']}" if hit["diagnoses"] else "")

@@ -1,0 +1,42 @@
+"""Annotated reports from files and from databases, whose corrections are training data as they stand."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import orjson
+
+from shoken.errors import ShokenError
+from shoken.formats import annotated
+from shoken.schema.graphs import finding_graphs
+from shoken.schema.records import Record
+
+
+def read_annotated(inputs: Iterable[str | Path], needing: str | None = None) -> Iterator[Record]:
+    """As `shoken.formats.annotated.read_annotated`, and a ``.duckdb`` gives its corrections.
+
+    Args:
+        needing: ``entities`` or ``labels``, to take only the corrections that have them.
+    """
+    for path in map(Path, inputs):
+        if path.suffix.lower() != ".duckdb":
+            yield from annotated.read_annotated([path])
+        elif records := read_corrections(path, needing):
+            yield from records
+        else:
+            raise ShokenError(f"{path} holds no corrected {needing or 'report'}. Correct some with: shoken serve")
+
+
+def read_corrections(database: str | Path, needing: str | None = None) -> list[Record]:
+    """Each correction as an annotated record, with only the parts that a person corrected or confirmed.
+
+    A stale one comes with the text that it was made on, for which it is still right.
+    """
+    from shoken.store.connection import reading
+
+    with reading(database) as connection:
+        rows = connection.execute("SELECT record FROM corrections ORDER BY report_key").fetchall()
+    records: list[Record] = [orjson.loads(row) for (row,) in rows]
+    for record in records:
+        if "entities" in record:
+            record["findings"] = finding_graphs(record["entities"], record["relations"])
+    return [record for record in records if needing is None or needing in record]

@@ -1,0 +1,140 @@
+"""What a search asks for, and how its terms are read."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from shoken.errors import ShokenError
+from shoken.formats.readers.dates import read_date
+from shoken.vocabulary import Vocabulary
+from shoken.vocabulary.lexicon import key_of
+
+Terms = str | Sequence[str] | None
+
+CERTAINTIES = ("present", "suspected", "absent", "no_other")
+#: Each word that ``certainty`` takes, and the certainties that it stands for.
+SIGNS = {name: (name,) for name in CERTAINTIES} | {
+    "positive": ("present", "suspected"),
+    "negative": ("absent",),
+    "any": CERTAINTIES,
+}
+CHANGES = ("new", "increased", "decreased", "stable", "resolved", "changed")
+SECTIONS = ("findings", "impression", "findings-only")
+FOLLOW_UPS = ("advised", "missing", "overdue", "unaddressed")
+
+
+@dataclass(frozen=True)
+class Filters:
+    """The conditions of a search, which must all hold. Of several terms for one condition, any will do.
+
+    Terms are Japanese, Chinese or English words or concept ids, and cover everything under their concept.
+    """
+
+    #: What the finding is or is read as: 嚢胞 also finds a 低吸収域 that is diagnosed as one.
+    finding: Terms = None
+    site: Terms = None
+    #: ``left`` and ``right`` also find what is on ``both`` sides.
+    side: str | None = None
+    #: In millimetres, inclusive.
+    min_size: float | None = None
+    max_size: float | None = None
+    #: Of `SIGNS`; by default ``positive``. It is asked of what ``finding`` and ``diagnosis`` match.
+    certainty: Terms = None
+    #: Of `CHANGES`, or a word such as 増大.
+    change: Terms = None
+    #: As ``finding``, for use beside it: a 結節 read as 肺癌.
+    diagnosis: Terms = None
+    characteristic: Terms = None
+    #: Words in the finding's sentence.
+    text: Terms = None
+    #: Of `SECTIONS`. ``findings-only`` is in the findings of a report whose impression leaves it out.
+    section: str | None = None
+    #: Of `FOLLOW_UPS`: follow-up was ``advised``; and the patient has no later study (``missing``); and the advised
+    #: interval has passed (``overdue``); or no later study covers that region of the body (``unaddressed``).
+    follow_up: str | None = None
+    #: A label of the report, by its name or English name.
+    label: Terms = None
+    #: A day, a month (2023-04) or a year; inclusive.
+    since: str | date | None = None
+    until: str | date | None = None
+    facility: Terms = None
+    patient: Terms = None
+    modality: Terms = None
+
+
+class Term(NamedTuple):
+    """How one term was read. With neither a concept nor a site it is unknown, and is searched as text."""
+
+    #: The condition that it was given for.
+    field: str
+    text: str
+    concept: str | None = None
+    site: str | None = None
+    side: str | None = None
+    characteristics: tuple[str, ...] = ()
+    #: For an unknown term, the concepts that look most like it.
+    suggestions: tuple[str, ...] = ()
+
+    @property
+    def known(self) -> bool:
+        return bool(self.concept or self.site or self.side)
+
+
+def listed(terms: Terms) -> list[str]:
+    given = [terms] if isinstance(terms, str | int) else terms or ()
+    return [text for term in given if (text := str(term).strip())]
+
+
+def read_term(field: str, text: str, vocabulary: Vocabulary) -> Term:
+    """A term counts as known only if every part of it is, so that no word of a query is dropped in silence."""
+    kind = {"site": "anatomy", "characteristic": "characteristic"}.get(field, "finding")
+    reader, key = vocabulary.reader(vocabulary.guess_language(text)), key_of(text[:200])
+    term = Term(field, text)
+    if field == "characteristic":
+        term = term._replace(concept=vocabulary.lookup(text, kind) or reader.characteristic(text[:200]))
+    elif (
+        vocabulary.lookup(text, kind)
+        or all(known or piece in "s," for piece, known in reader.lexicon.tokens(key.rstrip("0123456789abc+/") or key))
+        or all(known for _, known in reader.lexicon.tokens(key))
+    ):
+        concept, site, side = vocabulary.resolve(text[:200])
+        if field == "site":
+            term = term if concept else term._replace(site=site, side=side)
+        elif concept:
+            # What the concept already says need not be said again by a finding's site or characteristics.
+            site = None if site == vocabulary.implied_site(concept) else site
+            reading = reader.condition(text[:200])
+            features = tuple(
+                c for c in reading.characteristics if reader.tree.compose(reading.concept or "", c) is None
+            )
+            term = Term(field, text, concept, site, side, features)
+    return term if term.known else term._replace(suggestions=tuple(vocabulary.suggest(text, kind)))
+
+
+def choose(field: str, given: str, choices: Sequence[str], vocabulary: Vocabulary | None = None) -> str:
+    word = given.strip().lower()
+    for choice in choices:
+        if choice.replace("_", "-") == word.replace("_", "-"):
+            return choice
+    if vocabulary and (concept := vocabulary.lookup(given, field)):
+        for ancestor in (concept, *vocabulary.ancestors(concept)):
+            if ancestor in choices:
+                return ancestor
+    raise ShokenError(f"The {field} cannot be {given!r}; choose from {', '.join(choices)}.")
+
+
+def read_day(given: str | date, *, last: bool) -> date:
+    """The first or last day of a day, a month or a year."""
+    text = given.isoformat() if isinstance(given, date) else str(given).strip()
+    if match := re.fullmatch(r"((?:19|20)\d\d)年?(?:[-/.]?(0?[1-9]|1[0-2])月?)?", text):
+        year, month = int(match[1]), int(match[2] or (12 if last else 1))
+        return date(year + month // 12, month % 12 + 1, 1) - timedelta(1) if last else date(year, month, 1)
+    try:
+        moment = read_date(text)
+    except ShokenError:
+        moment = None
+    if moment is None:
+        raise ShokenError(f"{text!r} is not a date. Write it as 2023-04-10, 2023-04 or 2023.")
+    return date.fromisoformat(moment[0])

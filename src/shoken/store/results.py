@@ -1,0 +1,72 @@
+"""The result in force for a report: its prediction, under its correction."""
+
+from collections.abc import Iterator, Sequence
+from typing import Final, NamedTuple, cast
+
+import orjson
+
+from shoken.extraction.structurer import complete
+from shoken.schema.records import Record
+from shoken.store.connection import Connection, Database, reading
+from shoken.store.knowledge import Knowledge
+from shoken.store.labels import LABELS_BY, Result, labelled, without_labels
+from shoken.store.tables import AMONG, unpack
+
+#: Stands where a model's name would, for what a person corrected.
+CORRECTION: Final = "correction"
+_PAGE = 2000
+
+
+class Held(NamedTuple):
+    """What the database holds for one report."""
+
+    prediction: Result
+    correction: Result | None
+
+
+def fetch(connection: Connection, keys: Sequence[int]) -> dict[int, Held]:
+    return {key: _held(*blobs) for key, blobs in _fetch(connection, keys).items()}
+
+
+def results(database: Database, keys: Sequence[int], knowledge: Knowledge) -> Iterator[tuple[int, Result]]:
+    """The results in force, in the order of ``keys``. The database is free between pages."""
+    for at in range(0, len(keys), _PAGE):
+        page = keys[at : at + _PAGE]
+        with reading(database) as connection:
+            found = _fetch(connection, page)
+        yield from ((key, in_force(*_held(*found[key]), knowledge)) for key in page if key in found)
+
+
+def in_force(prediction: Result, correction: Result | None, knowledge: Knowledge) -> Result:
+    """A correction counts only for the text that it was made on."""
+    if correction is None or correction["text"] != prediction["text"]:
+        return prediction
+    record = dict(prediction)
+    if "entities" in correction:
+        record |= {name: correction[name] for name in ("entities", "relations", "remarks")}
+        record |= {"status": "ok", "model": CORRECTION}
+        record.pop("reason", None)
+        complete(cast(Record, record), knowledge.vocabulary)
+        record = labelled(record, knowledge, afresh=True)
+    if "labels" in correction:
+        names, scheme = correction["labels"], knowledge.schemes.get(correction["scheme"])
+        evidence = record.get("evidence", {})
+        record = without_labels(record) | {name: correction[name] for name in ("labels", "certainty", "scheme")}
+        record["parents"] = scheme.parents_of(n for n in names if n in scheme.labels) if scheme else []
+        record |= {"evidence": {name: evidence.get(name, []) for name in names}, LABELS_BY: CORRECTION}
+    return record
+
+
+def _fetch(connection: Connection, keys: Sequence[int]) -> dict[int, tuple[bytes, str | None]]:
+    if not keys:
+        return {}
+    query = f"""
+        SELECT report_key, p.record, c.record FROM predictions p LEFT JOIN corrections c USING (report_key)
+        WHERE report_key BETWEEN ? AND ? AND report_key {AMONG}
+    """
+    rows = connection.execute(query, [min(keys), max(keys), list(keys)]).fetchall()
+    return {key: (prediction, correction) for key, prediction, correction in rows}
+
+
+def _held(prediction: bytes, correction: str | None) -> Held:
+    return Held(unpack(prediction), orjson.loads(correction) if correction else None)

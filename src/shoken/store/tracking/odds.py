@@ -1,0 +1,113 @@
+"""How much likelier it is that a finding is a known lesion than that it is another."""
+
+import math
+from dataclasses import dataclass, field
+
+from shoken.store.likeness import ANYTHING, Kin, Likeness, Near, Stated
+from shoken.store.tracking.lesions import Point
+
+#: The odds for the same concept at the same site, before sizes and wording are weighed.
+_SAME = 200.0
+_KIN = {Kin.SAME: 1.0, Kin.RELATED: 0.7, Kin.FAMILY: 0.25, Kin.NONE: 0.0}
+_NEAR = {Near.SAME: 1.0, Near.NESTED: 0.4, Near.UNKNOWN: 0.1, Near.NEIGHBOURS: 0.0006, Near.APART: 0.0}
+#: By whether natures or positions contradict each other (-1), are not both given (0), or agree (1).
+_NATURE = {-1: 0.02, 0: 1.0, 1: 2.0}
+_POSITION = {-1: 0.002, 0: 1.0, 1: 4.0}
+#: Two readers differ by this much on one lesion.
+_NOISE_MM = 1.0
+#: How many of a lesion's latest mentions count.
+_MEMORY = 6
+
+
+@dataclass(eq=False)
+class Track:
+    """A lesion while it is being followed."""
+
+    number: int
+    mentions: list[Stated] = field(default_factory=list)
+    points: list[Point] = field(default_factory=list)
+    candidates: list[int] = field(default_factory=list)
+    #: A later lesion may be this one, and has taken its place unless the reports say otherwise.
+    succeeded: bool = False
+    #: Studies since its last mention.
+    skipped: int = 0
+
+    @property
+    def resolved(self) -> bool:
+        return self.points[-1]["status"] == "resolved"
+
+    def last_sized(self) -> Stated | None:
+        return next((mention for mention in reversed(self.mentions) if mention.size_mm), None)
+
+
+def odds(track: Track, finding: Stated, likeness: Likeness) -> float:
+    if finding.positive and finding.change == "new":
+        return 0.0
+    mentions, last = track.mentions[-_MEMORY:], track.mentions[-1]
+    nearness = [likeness.near(mention, finding) for mention in mentions]
+    # A vague mention in between does not move a lesion to wherever the next one is.
+    near = min(nearness) if min(nearness) <= Near.NEIGHBOURS else max(nearness)
+    if near == Near.APART:
+        return 0.0
+    kin = max(likeness.kin(mention, finding) for mention in mentions)
+    if near <= Near.UNKNOWN and kin < Kin.RELATED:
+        return 0.0
+    value = _SAME * _KIN[kin] * _NEAR[near]
+    value *= _NATURE[_latest([likeness.nature(mention, finding) for mention in mentions])]
+    value *= _POSITION[_latest([likeness.position(mention, finding) for mention in mentions])]
+    value *= _size_odds(track.last_sized(), finding)
+    if finding.change or finding.previous_size_mm:  # a comparison has something to compare with
+        value *= 5
+    if last.multiple != finding.multiple:
+        value *= 0.2
+    if last.side != finding.side:
+        value *= 0.5
+    if track.succeeded:
+        value *= 0.02
+    if track.resolved:
+        value *= 0.001
+    return value * (0.5 if track.skipped else 1)
+
+
+def denies(denial: Stated, track: Track, likeness: Likeness) -> bool:
+    """Whether a denial leaves no room for a lesion: 胸水なし does, and 異常なし or 転移を疑う結節なし does not."""
+    last = track.mentions[-1]
+    if denial.certainty != "absent" or denial.concept in (None, ANYTHING, "lesion") or denial.site is None:
+        return False
+    assert denial.concept
+    kinds = [concept for mention in track.mentions[-_MEMORY:] for concept in (*mention.concepts(), *mention.features())]
+    qualifiers = [q["concept"] for q in (*denial.diagnoses, *denial.characteristics) if q["concept"] != "pathological"]
+    return (
+        all(wanted and any(likeness.within(kind, wanted) for kind in kinds) for wanted in (denial.concept, *qualifiers))
+        and all(likeness.within(site, denial.site) for site in last.sites())
+        and denial.side in (None, "both", last.side)
+        and likeness.position(last, denial) >= 0
+    )
+
+
+def _latest(agreements: list[int]) -> int:
+    return next((agreement for agreement in reversed(agreements) if agreement), 0)
+
+
+def _size_odds(earlier: Stated | None, finding: Stated) -> float:
+    before = earlier.size_mm if earlier else None
+    if before and finding.previous_size_mm:
+        off = abs(finding.previous_size_mm - before)
+        return (
+            8.0 if off < 0.5 else 1.0 if off <= _NOISE_MM else 0.5 * _closeness(before, finding.previous_size_mm, 0.1)
+        )
+    if not before or not (size := finding.size_mm):
+        return 0.3
+    if finding.change in ("increased", "decreased"):
+        if size == before:
+            return 0.1
+        return _closeness(before, size, 0.5) * (1 if (size > before) == (finding.change == "increased") else 0.01)
+    if finding.change == "stable":
+        return 0.98 * _closeness(before, size, 0.08) + 0.02 * _closeness(before, size, 0.5)
+    return 0.7 * _closeness(before, size, 0.15) + 0.3 * _closeness(before, size, 0.6)
+
+
+def _closeness(first: float, second: float, scale: float) -> float:
+    """1 for sizes within the noise, and falling with the logarithm of their ratio."""
+    small, large = sorted((first, second))
+    return math.exp(-max(0.0, math.log(large / (small + _NOISE_MM))) / scale)
