@@ -8,8 +8,10 @@ from pathlib import Path
 from random import Random
 
 from shoken.extraction.structurer import join_sections
+from shoken.schema.folding import fold
 from shoken.schema.marks import Mark, within
 from shoken.schema.records import CHANGE, CHARACTERISTICS, DIAGNOSIS, FINDING, SEGMENT
+from shoken.training.restructuring import Restructurer
 from shoken.training.samples import Sample
 from shoken.vocabulary import Vocabulary
 
@@ -41,10 +43,11 @@ class Augmenter:
                     self._mentions[key].append(sample.text[mark.start : mark.end])
         # Half the draws ignore frequency, which gives rare terms their turn.
         self._distinct = {role: sorted(set(texts)) for role, texts in self._mentions.items()}
+        self._restructure = Restructurer(samples)
         self._terms = {
-            (language, label): [term for kind in kinds for term in vocabulary.spellings(language, kind)]
+            (language, label): _whole_terms(vocabulary, language, label, samples)
             for language in _SIDES
-            for label, kinds in _TERM_KINDS.items()
+            for label in _TERM_KINDS
         }
         lines = (Path(__file__).parent / "data" / "rewordings.txt").read_text(encoding="utf-8").splitlines()
         self._rewordings = {cue: line.split() for line in lines if not line.startswith("#") for cue in line.split()}
@@ -53,6 +56,7 @@ class Augmenter:
     def __call__(self, sample: Sample, random: Random) -> Sample:
         if random.random() < 0.4:
             sample = self._remix(sample, random)
+        sample = self._restructure(sample, self._strength * random.choice((0, 0.5, 1)), random)
         return _relayout(self._reword(sample, random), random)
 
     def _remix(self, sample: Sample, random: Random) -> Sample:
@@ -103,6 +107,25 @@ class Augmenter:
         if len(pool) < 5 or (mark.label in (SEGMENT, DIAGNOSIS) and random.random() < 0.5):
             pool = pools.get(role[:-1]) or []
         return random.choice(pool) if pool else None
+
+
+def _whole_terms(vocabulary: Vocabulary, language: str, label: str, samples: Sequence[Sample]) -> list[str]:
+    """The vocabulary's terms that would be one mark. It also lists 腎嚢胞 and すりガラス結節, which as findings are two."""
+    terms = [term for kind in _TERM_KINDS[label] for term in vocabulary.spellings(language, kind)]
+    if label == DIAGNOSIS:
+        return terms
+    marked = [(fold(sample.text[m.start : m.end]), m.label) for sample in samples for m in sample.marks]
+    kinds = vocabulary.terms
+    heads = {text for text, own in marked if own == label} | {t for t in kinds if kinds[t] in _TERM_KINDS[label]}
+    heads = {"リンパ节", "淋巴结"} if label == SEGMENT else heads
+    fronts = {text for text, own in marked if own not in (FINDING, DIAGNOSIS)} | {
+        t for t in kinds if kinds[t] == "anatomy"
+    }
+
+    def comes_apart(term: str) -> bool:
+        return any(term[:i] in fronts and term[i:].removeprefix("の") in heads for i in range(1, len(term)))
+
+    return [term for term in terms if not comes_apart(fold(term)) and not re.search("[はがをに]", term)]
 
 
 def _ends_sentence(cue: str) -> bool:
