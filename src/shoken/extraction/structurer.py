@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Protocol
 
 from shoken.errors import LimitError, ShokenError
@@ -29,7 +30,10 @@ class Extractor(Protocol):
 
 
 #: A model folder's ``kind`` to what loads it.
-EXTRACTORS: dict[str, Callable[[Path, Vocabulary], Extractor]] = {"structurer": Network}
+EXTRACTORS: dict[str, Callable[[Path, Vocabulary], Extractor]] = {
+    "structurer": Network,
+    "llm-structurer": lambda folder, _: resolve_name("shoken.llm.extractor:LlmExtractor")(folder),
+}
 
 
 class Structurer:

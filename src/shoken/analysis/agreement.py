@@ -1,0 +1,34 @@
+"""Agreement between two annotators, as in Tagawa et al., Appendix C."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from shoken.errors import ShokenError
+from shoken.evaluation.graphs import METRICS, evaluate_graphs, list_errors
+from shoken.evaluation.pairing import pair_by_id
+from shoken.schema.records import Record
+
+_NAMES = ("the first set", "the second set")
+
+
+def measure_agreement(first: Sequence[Record], second: Sequence[Record], *, listed: bool = False) -> dict[str, Any]:
+    """Scores on the reports that both annotated, with the first as the reference. The paper's is ``relations``."""
+    shared = {record["id"] for record in first} & {record["id"] for record in second}
+    if not shared:
+        raise ShokenError("Reports pair by id, and the two sets have no id in common.")
+    pairs = pair_by_id([r for r in first if r["id"] in shared], [r for r in second if r["id"] in shared], _NAMES)
+    if edited := [a["id"] for a, b in pairs if a["text"] != b["text"]]:
+        raise ShokenError(f"Report {edited[0]} has another text in each set, so offsets cannot be compared.")
+    scores = evaluate_graphs(pairs)
+    result = {
+        "reports": len(pairs),
+        "only_in_first": [record["id"] for record in first if record["id"] not in shared],
+        "only_in_second": [record["id"] for record in second if record["id"] not in shared],
+        **{metric: scores[metric] for metric in METRICS},
+    }
+    if listed:
+        result["disagreements"] = [
+            {"marked_by": "first" if error.pop("error") == "missed" else "second", **error}
+            for error in list_errors(pairs)
+        ]
+    return result

@@ -1,0 +1,73 @@
+"""The ten complexity metrics of Tagawa et al., Table 5, on annotated or predicted records."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Collection, Iterable
+from statistics import fmean
+
+from shoken.schema.folding import fold
+from shoken.schema.graphs import finding_graphs
+from shoken.schema.records import Finding, Record
+
+COMPLEXITY = {
+    "ooe": "Out of entity",
+    "el": "Entity length",
+    "rl": "Report length",
+    "rr": "Report relations",
+    "rg": "Report graphs",
+    "gr": "Graph relations",
+    "pg": "Positive graphs",
+    "pgl": "Positive graph length",
+    "mg": "Multiple-finding graphs",
+    "pmg": "Positive multiple-finding graphs",
+}
+
+#: A dot beside a digit is a decimal point or numbers an item, and ends nothing.
+_SENTENCE = re.compile(r"\S(?:[^。｡！!.．\r\n]|(?<=\d)[.．]|[.．](?=\d))*[。｡！!.．]?")
+
+
+def sentences(text: str) -> list[tuple[int, int]]:
+    """The start and end of each sentence. A full stop or a line break ends one."""
+    return [(match.start(), match.start() + len(match[0].rstrip())) for match in _SENTENCE.finditer(text)]
+
+
+def graphs_of(record: Record) -> list[Finding]:
+    return record["findings"] if "findings" in record else finding_graphs(record["entities"], record["relations"])
+
+
+def known_entities(training: Iterable[Record]) -> frozenset[str]:
+    """What the out-of-entity rate counts as seen: the folded text of every entity."""
+    return frozenset(fold(entity["text"]) for record in training for entity in record["entities"])
+
+
+def complexity(record: Record, known: Collection[str] | None = None) -> dict[str, float | None]:
+    """Shares are fractions. An average over nothing is None, as is ``ooe`` without the ``known`` entities."""
+    entities, graphs = record["entities"], [graph["entities"] for graph in graphs_of(record)]
+    targets: list[list[int]] = [[] for _ in entities]
+    for subject, target in record["relations"]:
+        targets[subject].append(target)
+    spans = sentences(record["text"]) or [(0, 0)]
+    starts = [start for start, _ in spans]
+    findings = [entities[graph[0]] for graph in graphs]
+    homes = [spans[max(bisect_right(starts, finding["start"]) - 1, 0)] for finding in findings]
+    crowding = Counter(homes)
+    positive = [finding.get("factuality") == "positive" for finding in findings]
+    multiple = [crowding[home] > 1 for home in homes]
+    return {
+        "ooe": None if known is None else _mean(fold(entity["text"]) not in known for entity in entities),
+        "el": _mean(entity["end"] - entity["start"] for entity in entities),
+        "rl": len(record["text"]),
+        "rr": len(record["relations"]),
+        "rg": len(graphs),
+        "gr": _mean(sum(target in graph for member in graph for target in targets[member]) for graph in graphs),
+        "pg": _mean(positive),
+        "pgl": _mean(end - start for start, end in {home for home, yes in zip(homes, positive, strict=True) if yes}),
+        "mg": _mean(multiple),
+        "pmg": _mean(a and b for a, b in zip(positive, multiple, strict=True)),
+    }
+
+
+def _mean(values: Iterable[float]) -> float | None:
+    listed = list(values)
+    return fmean(listed) if listed else None

@@ -1,0 +1,131 @@
+"""Where models fall short: Tagawa et al.'s scores by facility (Tables 4, 12, 13) and their causes (Table 5)."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
+from statistics import fmean, stdev
+from typing import Any
+
+from shoken.analysis.complexity import COMPLEXITY, complexity, known_entities
+from shoken.analysis.corpus import by_facility, facility_of
+from shoken.analysis.systems import ON_GOLD, Items
+from shoken.errors import ShokenError, needs_extra
+from shoken.evaluation.counts import Counts
+from shoken.evaluation.graphs import items_of
+from shoken.schema.records import Record
+
+with needs_extra("analysis"):
+    from scipy.stats import binomtest, pearsonr
+
+
+def analyze_gaps(
+    gold: Sequence[Record],
+    systems: Mapping[str, Sequence[Items | None]],
+    *,
+    training: Sequence[Record] = (),
+    home: Iterable[str] = (),
+) -> dict[str, Any]:
+    """Compare what each system found in each report, or None where it gave no result, with the ``gold`` records.
+
+    The ``home`` facilities, where the training data came from, are scored but stay out of averages and tests.
+    """
+    facilities, home = by_facility(gold), list(home)
+    check_home(gold, home)
+    away = {name: own for name, own in facilities.items() if name not in home}
+    counted = sorted(position for own in away.values() for position in own)
+    wanted = [items | {ON_GOLD: items["relations"]} for items in map(items_of, gold)]
+    known = known_entities(training) if training else None
+    reports: list[dict[str, Any]] = [
+        {"id": record["id"], "facility": facility_of(record), "complexity": complexity(record, known), "f1": {}}
+        for record in gold
+    ]
+    models, errors = {}, {}
+    for name, results in systems.items():
+        metrics = list(next(filter(None, results), items_of({})))
+        found = [result or {metric: Counter() for metric in metrics} for result in results]
+        counts = [{m: Counts.of(a[m], b[m]) for m in metrics} for a, b in zip(wanted, found, strict=True)]
+        for report, own in zip(reports, counts, strict=True):
+            report["f1"][name] = {m: c.f1 if c.gold or c.predicted else None for m, c in own.items()}
+        errors[name] = {m: _errors(m, counted, wanted, found) for m in metrics}
+        scores = {facility: _total(counts, own) for facility, own in facilities.items()}
+        spread = {m: [scores[facility][m]["f1"] for facility in away] for m in metrics}
+        models[name] = {
+            "failed": sum(result is None for result in results),
+            "facilities": scores,
+            "micro": {m: score["f1"] for m, score in _total(counts, counted).items()},
+            "macro": {m: fmean(values) for m, values in spread.items()},
+            "sd": {m: stdev(values) if len(values) > 1 else None for m, values in spread.items()},
+            "labels": {m: _by_label(m, facilities, wanted, found) for m in ("entities", "relations")},
+            "correlations": _correlations([reports[i] for i in counted], name, metrics),
+        }
+    return {
+        "facilities": {name: len(own) for name, own in facilities.items()},
+        "home": home,
+        "training": len(training),
+        "models": models,
+        "mcnemar": [
+            {"first": a, "second": b, "metric": metric, **mcnemar(errors[a][metric], errors[b][metric])}
+            for a, b in combinations(systems, 2)
+            for metric in errors[a]
+            if metric in errors[b]
+        ],
+        "reports": reports,
+    }
+
+
+def check_home(gold: Sequence[Record], home: Sequence[str]) -> None:
+    facilities = by_facility(gold)
+    if unknown := [name for name in home if name not in facilities]:
+        raise ShokenError(f"No report is from {unknown[0]}; the facilities are {', '.join(facilities)}.")
+    if facilities.keys() <= set(home):
+        raise ShokenError("--home leaves no facility to average over.")
+
+
+def mcnemar(first_errors: Counter[Any], second_errors: Counter[Any]) -> dict[str, Any]:
+    """The exact two-sided test, on the items that one system gets right and the other does not."""
+    first, second = (second_errors - first_errors).total(), (first_errors - second_errors).total()
+    p = float(binomtest(first, first + second).pvalue) if first + second else 1.0
+    return {"only_first_right": first, "only_second_right": second, "p": p}
+
+
+def correlation(pairs: Iterable[tuple[float | None, float | None]]) -> dict[str, Any]:
+    """Pearson's r and its two-sided p over the complete pairs; None where there are too few, or nothing varies."""
+    complete = [(x, y) for x, y in pairs if x is not None and y is not None]
+    xs, ys = [x for x, _ in complete], [y for _, y in complete]
+    if len(complete) < 3 or len(set(xs)) < 2 or len(set(ys)) < 2:
+        return {"r": None, "p": None, "n": len(complete)}
+    result = pearsonr(xs, ys)
+    return {"r": float(result.statistic), "p": float(result.pvalue), "n": len(complete)}
+
+
+def _correlations(reports: list[dict[str, Any]], name: str, metrics: list[str]) -> dict[str, dict[str, Any]]:
+    return {
+        key: {m: correlation((report["complexity"][key], report["f1"][name][m]) for report in reports) for m in metrics}
+        for key in COMPLEXITY
+    }
+
+
+def _total(counts: list[dict[str, Counts]], positions: list[int]) -> dict[str, dict[str, float]]:
+    return {metric: sum((counts[i][metric] for i in positions), Counts()).to_json() for metric in counts[0]}
+
+
+def _errors(metric: str, positions: list[int], wanted: list[Items], found: list[Items]) -> Counter[Any]:
+    """Every missed and every spurious item, so that the test sees precision as well as recall."""
+    errors: Counter[Any] = Counter()
+    for i in positions:
+        a, b = wanted[i][metric], found[i][metric]
+        errors.update((i, "missed", item) for item in (a - b).elements())
+        errors.update((i, "spurious", item) for item in (b - a).elements())
+    return errors
+
+
+def _by_label(
+    metric: str, facilities: dict[str, list[int]], wanted: list[Items], found: list[Items]
+) -> dict[str, dict[str, float]]:
+    """Each label's F1 at each facility that has it."""
+    counts: dict[str, dict[str, Counts]] = defaultdict(lambda: defaultdict(Counts))
+    for name, own in facilities.items():
+        for a, b in ((wanted[i][metric], found[i][metric]) for i in own):
+            for item in a | b:
+                counts[item.kind()][name] += Counts(min(a[item], b[item]), b[item], a[item])
+    return {kind: {name: c.f1 for name, c in own.items()} for kind, own in sorted(counts.items())}

@@ -1,0 +1,19 @@
+"""An analysis as one HTML page that loads nothing, runs nothing and holds no report text."""
+
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from shoken.analysis import plots, tables
+from shoken.formats.atomic import write_atomically
+
+
+def write_page(result: dict[str, Any], path: Path) -> None:
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "assets"), autoescape=True, undefined=StrictUndefined
+    )
+    page = templates.get_template("analysis.html").render(result=result, plots=plots, tables=tables)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with write_atomically(path) as file:
+        file.write(page.encode())

@@ -1,0 +1,33 @@
+"""Any input as annotated records: what has no annotations gets the model's."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from shoken.batch.jobs import StructureJob
+from shoken.errors import ShokenError
+from shoken.extraction.structurer import complete
+from shoken.formats.annotated import is_annotated, read_annotated
+from shoken.formats.readers import ReadOptions, read_reports
+from shoken.schema.records import Record
+from shoken.vocabulary import load_vocabulary
+
+
+def read_any(inputs: Sequence[Path], options: ReadOptions | None = None) -> Iterator[Record]:
+    """The records of annotated inputs, then the reports of plain ones."""
+    annotated = [given for given in inputs if is_annotated(given)]
+    yield from read_annotated(annotated, strict=True)
+    if plain := [given for given in inputs if given not in annotated]:
+        yield from read_reports(plain, options)
+
+
+def annotate(inputs: Sequence[Path], job: StructureJob, options: ReadOptions | None = None) -> Iterator[Record]:
+    """Whole records. Annotations and labels that are there already stay as they are."""
+    vocabulary, structure = load_vocabulary(job.vocabulary), None
+    for record in read_any(inputs, options):
+        if "text" not in record:
+            raise ShokenError(f"Report {record['id']} has no text.")
+        if "entities" in record:
+            yield complete({"status": "ok", "remarks": [], **record}, vocabulary)
+        else:
+            structure = structure or job.load()
+            yield {**structure(record), "labels": record["labels"]} if "labels" in record else structure(record)

@@ -1,0 +1,36 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from shoken.cli import options as o
+from shoken.cli.display import print_json, print_table
+
+_TITLES = {"entities": "Entities", "relations": "Relations, with both entities", "fgs": "Finding graphs (FGS)"}
+_SCORES = ("precision", "recall", "f1", "gold", "predicted")
+
+
+def agreement(
+    first: Annotated[Path, Argument(help="One annotator's brat folder, markup or records.")],
+    second: Annotated[Path, Argument(help="The other's.")],
+    disagreements: Annotated[bool, Option("--disagreements", help="Also list what only one of them marked.")] = False,
+    json: o.Json = False,
+) -> None:
+    """Measure how far two annotators agree."""
+    from shoken.analysis.agreement import measure_agreement
+    from shoken.formats.annotated import read_gold
+
+    result = measure_agreement(read_gold([first]), read_gold([second]), listed=disagreements)
+    if json:
+        print_json(result)
+        return
+    print_table(
+        "Agreement, with the first as the reference",
+        ("", "precision", "recall", "f1", "first", "second"),
+        ([title, *(result[metric][score] for score in _SCORES)] for metric, title in _TITLES.items()),
+    )
+    if disagreements:
+        columns = ("id", "metric", "marked_by", "item", "context")
+        print_table("Disagreements", columns, ([row[c] for c in columns] for row in result["disagreements"]))
+    alone = f"{len(result['only_in_first']):,} only in the first, {len(result['only_in_second']):,} only in the second"
+    print(f"{result['reports']:,} reports in both; {alone}. Exact match; suspected counts as positive.")

@@ -1,0 +1,102 @@
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, BadParameter, Option, Typer
+
+from shoken.cli import options as o
+from shoken.cli.label import Scheme
+
+if TYPE_CHECKING:
+    from shoken.llm.settings import Settings
+
+llm = Typer(help="Write a model folder that asks a language model, for --model.", no_args_is_help=True)
+
+Examples = Annotated[
+    list[Path] | None, Argument(metavar="[EXAMPLES]...", help="Annotated reports to draw the examples from.")
+]
+Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The model folder to write.")]
+Seed = Annotated[int, Option(metavar="N", help="Decides which examples are drawn.")]
+
+
+def _settings(
+    endpoint: Annotated[str, Option(metavar="URL", help="An OpenAI-compatible API, such as http://localhost:8000/v1.")],
+    name: Annotated[str, Option(metavar="MODEL", help="The model's name at that endpoint.")],
+    timeout: Annotated[float, Option(metavar="SECONDS", help="How long to wait for one answer.")] = 120.0,
+    retries: Annotated[int, Option(metavar="N", help="Further tries after a rate limit, time-out or fault.")] = 3,
+    option: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=VALUE", help="A request field, such as max_tokens=4000; KEY= leaves one out. Repeatable."),
+    ] = None,
+) -> "Settings":
+    import orjson
+
+    from shoken.llm.settings import Settings
+
+    options: dict[str, object] = {"temperature": 0}
+    for pair in option or ():
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise BadParameter("write it as KEY=VALUE", param_hint="--option")
+        try:
+            options[key] = orjson.loads(value)
+        except ValueError:
+            options[key] = value
+    return Settings(endpoint, name, timeout, retries, {key: value for key, value in options.items() if value != ""})
+
+
+@llm.command("structurer")
+@o.shared(settings=_settings)
+def structurer(
+    examples: Examples = None,
+    *,
+    output: Folder,
+    settings: "Settings",
+    shots: Annotated[int, Option(min=0, metavar="N", help="How many reports to show as examples.")] = 20,
+    seed: Seed = 0,
+) -> None:
+    """A few-shot model that finds entities, signs and relations."""
+    from shoken.formats.annotated import read_gold
+    from shoken.llm.examples import structurer_examples, structurer_prompt
+
+    shown = structurer_examples(read_gold(examples) if examples else [], shots, seed)
+    _write(output, "llm-structurer", replace(settings, prompt=structurer_prompt(), examples=shown))
+
+
+@llm.command("labeler")
+@o.shared(settings=_settings)
+def labeler(
+    examples: Examples = None,
+    *,
+    output: Folder,
+    settings: "Settings",
+    shots: Annotated[int, Option(min=0, metavar="N", help="How many examples to show of each label.")] = 2,
+    seed: Seed = 0,
+    scheme: Scheme = None,
+    vocabulary: o.Terms = None,
+) -> None:
+    """A few-shot model that labels reports."""
+    from shoken.extraction.structurer import load_structurer
+    from shoken.formats.annotated import read_annotated
+    from shoken.labeling.scheme import SHIPPED, load_scheme, shipped_schemes
+    from shoken.llm.examples import labeler_examples, labeler_prompt
+
+    labels, records = load_scheme(scheme), list(read_annotated(examples or (), strict=True))
+    shown, short = labeler_examples(records, labels, load_structurer(vocabulary=vocabulary or ()), shots, seed)
+    if examples and short:
+        print(f"Fewer than {shots} usable examples of: {'; '.join(short)}.", file=sys.stderr)
+    shipped = not scheme or scheme.lower() in shipped_schemes()
+    source = SHIPPED / f"{labels.name}.toml" if shipped else Path(scheme or "")
+    _write(output, "llm-labeler", replace(settings, prompt=labeler_prompt(labels), examples=shown), source)
+
+
+def _write(folder: Path, kind: str, settings: "Settings", scheme: Path | None = None) -> None:
+    from shoken.llm.settings import ENDPOINT, write_folder
+
+    write_folder(folder, kind, settings, scheme)
+    print(
+        f"Wrote {folder} with {len(settings.examples):,} examples; nothing has been sent.\n"
+        f"To let it send reports, set the environment variable {ENDPOINT} to {settings.endpoint}",
+        file=sys.stderr,
+    )

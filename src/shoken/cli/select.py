@@ -1,0 +1,67 @@
+import sys
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from shoken.cli import options as o
+from shoken.cli.analyze import Training
+from shoken.cli.convert import Format, Output
+from shoken.cli.display import print_json, print_table
+
+if TYPE_CHECKING:
+    from shoken.batch.parallel import Execution
+    from shoken.formats.readers import ReadOptions
+
+_BY = "uncertainty, random, or a complexity metric: ooe, el, rl, rr, rg, gr, pg, pgl, mg or pmg."
+
+
+@o.shared(reading=o.read_options, execution=o.execution_options)
+def select(
+    inputs: o.Inputs,
+    *,
+    count: Annotated[int, Option("--count", "-n", min=1, metavar="N", help="How many reports to choose.")] = 50,
+    by: Annotated[str, Option(metavar="CRITERION", help=_BY)] = "uncertainty",
+    output: Output = None,
+    to: Format = None,
+    training: Training = None,
+    seed: Annotated[int, Option(metavar="N", help="Decides random choices and ties.")] = 0,
+    model: o.Model = None,
+    vocabulary: o.Terms = None,
+    language: o.Language = None,
+    reading: "ReadOptions",
+    execution: "Execution",
+    json: o.Json = False,
+) -> None:
+    """Choose what to annotate next, and write it pre-annotated."""
+    from shoken.analysis.selection import select_reports
+    from shoken.batch.jobs import StructureJob
+    from shoken.batch.progress import ProgressBar
+    from shoken.formats.annotated import output_format, read_gold, write_annotated
+    from shoken.formats.readers import Reading
+
+    written, reports = (output or to) and output_format(to, output), Reading(inputs, reading)
+    with closing(ProgressBar(reports.size)) as bar:
+        chosen, left_out = select_reports(
+            reports,
+            count,
+            by,
+            job=StructureJob(model, tuple(vocabulary or ()), language),
+            training=read_gold(training) if training else (),
+            seed=seed,
+            execution=execution,
+            progress=lambda done: bar.update(reports.position(), done),
+        )
+    if written:
+        write_annotated((record for _, record in chosen), written, output)
+    ranking = [{"rank": n, "id": record["id"], "score": score} for n, (score, record) in enumerate(chosen, 1)]
+    if output or not written:
+        if json or not sys.stdout.isatty():
+            for row in ranking:
+                print_json(row)
+        else:
+            print_table(
+                f"By {by}", ("rank", "id", "score"), ((r["rank"], r["id"], f"{r['score']:.4g}") for r in ranking)
+            )
+    skipped = "".join(f" Left out as {why}: {n:,}." for why, n in left_out.items())
+    print(f"Chose {len(chosen):,} of {reports.reports:,} reports.{skipped}", file=sys.stderr)

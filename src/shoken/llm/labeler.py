@@ -1,0 +1,100 @@
+"""A language model as a labeler: it names each positive label, and quotes the words that show it."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, cast
+
+from shoken.errors import LimitError, ShokenError
+from shoken.extraction.folder import read_manifest
+from shoken.extraction.structurer import Structurer
+from shoken.formats.findings import sentence_around
+from shoken.labeling.matching import matcher_for
+from shoken.labeling.scheme import load_scheme
+from shoken.llm.chat import Chat
+from shoken.llm.examples import body_parts, question_for
+from shoken.llm.grounding import AnswerError, Claim, ground_labels
+from shoken.llm.settings import read_folder
+from shoken.schema.labels import Evidence, Labelled
+from shoken.schema.marks import Mark
+from shoken.schema.records import Record
+from shoken.vocabulary import Vocabulary, load_vocabulary
+
+_GRAPH_FIELDS = ("entities", "relations", "remarks", "findings")
+
+
+class LlmLabeler:
+    def __init__(self, folder: Path, vocabulary: Vocabulary, language: str | None) -> None:
+        self._chat = Chat(read_folder(folder))
+        self.id, self.scheme = self._chat.settings.id, load_scheme(folder / "scheme.toml")
+        self.fingerprint = f"{self.id} {language} {self.scheme.fingerprint}"
+        self._screen = Structurer(self, vocabulary, language)
+        verdict = matcher_for(self.scheme, vocabulary).verdict
+        self._diseases = {
+            label.name
+            for label in self.scheme.labels.values()
+            if label.threshold
+            or any(not verdict(c.lstrip("="), None, frozenset()).harmless for r in label.rules for c in r.concepts)
+        }
+
+    def extract(self, text: str, language: str) -> list[Mark]:
+        """Nothing, so that a `Structurer` gives only a report's sections, language and status."""
+        return []
+
+    def __call__(self, report: Record) -> Labelled:
+        record = cast(Record, {key: value for key, value in self._screen(report).items() if key not in _GRAPH_FIELDS})
+        claims: list[Claim] = []
+        try:
+            if record["status"] == "ok":
+                claims = self._chat.ask(question_for(record), lambda answer: self._ground(record, answer))
+        except ShokenError as error:
+            record |= {"status": "over_limit" if isinstance(error, LimitError) else "failed", "reason": str(error)}
+        except Exception as error:  # one report must not stop a run; the message could quote its text
+            record |= {"status": "failed", "reason": f"internal error ({type(error).__name__})"}
+        found = {name: own for name in self.scheme.names if (own := sorted({c for c in claims if c.label == name}))}
+        labels: dict[str, Any] = {
+            "labels": list(found),
+            "parents": self.scheme.parents_of(found),
+            "certainty": {n: "suspected" if all(c.suspected for c in own) else "definite" for n, own in found.items()},
+            "evidence": {name: [self._evidence(record, claim) for claim in own] for name, own in found.items()},
+            "scheme": self.scheme.name,
+        }
+        return cast(Labelled, {"id": record["id"], "status": record["status"], **labels, **record})
+
+    def _ground(self, record: Record, answer: str) -> list[Claim]:
+        claims = ground_labels(record["text"], body_parts(record), answer, self.scheme.names)
+        names = {claim.label for claim in claims}
+        if self.scheme.normal in names and names & self._diseases:
+            raise AnswerError("calls the report both normal and abnormal")
+        return claims
+
+    def _evidence(self, record: Record, claim: Claim) -> Evidence:
+        label, start, end, suspected = claim
+        return {
+            "start": start,
+            "end": end,
+            "text": record["text"][start:end],
+            "certainty": "normal" if label == self.scheme.normal else "suspected" if suspected else "present",
+            "concept": None,
+            "site": None,
+            "side": None,
+            "sentence": sentence_around(record, start, end),
+        }
+
+
+def load(
+    folder: Path,
+    *,
+    vocabulary: Sequence[str | Path] = (),
+    language: str | None = None,
+    scheme: str | Path | None = None,
+) -> LlmLabeler:
+    labeler = _load(folder, read_manifest(folder)["id"], load_vocabulary(tuple(map(Path, vocabulary))), language)
+    if scheme and load_scheme(scheme).names != labeler.scheme.names:
+        raise ShokenError(f"{folder} asks only for the labels of {labeler.scheme.name}. Leave out --scheme.")
+    return labeler
+
+
+@lru_cache(maxsize=4)
+def _load(folder: Path, _model_id: str, vocabulary: Vocabulary, language: str | None) -> LlmLabeler:
+    return LlmLabeler(folder, vocabulary, language)
