@@ -21,7 +21,14 @@ COMMANDS = (
     "png",
     "dataset",
     "evaluate",
+    "analyze",
+    "convert",
+    "select",
+    "agreement",
+    "stats",
+    "llm",
     "train",
+    "pretrain",
 )
 
 

@@ -1,33 +1,127 @@
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Argument, BadParameter, Option, Typer
 
 from shoken.cli import options as o
+from shoken.cli.display import print_json, print_table
+from shoken.cli.label import Scheme
 from shoken.errors import needs_extra
 
 train = Typer(help="Train a model on annotated reports.", no_args_is_help=True)
 
+Data = Annotated[
+    list[Path],
+    Argument(metavar="DATA...", help="Annotated reports: records, markup, brat folders or a database of corrections."),
+]
+Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The model folder to write.")]
+Layers = Annotated[int | None, Option(min=1, metavar="N", help="Keep only the encoder's lowest N layers, for speed.")]
+#: Changes to a recipe's schedule; None leaves a setting as the recipe has it.
+Settings = dict[str, Any]
 
-@train.command()
+
+def schedule_options(
+    epochs: Annotated[int | None, Option(min=1, metavar="N", help="Passes over the data.")] = None,
+    batch_size: Annotated[int | None, Option(min=1, metavar="N", help="Texts for each step.")] = None,
+    at_once: Annotated[
+        int | None, Option(min=1, metavar="N", help="Texts in memory at once; lower it if memory runs out.")
+    ] = None,
+    learning_rate: Annotated[float | None, Option(min=1e-9, max=1, metavar="RATE", help="The peak rate.")] = None,
+    head_learning_rate: Annotated[
+        float | None, Option(min=1e-9, max=1, metavar="RATE", help="The rate of new layers on a pretrained encoder.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, max=2**32, metavar="N", help="The seed of every random choice.")] = 0,
+) -> Settings:
+    return locals()
+
+
+@train.command("structurer")
+@o.shared(settings=schedule_options)
 def structurer(
-    data: Annotated[
-        list[Path], Argument(metavar="DATA...", help="Annotated reports: records, markup, or folders of them.")
-    ],
-    output: Annotated[Path, Option("--output", "-o", help="The model folder to write.")],
-    epochs: Annotated[int | None, Option(min=1, help="Passes over the data.")] = None,
-    seed: int = 0,
+    data: Data,
+    *,
+    output: Output,
+    start: Annotated[
+        str | None, Option("--from", metavar="shipped|FOLDER", help="Fine-tune this model; best for few reports.")
+    ] = None,
+    recipe: Annotated[
+        str | None,
+        Option(metavar="characters|paper|joint", help="What to build; otherwise joint with --encoder, or characters."),
+    ] = None,
+    encoder: Annotated[str | None, Option(metavar="NAME|FOLDER", help="A Hugging Face encoder to start from.")] = None,
+    layers: Layers = None,
+    settings: Settings,
     vocabulary: o.Terms = None,
 ) -> None:
     """Train a model that finds entities, signs and relations."""
     from shoken.formats.annotated import read_annotated
-    from shoken.training.recipe import Recipe
+    from shoken.training.output import check_output
+    from shoken.training.recipe import choose_recipe
     from shoken.vocabulary import load_vocabulary
 
+    if start and (recipe or encoder or layers):
+        raise BadParameter("--from keeps that model's recipe and encoder; leave out --recipe, --encoder and --layers")
+    chosen = choose_recipe(recipe, encoder, layers).rescheduled(**settings)
+    check_output(output, start, encoder)
+    records, terms = list(read_annotated(data)), load_vocabulary(tuple(vocabulary or ()))
     with needs_extra("train"):
-        from shoken.training.structurer import train_structurer
+        if start:
+            from shoken.training.finetuning import fine_tune
 
-    recipe = Recipe()
-    recipe = replace(recipe, schedule=replace(recipe.schedule, epochs=epochs or recipe.schedule.epochs, seed=seed))
-    train_structurer(read_annotated(data), output, recipe, load_vocabulary(tuple(vocabulary or ())))
+            fine_tune(records, output, start, terms, **settings)
+        else:
+            from shoken.training.structurer import train_structurer
+
+            train_structurer(records, output, chosen, terms)
+    announce(output, "--model")
+
+
+@train.command("labeler")
+@o.shared(settings=schedule_options)
+def labeler(
+    data: Annotated[list[Path], Argument(metavar="DATA...", help="Labelled reports: records, markup or folders.")],
+    *,
+    output: Output,
+    encoder: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME|FOLDER", help="A Hugging Face encoder; repeat it to compare several, each in a subfolder."
+        ),
+    ] = None,
+    scheme: Scheme = None,
+    dual: Annotated[bool, Option(help="Read sex, age and the clinical fields with a second encoder.")] = True,
+    hierarchy: Annotated[bool, Option(help="Also learn the labels' parents.")] = True,
+    ablations: Annotated[
+        bool, Option("--ablations", help="Train with and without each of these two, each in a subfolder.")
+    ] = False,
+    test: Annotated[
+        list[Path] | None, Option(exists=True, help="Labelled reports to score each model on; repeatable.")
+    ] = None,
+    layers: Layers = None,
+    settings: Settings,
+    json: o.Json = False,
+) -> None:
+    """Train a model that labels whole reports, or several to compare."""
+    from shoken.formats.annotated import read_annotated
+    from shoken.labeling import load_scheme
+    from shoken.training.recipe import LabelerRecipe
+
+    with needs_extra("train"):
+        from shoken.training.comparison import train_and_compare, variants
+
+    base = LabelerRecipe(encoder_layers=layers, dual=dual, hierarchy=hierarchy)
+    recipes = variants(base, encoder or [base.encoder], ablations=ablations, **settings)
+    held_out = list(read_annotated(test)) if test else None
+    scores = train_and_compare(list(read_annotated(data)), held_out, output, recipes, load_scheme(scheme))
+    if json:
+        print_json(scores)
+    elif scores:
+        header = ("Model", *next(iter(scores.values())))
+        print_table("Labelers on the test reports", header, ([name, *row.values()] for name, row in scores.items()))
+    announce(output if len(recipes) == 1 else output / next(iter(recipes)), "--model")
+
+
+def announce(folder: Path, option: str) -> None:
+    from typer import echo
+
+    echo(f"Done. Use it with: {option} {folder}", err=True)

@@ -36,7 +36,8 @@ def write_manifest(folder: Path, *, name: str, kind: str, files: Iterable[Path],
     """Finish a model folder. The model's id is its name and a digest of the ``files`` that decide its answers."""
     digest = hashlib.sha256()
     for path in sorted(files):
-        digest.update(path.read_bytes())
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
     manifest = {"format_version": FORMAT_VERSION, "kind": kind, "id": f"{name}-{digest.hexdigest()[:8]}", **details}
     (folder / "model.json").write_bytes(orjson.dumps(manifest, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
 
@@ -51,6 +52,6 @@ def open_session(path: Path) -> "InferenceSession":
     options.enable_mem_pattern = False  # every report has another length
     options.log_severity_level = 4
     try:
-        return onnxruntime.InferenceSession(path.read_bytes(), options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no base class
         raise ShokenError(f"{path} is missing or damaged") from error

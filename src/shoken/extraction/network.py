@@ -1,6 +1,9 @@
 """A trained tagger and linker, run by ONNX Runtime."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import orjson
@@ -9,11 +12,20 @@ from shoken.extraction.features import CharacterFeatures, Ints, TermMatcher
 from shoken.extraction.folder import open_session, read_manifest
 from shoken.extraction.linking import LABEL_NAMES, SIGNS, choose_links, span_table
 from shoken.extraction.tagging import Floats, TagSet
-from shoken.extraction.windows import in_windows
+from shoken.extraction.windows import cut, in_windows
 from shoken.schema.folding import Folded, fold_with_offsets
 from shoken.schema.marks import Mark, select
 from shoken.schema.records import SIGNED
 from shoken.vocabulary import Vocabulary
+
+#: Label and sign numbers, in the order of a tagger that gives both at once. Entities come before remarks.
+COMBINED = [
+    (label, sign) for label, name in enumerate(LABEL_NAMES) for sign in range(len(SIGNS) if name in SIGNED else 1)
+]
+#: The subfolder with a pretrained encoder's tokenizer and configuration.
+TOKENIZER = "tokenizer"
+
+Feed = dict[str, Any]
 
 
 class Network:
@@ -25,13 +37,15 @@ class Network:
         self._window: int = manifest["window"]
         self._tagger = open_session(folder / "tagger.onnx")
         self._linker = open_session(folder / "linker.onnx")
-        self._features = CharacterFeatures.from_json(orjson.loads((folder / "features.json").read_bytes()))
-        self._match = TermMatcher(vocabulary, self._features.kinds)
-        self._tags = TagSet(len(LABEL_NAMES))
+        names = [given.name for given in self._tagger.get_inputs()]
+        self._inputs = _character_inputs(folder, vocabulary) if names == ["rows"] else _subword_inputs(folder)
+        self._shares_encoder = self._linker.get_inputs()[0].name == "states"
+        self._transitions = np.array(manifest["transitions"], dtype=np.float32) if "transitions" in manifest else None
+        self._tags = TagSet(len(LABEL_NAMES if self._transitions is None else COMBINED))
 
     def extract(self, text: str, language: str) -> list[Mark]:
         folded = fold_with_offsets(text)
-        return in_windows(folded, self._window, self._read) if folded.text else []
+        return in_windows(folded, self._window, partial(self._read, text)) if folded.text else []
 
     def link(self, text: str, marks: list[Mark]) -> list[Mark]:
         """The links that the model gives to marks that are already known."""
@@ -41,42 +55,70 @@ class Network:
             labels = np.array([LABEL_NAMES.index(mark.label) for mark in inside], dtype=np.int64)
             if not inside:
                 return []
-            return choose_links(inside, labels, self._score(window, self._tag(window)[1], starts, ends, labels)[1])
+            feed = self._tag(text, window)[1]
+            return choose_links(inside, labels, self._score(window, feed, starts, ends, labels)[-1])
 
         return in_windows(fold_with_offsets(text), self._window, read) if marks else []
 
-    def _read(self, window: Folded) -> list[Mark]:
-        scores, states = self._tag(window)
-        starts, ends, labels = self._tags.decode(scores)
+    def doubt(self, text: str) -> float:
+        """How many of the text's characters the tagger expects to have tagged wrongly."""
+        folded, total = fold_with_offsets(text), 0.0
+        for start in range(0, len(folded.text), self._window):
+            scores = self._tag(text, cut(folded, start, start + self._window))[0]
+            total += float((1 - 1 / np.exp(scores - scores.max(axis=1, keepdims=True)).sum(axis=1)).sum())
+        return total
+
+    def _read(self, text: str, window: Folded) -> list[Mark]:
+        scores, feed = self._tag(text, window)
+        starts, ends, labels = self._tags.decode(scores, self._transitions)
         if not len(labels):
             return []
-        signs, links = self._score(window, states, starts, ends, labels)
+        signs = None
+        if self._transitions is not None:
+            labels, signs = np.array(COMBINED, dtype=np.int64)[labels].T
+        scored = self._score(window, feed, starts, ends, labels)
         marks = [
             Mark(name := LABEL_NAMES[label], start, end, SIGNS[sign] if name in SIGNED else "")
             for label, start, end, sign in zip(
                 labels.tolist(),
                 window.starts[starts].tolist(),
                 window.ends[ends - 1].tolist(),
-                signs.argmax(axis=1).tolist(),
+                (scored[0].argmax(axis=1) if signs is None else signs).tolist(),
                 strict=True,
             )
         ]
         # One character can fold to several (㎝), and must not be shared by two marks.
         apart = [i for i, mark in enumerate(marks) if not i or marks[i - 1].end <= mark.start]
-        linked = choose_links(marks, labels, links)
+        linked = choose_links(marks, labels, scored[-1])
         return linked if len(apart) == len(marks) else select(linked, apart)
 
-    def _tag(self, window: Folded) -> tuple[Floats, Floats]:
-        """Each character's tag scores, and the encoder's states for the linker."""
-        rows = self._features.encode(window, self._match(window.text))
-        scores, states = self._tagger.run(None, {"rows": rows[None]})
-        return scores[0], states
+    def _tag(self, text: str, window: Folded) -> tuple[Floats, Feed]:
+        """Each character's tag scores, and what the linker reads: the encoder's states, or the input for its own."""
+        inputs = self._inputs(text, window)
+        scores, states = self._tagger.run(None, inputs)
+        return scores[0], {"states": states} if self._shares_encoder else inputs
 
-    def _score(self, window: Folded, states: Floats, starts: Ints, ends: Ints, labels: Ints) -> tuple[Floats, Floats]:
-        """Each span's sign scores, and the log-odds of a link for each pair of spans."""
+    def _score(self, window: Folded, feed: Feed, starts: Ints, ends: Ints, labels: Ints) -> list[Floats]:
+        """Each span's sign scores if the linker gives any, then the log-odds of a link for each pair of spans."""
         spans = span_table(window, starts, ends, labels)
-        signs, links = self._linker.run(None, {"states": states, "spans": spans[None]})
-        return signs[0], links[0]
+        return [output[0] for output in self._linker.run(None, {**feed, "spans": spans[None]})]
+
+
+def read_features(folder: Path) -> CharacterFeatures:
+    return CharacterFeatures.from_json(orjson.loads((folder / "features.json").read_bytes()))
+
+
+def _character_inputs(folder: Path, vocabulary: Vocabulary) -> Callable[[str, Folded], Feed]:
+    features = read_features(folder)
+    match = TermMatcher(vocabulary, features.kinds)
+    return lambda _, window: {"rows": features.encode(window, match(window.text))[None]}
+
+
+def _subword_inputs(folder: Path) -> Callable[[str, Folded], Feed]:
+    from shoken.extraction.subwords import Subwords
+
+    subwords = Subwords(folder / TOKENIZER)
+    return lambda text, window: subwords.inputs([(text, window)])
 
 
 def locate_marks(folded: Folded, marks: list[Mark]) -> tuple[list[Mark], Ints, Ints]:

@@ -16,7 +16,7 @@ from shoken.schema.records import Record
 #: A model folder's ``kind`` to the function that loads it as a `Labeler`, called as
 #: ``load(folder, vocabulary=FILES, language=CODE_OR_NONE, scheme=NAME_PATH_OR_NONE)``. It is called for every batch,
 #: so it caches. Any other kind is taken for a model that structures reports.
-LABELERS: dict[str, str] = {}
+LABELERS: dict[str, str] = {"labeler": "shoken.labeling.trained:load", "llm-labeler": "shoken.llm.labeler:load"}
 
 
 class Labeler(Protocol):

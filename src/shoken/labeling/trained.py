@@ -102,7 +102,11 @@ class TrainedLabeler:
 
 
 def load(
-    folder: Path, *, vocabulary: Sequence[str | Path] = (), language: str | None = None, scheme: str | Path | None = None
+    folder: Path,
+    *,
+    vocabulary: Sequence[str | Path] = (),
+    language: str | None = None,
+    scheme: str | Path | None = None,
 ) -> TrainedLabeler:
     labeler = _load(folder, read_manifest(folder)["id"], language)
     if vocabulary:

@@ -10,12 +10,13 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from shoken.extraction.features import BIGRAM, CHARACTER, UNKNOWN, CharacterFeatures, TermMatcher, without_digits
+from shoken.extraction.features import BIGRAM, CHARACTER, UNKNOWN, CharacterFeatures, Ints, TermMatcher, without_digits
 from shoken.extraction.linking import LABEL_NAMES, LINKABLE, SIGNS, span_table
-from shoken.extraction.network import locate_marks
+from shoken.extraction.network import COMBINED, locate_marks
+from shoken.extraction.subwords import Subwords
 from shoken.extraction.tagging import TagSet
 from shoken.extraction.windows import cut
-from shoken.schema.folding import fold, fold_with_offsets
+from shoken.schema.folding import Folded, fold, fold_with_offsets
 from shoken.training.augmentation import Augmenter
 from shoken.training.recipe import Recipe
 from shoken.training.samples import Sample
@@ -40,19 +41,23 @@ class Batcher:
     """Turns chosen samples into a batch, with fresh augmentation and noise from the given generator."""
 
     def __init__(
-        self, samples: Sequence[Sample], features: CharacterFeatures, vocabulary: Vocabulary, recipe: Recipe
+        self, samples: Sequence[Sample], features: CharacterFeatures | Subwords, vocabulary: Vocabulary, recipe: Recipe
     ) -> None:
-        self._samples, self._features, self._window = samples, features, recipe.window
-        self._match = TermMatcher(vocabulary, features.kinds)
-        self._tags = TagSet(len(LABEL_NAMES))
+        self._samples, self._features, self._window, self._combined = samples, features, recipe.window, recipe.crf
+        if isinstance(features, CharacterFeatures):
+            self._match = TermMatcher(vocabulary, features.kinds)
+        self._tags = TagSet(len(COMBINED if recipe.crf else LABEL_NAMES))
         self._augment = Augmenter(samples, vocabulary, recipe.augmentation) if recipe.augmentation else None
 
     def __call__(self, chosen: Sequence[int], random: Random) -> Batch:
-        items = [self._encode(self._samples[i], random) for i in chosen]
+        windows, items = zip(*(self._encode(self._samples[i], random) for i in chosen), strict=True)
         batch = {
             name: pad_sequence([item[name] for item in items], batch_first=True, padding_value=padding)
             for name, padding in [("rows", 0), ("tags", IGNORE), ("hidden", IGNORE), ("spans", 0), ("signs", IGNORE)]
+            if name in items[0]
         }
+        if isinstance(self._features, Subwords):
+            batch |= {name: torch.from_numpy(array) for name, array in self._features.inputs(windows).items()}
         count = batch["spans"].shape[1]
         batch["links"] = torch.full((len(items), count, count), IGNORE, dtype=torch.int8)
         for links, item in zip(batch["links"], items, strict=True):
@@ -60,25 +65,18 @@ class Batcher:
         batch["has_remarks"] = torch.tensor([self._samples[i].has_remarks for i in chosen])
         return batch
 
-    def _encode(self, sample: Sample, random: Random) -> Batch:
+    def _encode(self, sample: Sample, random: Random) -> tuple[tuple[str, Folded], Batch]:
         noise = np.random.default_rng(random.getrandbits(32))
         if self._augment:
             sample = self._augment(sample, random)
-        folded = fold_with_offsets(sample.text if fold(sample.text) else "。")
+        text = sample.text if fold(sample.text) else "。"
+        folded = fold_with_offsets(text)
         start = random.randint(0, max(len(folded.text) - self._window, 0))
         folded = cut(folded, start, start + self._window)
         marks, starts, ends = locate_marks(folded, sample.marks)
         labels = np.array([LABEL_NAMES.index(mark.label) for mark in marks], dtype=np.int64)
-
-        # The vocabulary knows nearly every term of the training text, and will not know those of real reports.
-        matches = self._match(folded.text)
-        unknown = noise.random(len(matches)) < random.choice((0, 0.1, 0.3, 0.5)) * (matches[:, 2] - matches[:, 1] > 2)
-        hide = noise.random(len(folded.text)) < random.choice((0, 0.03, 0.06, 0.1))
-        touched = np.append(0, hide.cumsum())
-        rows = self._features.encode(folded, matches[~unknown & (touched[matches[:, 1]] == touched[matches[:, 2]])])
-        hidden = np.where(hide, rows[:, CHARACTER], IGNORE)
-        rows[hide, CHARACTER] = UNKNOWN
-        rows[hide | np.roll(hide, -1) | (noise.random(len(hide)) < 0.2), BIGRAM] = 0
+        signs = [SIGNS.index(mark.sign) if mark.sign else IGNORE for mark in marks]
+        kinds = [COMBINED.index((label, max(sign, 0))) for label, sign in zip(labels, signs, strict=True)]
 
         links = np.where(LINKABLE[labels[:, None], labels], 0, IGNORE).astype(np.int8)
         np.fill_diagonal(links, IGNORE)
@@ -86,11 +84,27 @@ class Batcher:
             links[subject, list(mark.targets)] = 1
         spans = span_table(folded, starts, ends, labels) if marks else np.zeros((1, 5), dtype=np.int64)
         arrays = {
-            "rows": rows,
-            "hidden": hidden,
-            "tags": self._tags.encode(len(rows), zip(starts, ends, labels, strict=True)),
+            "tags": self._tags.encode(
+                len(folded.text), zip(starts, ends, kinds if self._combined else labels, strict=True)
+            ),
             "spans": spans,
-            "signs": np.array([SIGNS.index(mark.sign) if mark.sign else IGNORE for mark in marks] or [IGNORE]),
+            "signs": np.array(signs or [IGNORE]),
             "links": links,
         }
-        return {name: torch.from_numpy(array) for name, array in arrays.items()}
+        if isinstance(self._features, CharacterFeatures):
+            arrays |= self._noisy_rows(self._features, folded, random, noise)
+        return (text, folded), {name: torch.from_numpy(array) for name, array in arrays.items()}
+
+    def _noisy_rows(
+        self, features: CharacterFeatures, folded: Folded, random: Random, noise: np.random.Generator
+    ) -> dict[str, Ints]:
+        # The vocabulary knows nearly every term of the training text, and will not know those of real reports.
+        matches = self._match(folded.text)
+        unknown = noise.random(len(matches)) < random.choice((0, 0.1, 0.3, 0.5)) * (matches[:, 2] - matches[:, 1] > 2)
+        hide = noise.random(len(folded.text)) < random.choice((0, 0.03, 0.06, 0.1))
+        touched = np.append(0, hide.cumsum())
+        rows = features.encode(folded, matches[~unknown & (touched[matches[:, 1]] == touched[matches[:, 2]])])
+        hidden = np.where(hide, rows[:, CHARACTER], IGNORE)
+        rows[hide, CHARACTER] = UNKNOWN
+        rows[hide | np.roll(hide, -1) | (noise.random(len(hide)) < 0.2), BIGRAM] = 0
+        return {"rows": rows, "hidden": hidden}

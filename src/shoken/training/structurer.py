@@ -1,19 +1,20 @@
 """Training a structurer from annotated records."""
 
-import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 
-from shoken.errors import ShokenError
+from shoken.extraction.features import CharacterFeatures
 from shoken.schema.records import Record
 from shoken.training.batches import Batcher, choose_features
 from shoken.training.export import save_structurer
 from shoken.training.loop import fit
 from shoken.training.network import StructurerModel
-from shoken.training.recipe import Recipe
-from shoken.training.samples import samples_of
+from shoken.training.output import checkpoint_in, job_digest
+from shoken.training.recipe import CHARACTERS, Recipe
+from shoken.training.samples import Sample, samples_of, windows_of
 from shoken.vocabulary import Vocabulary
 
 
@@ -22,18 +23,46 @@ def train_structurer(
 ) -> StructurerModel:
     """Train on ``records`` and write the model folder. Run again after an interruption, it carries on."""
     samples = samples_of(records)
-    if not any(sample.marks for sample in samples):
-        raise ShokenError("The training data holds no annotated report.")
+    if not any(sample.has_remarks for sample in samples):  # with none to learn from, a new model must give none
+        samples = [sample._replace(has_remarks=True) for sample in samples]
     torch.manual_seed(recipe.schedule.seed)
-    model = StructurerModel(choose_features(samples, vocabulary), recipe)
-    folder.mkdir(parents=True, exist_ok=True)
-    fit(
-        model,
-        [len(sample.text) for sample in samples],
-        Batcher(samples, model.features, vocabulary, recipe),
-        recipe.schedule,
-        checkpoint=folder / "checkpoint.safetensors",
-        job=hashlib.sha256(repr((samples, recipe, vocabulary.fingerprint)).encode()).hexdigest(),
-    )
+    origin = None
+    if recipe.encoder == CHARACTERS:
+        model = StructurerModel(choose_features(samples, vocabulary), recipe)
+    else:
+        from shoken.training.pretrained import Source
+
+        source = Source(recipe.encoder, dropout=recipe.dropout, layers=recipe.encoder_layers)
+        model = StructurerModel(source, replace(recipe, window=min(recipe.window, source.subwords.room)))
+        origin = source.version
+    fit_structurer(model, samples, folder, vocabulary, origin)
     save_structurer(model, folder, folder.resolve().name)
     return model
+
+
+def fit_structurer(
+    model: StructurerModel, samples: Sequence[Sample], folder: Path, vocabulary: Vocabulary, origin: object
+) -> None:
+    """Train by the model's own recipe. ``origin`` identifies the weights that it starts with."""
+    recipe, features = model.recipe, model.features
+    if not isinstance(
+        features, CharacterFeatures
+    ):  # in so few epochs, one window of a long report in each is too little
+        samples = [window for sample in samples for window in windows_of(sample, recipe.window)]
+    batcher = Batcher(
+        samples, features if isinstance(features, CharacterFeatures) else features.subwords, vocabulary, recipe
+    )
+    lengths = [len(sample.text) for sample in samples]
+    job = job_digest(samples, recipe, vocabulary.fingerprint, origin)
+    fit(model, lengths, batcher, recipe.schedule, checkpoint=checkpoint_in(folder), job=job)
+    if recipe.relations:
+        fit(
+            model.linker,
+            lengths,
+            batcher,
+            recipe.relations,
+            checkpoint=checkpoint_in(folder, "relations"),
+            job=job,
+            loss_of=model.relation_loss,
+            title="Training relations",
+        )
