@@ -14,6 +14,8 @@ from shoken.vocabulary import Vocabulary
 from shoken.vocabulary.sites import Place
 
 _CERTAINTIES = {"+": "present", "?": "suspected", "-": "absent"}
+#: The vocabulary reads a bare 增多 in the lung as this, which holds only after words for the markings.
+_MARKINGS = "increased_lung_markings"
 #: What a landmark can give the position of.
 _SHADOWS = ("lesion", "calcified_focus", "atelectasis", "inflammation")
 
@@ -60,7 +62,7 @@ class _Reading:
         # Under a denied finding its characteristics are denied with it, and still say what kind of thing is denied.
         described = [e for e in members if e["label"] == CHARACTERISTICS and (denied or sign_of(e) != "-")]
         features = tuple(feature for e in described for feature in features_of(self.reader, e["text"]))
-        if "间质" in fold(graph["site_text"] or ""):
+        if "interstitial" in features_of(self.reader, graph["site_text"] or ""):
             features += ("interstitial",)
         found: list[tuple[Entity, str, Meaning]] = []
         found += [(finding, certainty, m) for m in meanings_of(self.reader, finding["text"], place, features)]
@@ -79,6 +81,8 @@ class _Reading:
         held = [(entity, meaning) for entity, own, meaning in found if denied or own != "absent"]
         statements = []
         for entity, own, (concept, site, side, _) in found:
+            if concept == _MARKINGS and not self._follows_markings(entity):
+                concept = "increase"
             rivals = entity["label"] == DIAGNOSIS  # one diagnosis says nothing about another
             seen = (m for e, m in held if e is entity or not (rivals and e["label"] == DIAGNOSIS))
             context = frozenset(c for m in seen for c in (m.concept, *m.features) if c)
@@ -88,6 +92,10 @@ class _Reading:
 
     def _is_denied(self, entity: Entity) -> bool:
         return self.body.denies(entity["start"], entity["end"])
+
+    def _follows_markings(self, entity: Entity) -> bool:
+        start = max(self.body.clause_at(entity["start"]).sentence, entity["start"] - REACH)
+        return bool(self.body.cues.markings.search(self.body.folded(start, entity["end"])))
 
     def _is_lesion(self, characteristic: str) -> bool:
         """Whether a characteristic would be a finding by itself: 胸膜增厚, but not 模糊 or 粗大."""

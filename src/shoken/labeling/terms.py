@@ -17,6 +17,7 @@ class Meaning(NamedTuple):
     concept: str | None
     site: str | None
     side: str | None
+    #: The characteristics, and the concept of the term before they and the site narrowed it.
     features: tuple[str, ...]
 
 
@@ -25,7 +26,7 @@ def meanings_of(reader: Reader, text: str, place: Place, features: tuple[str, ..
     """A meaning for each finding in a compound (渗出实变) and for each shape (斑点状、条索状影); the head's first."""
     head = reader.condition(text)
     features = (*head.characteristics, *features)
-    shapes = [feature for feature in features if reader.tree.is_a(feature, "shape")]
+    shapes = [feature for feature in features if _is_shape(reader, feature)]
     others = tuple(feature for feature in features if feature not in shapes)
     concepts = dict.fromkeys(filter(None, (head.concept, *_inner(reader, text, head.concept)))) or [None]
     found = (
@@ -33,7 +34,8 @@ def meanings_of(reader: Reader, text: str, place: Place, features: tuple[str, ..
         for concept in concepts
         for chosen in [(shape, *others) for shape in shapes] or [others]
     )
-    return tuple(dict.fromkeys(Meaning(concept, at.site, at.side, features) for concept, at in found))
+    said = (*features, *filter(None, [head.concept]))
+    return tuple(dict.fromkeys(Meaning(concept, at.site, at.side, said) for concept, at in found))
 
 
 @lru_cache(_CACHE_SIZE)
@@ -44,7 +46,12 @@ def features_of(reader: Reader, text: str) -> tuple[str, ...]:
     if last is None or lexicon.whole(key_of(text), "characteristic"):
         return (last,) if last else ()
     named = lexicon.named(key_of(text), "characteristic")
-    return tuple(dict.fromkeys((*(c for c in named if reader.tree.is_a(c, "shape")), last)))
+    return tuple(dict.fromkeys((*(c for c in named if _is_shape(reader, c)), last)))
+
+
+def _is_shape(reader: Reader, feature: str) -> bool:
+    """Whether a characteristic makes a kind of shadow, as 结节状 does and 圆形 does not."""
+    return reader.tree.is_a(feature, "shape") and reader.tree.compose("opacity", feature) is not None
 
 
 def _inner(reader: Reader, text: str, head: str | None) -> list[str]:

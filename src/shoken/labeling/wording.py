@@ -37,6 +37,7 @@ class Cues(NamedTuple):
     whole_study: re.Pattern[str]
     other_study: re.Pattern[str]
     unreadable: re.Pattern[str]
+    markings: re.Pattern[str]
     landmark: re.Pattern[str]
 
 
