@@ -78,9 +78,9 @@ def make_export(folder, studies=40):
     rows = []
     for n in range(studies):
         patient, accession, day = n % 31, f"{2200 + n:08}", date(2022, 1, 4) + timedelta(9 * n)
-        name, age = "赵钱孙李周吴郑王"[patient % 8] + "示例虚构"[patient // 8] + "甲", 15 + 8 * patient % 80
+        name, age = "赵钱孙李周吴郑王"[patient % 8] + "示例虚构"[patient // 8] + "甲", 15 + 19 * patient % 83
         diagnosis, findings, impression = REPORTS[n % len(REPORTS)]
-        header = {"AccessionNumber": accession, "PatientID": f"{patient + 1:06}", "PatientName": name}
+        header = {"AccessionNumber": accession, "PatientID": f"{patient + 101:06}", "PatientName": name}
         header |= {"StudyDate": f"{day:%Y%m%d}", "StudyDescription": "床旁胸片" if n % 17 == 3 else "胸部正侧位"}
         own = folder / "dicom" / name / accession
         write_film(own / "IM1", draw_chest(seed=n), InstanceNumber=1, **header)

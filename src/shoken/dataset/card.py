@@ -28,16 +28,22 @@ def data_card(
     }
     positives = [Counter(label for entry in group for label in entry["labels"]) for group in groups]
     labels = [
-        (name, label.english, positives[-1][name], f"{positives[-1][name] / len(entries):.2%}")
-        + tuple(count[name] for count in positives[:-1])
+        (
+            name,
+            label.english,
+            positives[-1][name],
+            f"{positives[-1][name] / len(entries):.2%}",
+            *(c[name] for c in positives[:-1]),
+        )
         for name, label in scheme.labels.items()
     ]
     ages = sorted(entry["age"] for entry in entries if entry["age"] is not None)
     source = (Path(__file__).parent / "data" / "card.md").read_text(encoding="utf-8")
-    template = Template(source, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+    template: Template = Template(source, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     return template.render(
         facts,
         row=_row,
+        scheme=scheme.name,
         splits=[split for split, group in zip(SPLITS, groups, strict=False) if group],
         overview=overview,
         labels=labels,

@@ -70,8 +70,8 @@ def opened(path: Path, *, pixels: bool) -> Iterator["Dataset"]:
                 file.seek(0)
                 data = pydicom.dcmread(file, stop_before_pixels=not pixels, force=True)
             if "Rows" not in data:
-                kind = data.get("SOPClassUID") or data.file_meta.get("MediaStorageSOPClassUID")
-                if not kind or "Image Storage" in kind.name or (kind.startswith("1.2.840.") and kind.name == kind):
+                kind = data.file_meta.get("MediaStorageSOPClassUID") or data.get("SOPClassUID")
+                if not (kind and data) or "Image Storage" in kind.name:
                     raise UnusableError(UNREADABLE, "the header is damaged or cut short")
                 raise UnusableError("not-an-image")
             yield data

@@ -141,11 +141,10 @@ def _named_view(text: str) -> str:
 
 
 def _identifiers(data: "Dataset") -> tuple[Identifier, ...]:
-    from pydicom.datadict import DicomDictionary
+    from pydicom.datadict import dictionary_has_tag, dictionary_VR, keyword_for_tag
 
     # Going by the dictionary leaves the other elements unparsed, which is quicker, and they may be malformed.
-    names = [entry[4] for tag in data.keys() if (entry := DicomDictionary.get(tag)) and entry[0] == "PN"]  # noqa: SIM118
-    keywords = {**_IDENTIFYING, "name": names}
-    return tuple(
-        (kind, _decoded(str(value), data)) for kind in keywords for k in keywords[kind] for value in values(data, k)
-    )
+    tags = filter(dictionary_has_tag, data.keys())
+    keywords = {**_IDENTIFYING, "name": [keyword_for_tag(tag) for tag in tags if dictionary_VR(tag) == "PN"]}
+    found = [(kind, str(value)) for kind in keywords for keyword in keywords[kind] for value in values(data, keyword)]
+    return tuple({*found, *((kind, _decoded(value, data)) for kind, value in found)})

@@ -56,7 +56,7 @@ def _rescale(patterns: NDArray[np.int64], data: Dataset) -> Floats:
         stored -= (stored >> (bits - 1)) << bits
     if tables := values(data, "ModalityLUTSequence"):
         return _look_up(stored, tables[0], data)
-    return stored * float(data.get("RescaleSlope") or 1) + float(data.get("RescaleIntercept") or 0)
+    return stored.astype(np.float64) * float(data.get("RescaleSlope") or 1) + float(data.get("RescaleIntercept") or 0)
 
 
 def _window(x: Floats, centre: float, width: float, function: str, exact: bool) -> Floats:
@@ -78,4 +78,5 @@ def _look_up(x: NDArray[Any], table: Dataset, data: Dataset) -> Floats:
         entries = np.frombuffer(entries, "u1" if len(entries) < 2 * (count or 65536) else word)
     if first >= 32768 and x.min() < 0:  # a negative first value, written as unsigned
         first -= 65536
-    return np.asarray(entries, np.float64).take((x - first).astype(np.int64), mode="clip")
+    found: Floats = np.asarray(entries, np.float64).take((x - first).astype(np.int64), mode="clip")
+    return found

@@ -30,8 +30,8 @@ def stored_pixels(data: Dataset) -> NDArray[Any]:
         uid.ImplicitVRLittleEndian if data.original_encoding[1] else uid.ExplicitVRBigEndian
     )
     if syntax in uid.UncompressedTransferSyntaxes:
-        pixels, _ = get_decoder(syntax).as_array(data, index=0, raw=True, view_only=True, correct_unused_bits=False)
-        return pixels
+        options: dict[str, Any] = {"view_only": True, "correct_unused_bits": False}
+        return get_decoder(syntax).as_array(data, index=0, raw=True, **options)[0]
     pixels = _decompress(data, syntax, get_frame(data.PixelData, 0, number_of_frames=1))
     if pixels.shape != (data.Rows, data.Columns):
         raise UnusableError(UNREADABLE, "the pixels are not of the size that the header gives")

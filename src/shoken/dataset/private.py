@@ -56,8 +56,9 @@ def write_private(folder: Path, studies: list[Study], films: list[Film], names: 
         for study in kept
     )
     columns = ("study_id", "subject_id", "split", "accession", "report_patient_id", "film_patient_id", "date")
-    with write_atomically(folder / "mapping.csv") as file:
-        delimited.write(file, dict.fromkeys(columns, str), mapping)
+    if kept:  # otherwise the data set is left as it was
+        with write_atomically(folder / "mapping.csv") as file:
+            delimited.write(file, dict.fromkeys(columns, str), mapping)
     columns = ("kind", "source", "report_number", "accession", "status", "reason", "detail")
     with write_atomically(folder / "manifest.csv") as file:
         delimited.write(file, dict.fromkeys((*columns, "output"), str), _manifest(studies, films, names))

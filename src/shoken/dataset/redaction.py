@@ -30,7 +30,7 @@ def _shapes() -> list[tuple[re.Pattern[str], str]]:
 
 @cache
 def _column_kind(heading: str) -> str | None:
-    if re.search(shipped("selection")["examination_columns"], heading, re.IGNORECASE):
+    if re.search(shipped("identifiers")["ordinary_columns"], heading, re.IGNORECASE):
         return None
     columns = shipped("identifiers")["columns"]
     return next((kind for kind in columns if re.search(columns[kind], heading.strip(), re.IGNORECASE)), None)
