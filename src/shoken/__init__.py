@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from shoken.dataset.build import build_dataset as build_dataset
     from shoken.dataset.png import to_png as to_png
     from shoken.errors import ShokenError as ShokenError
+    from shoken.scoring.api import reward as reward
+    from shoken.scoring.api import score as score
     from shoken.store.corrections import correct as correct
     from shoken.store.deleting import delete as delete
     from shoken.store.exports import export as export
@@ -36,6 +38,8 @@ _EXPORTS = {
     "export": "shoken.store.exports",
     "load": "shoken.store.loading",
     "get_report": "shoken.store.reports",
+    "reward": "shoken.scoring.api",
+    "score": "shoken.scoring.api",
     "search": "shoken.store.searching",
     "track": "shoken.store.tracking",
     "to_png": "shoken.dataset.png",

@@ -14,6 +14,7 @@ from shoken.errors import ShokenError
 COMMANDS = (
     "structure",
     "label",
+    "score",
     "search",
     "track",
     "export",

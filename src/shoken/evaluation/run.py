@@ -6,9 +6,12 @@ from typing import Any
 
 from shoken.errors import ShokenError
 from shoken.evaluation.graphs import evaluate_graphs, list_errors
+from shoken.evaluation.labels import evaluate_labeler
 from shoken.evaluation.pairing import pair_by_id
+from shoken.extraction.folder import locate, read_manifest
 from shoken.extraction.network import Network
 from shoken.extraction.structurer import load_structurer
+from shoken.labeling import LABELERS
 from shoken.schema.records import Record
 
 
@@ -32,3 +35,31 @@ def evaluate_structurer(
         pairs = pair_by_id(gold, predictions)
     result = {"model": ", ".join(sorted({found.get("model", "unknown") for _, found in pairs}))}
     return result | evaluate_graphs(pairs, network) | ({"errors": list(list_errors(pairs))} if errors else {})
+
+
+def evaluate(
+    gold: Sequence[Record],
+    predictions: Sequence[Record] | None = None,
+    model: str | Path | None = None,
+    vocabulary: Sequence[str | Path] = (),
+    scheme: str | Path | None = None,
+    *,
+    errors: bool = False,
+) -> dict[str, Any]:
+    """Graph scores where both sides have entities, and label scores for the gold reports that have labels."""
+    if not gold:
+        raise ShokenError("There are no annotated reports to score against.")
+    if predictions is None:
+        has_graphs, has_labels = read_manifest(locate(model))["kind"] not in LABELERS, True
+    else:
+        has_graphs, has_labels = (any(key in record for record in predictions) for key in ("entities", "labels"))
+    labelled = [record for record in gold if "labels" in record] if has_labels else []
+    result: dict[str, Any] = {}
+    if not labelled or (has_graphs and all("entities" in record for record in gold)):
+        result = evaluate_structurer(gold, predictions, model, vocabulary, errors=errors)
+    if labelled:
+        others = {record["id"] for record in gold if "labels" not in record}
+        given = None if predictions is None else [record for record in predictions if record["id"] not in others]
+        scores = evaluate_labeler(labelled, given, model, vocabulary, scheme, errors=errors)
+        result = scores | result | ({"errors": result.get("errors", []) + scores["errors"]} if errors else {})
+    return result

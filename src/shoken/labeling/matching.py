@@ -42,7 +42,11 @@ class Matcher:
 
         def fits(rule: Rule) -> bool:
             wanted = ((rule.concepts, kinds), (rule.sites, places), (rule.given, around))
-            barred = ((rule.except_concepts, kinds), (rule.except_sites, places), (rule.unless | rule.yields_to, around))
+            barred = (
+                (rule.except_concepts, kinds),
+                (rule.except_sites, places),
+                (rule.unless | rule.yields_to, around),
+            )
             return all(a & b for a, b in wanted if a) and not any(a & b for a, b in barred)
 
         labels = self.scheme.labels.values()

@@ -37,9 +37,7 @@ def judge(
     record: Record, body: Body, statements: Sequence[Statement], matcher: Matcher, reader: Reader
 ) -> tuple[list[Statement], list[Statement]]:
     """The grounds for calling the report normal and the doubts about it; at most one list is filled."""
-    doubts = [
-        s._replace(certainty="unread") for s in statements if not s.asserted and not body.denies(s.start, s.end)
-    ]
+    doubts = [s._replace(certainty="unread") for s in statements if not s.asserted and not body.denies(s.start, s.end)]
     covers, grounds, general, elsewhere = matcher.covering, [], [], 0
     for remark in record.get("remarks", ()):
         if remark["label"] == "unassessable" and {"lung", "chest"}.intersection(remark.get("sites", ())):

@@ -33,6 +33,7 @@ class Statement(NamedTuple):
     section: str = ""
     #: Where the graph's finding starts.
     finding: int = -1
+    size_mm: float | None = None
 
     @property
     def asserted(self) -> bool:
@@ -86,7 +87,7 @@ class _Reading:
             rivals = entity["label"] == DIAGNOSIS  # one diagnosis says nothing about another
             seen = (m for e, m in held if e is entity or not (rivals and e["label"] == DIAGNOSIS))
             context = frozenset(c for m in seen for c in (m.concept, *m.features) if c)
-            where = (graph["section"], finding["start"])
+            where = (graph["section"], finding["start"], graph["size_mm"] if entity is finding else None)
             statements.append(Statement(entity["start"], entity["end"], own, concept, site, side, context, *where))
         return statements
 

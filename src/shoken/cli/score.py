@@ -1,0 +1,91 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from shoken.cli import options as o
+from shoken.cli.display import print_json, print_table
+from shoken.cli.label import Scheme
+
+if TYPE_CHECKING:
+    from shoken.batch.parallel import Execution
+    from shoken.formats.readers import ReadOptions
+
+_TITLES = {"ce": "Clinical efficacy", "ce_macro": "Clinical efficacy, macro", "finding": "Findings"}
+_COLUMNS = ("precision", "recall", "f1", "gold")
+
+
+@o.shared(reading=o.read_options, execution=o.execution_options)
+def score(
+    generated: Annotated[Path, Argument(metavar="GENERATED", help="The generated reports: a table, file or folder.")],
+    reference: Annotated[Path, Argument(metavar="REFERENCE", help="The true reports, with the same ids.")],
+    *,
+    baseline: Annotated[Path | None, Option(help="A second system's reports, for a paired test.")] = None,
+    details: Annotated[bool, Option("--details", help="Also list each report's missed and invented findings.")] = False,
+    generated_column: Annotated[
+        str | None, Option(metavar="NAME", help="The column of generated text, where it is not the references'.")
+    ] = None,
+    scheme: Scheme = None,
+    model: o.Model = None,
+    vocabulary: o.Terms = None,
+    language: o.Language = None,
+    resamples: Annotated[int, Option(min=0, max=100_000, help="For the intervals and the test; 0 for neither.")] = 1000,
+    seed: Annotated[int, Option(min=0)] = 0,
+    reading: "ReadOptions",
+    execution: "Execution",
+    json: o.Json = False,
+) -> None:
+    """Score generated reports for clinical accuracy."""
+    from dataclasses import replace
+
+    from shoken.batch.jobs import LabelJob
+    from shoken.formats.readers import read_reports
+    from shoken.scoring.run import score_reports
+
+    own = replace(reading, columns={**reading.columns, "text": generated_column}) if generated_column else reading
+    result = score_reports(
+        list(read_reports([generated], own)),
+        list(read_reports([reference], reading)),
+        list(read_reports([baseline], own)) if baseline else None,
+        job=LabelJob(model, tuple(vocabulary or ()), language, scheme),
+        resamples=resamples,
+        seed=seed,
+        execution=execution,
+    )
+    if json:
+        print_json(result)
+    else:
+        _show(result, details)
+
+
+def _show(result: dict[str, Any], details: bool) -> None:
+    rows = []
+    for name in (name for name, value in result.items() if isinstance(value, float)):
+        rows.append([_title(name), result[name], _range(result["intervals"].get(name))])
+        if other := result.get("baseline", {}).get(name):
+            p = f"{other['p']:.3f}" if "p" in other else None
+            rows[-1] += [other["score"], other["difference"], _range(other.get("interval")), p]
+    header = ("", "score", "95% interval", "baseline", "difference", "95% interval", "p")
+    print_table("Scores × 100", header[: len(rows[0])], rows)
+    labels = {name: row for name, row in result["labels"].items() if row["gold"] or row["predicted"]}
+    print_table("Labels", ("", *_COLUMNS), ([name, *(row[c] for c in _COLUMNS)] for name, row in labels.items()))
+    if details:
+        columns = ("text", "concept", "site", "side", "reason")
+        errors = ((r["id"], kind, f) for r in result["per_report"] for kind in ("missed", "invented") for f in r[kind])
+        print_table("Errors", ("id", "error", *columns), ([*row, *map(f.get, columns)] for *row, f in errors))
+    failed, skipped = sum(result["failed_generations"].values()), list(result["skipped_references"])
+    print(f"{result['reports']:,} reports; {failed:,} empty or failed, which count as missing everything.")
+    if skipped:
+        print(f"Left out, as their references could not be read: {len(skipped):,}. --json lists them.")
+    print(f"Model: {result['model']}. Scheme: {result['scheme']}. Micro-averaged; suspected counts as positive.")
+
+
+def _title(name: str) -> str:
+    group, _, rate = name.rpartition("_")
+    if group in _TITLES:
+        return f"{_TITLES[group]}: {rate.replace('f1', 'F1')}"
+    return "CIDEr-D" if name == "cider" else name.upper().replace("_", "-")
+
+
+def _range(limits: list[float] | None) -> str | None:
+    return f"{100 * limits[0]:.1f} to {100 * limits[1]:.1f}" if limits else None

@@ -1,0 +1,119 @@
+"""Pairing the facts of a generated report with those of its reference."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from math import prod
+from typing import Any, Final, NamedTuple
+
+from shoken.labeling import load_scheme
+from shoken.labeling.matching import matcher_for
+from shoken.scoring.facts import Fact, sideless
+from shoken.vocabulary import Vocabulary
+
+#: The credit where one fact is only vaguer than the other, partly the same, or at odds with it.
+VAGUER: Final = 0.8
+PARTLY: Final = 0.5
+AT_ODDS: Final = 0.25
+#: Two sizes agree within this share of the larger, or this many millimetres.
+SIZE_SHARE: Final = 0.2
+SIZE_MM: Final = 1.0
+
+_ASPECTS = ("concept", "site", "side", "size")
+#: Naming one of these says almost nothing about which finding it is.
+_GENERIC = ("abnormality", "lesion")
+#: A radiograph's zones stand for the lobes.
+_LOBES = {"lung_upper_zone": "lung_upper_lobe", "lung_lower_zone": "lung_lower_lobe"}
+
+
+class Match(NamedTuple):
+    credit: float
+    missed: list[dict[str, Any]]
+    invented: list[dict[str, Any]]
+
+
+def match_facts(
+    generated: tuple[Sequence[Fact], Sequence[Fact]],
+    reference: tuple[Sequence[Fact], Sequence[Fact]],
+    vocabulary: Vocabulary,
+) -> Match:
+    """Pair asserted facts one to one, best pairs first. Each side is given as its asserted and its denied facts."""
+    pairs = [
+        (credit, g, r)
+        for g, ours in enumerate(generated[0])
+        for r, theirs in enumerate(reference[0])
+        if (credit := prod(_agreement(ours[:4], theirs[:4], vocabulary)))
+    ]
+    credits: tuple[dict[int, float], dict[int, float]] = ({}, {})
+    for credit, g, r in sorted(pairs, key=lambda pair: -pair[0]):
+        if g not in credits[0] and r not in credits[1]:
+            credits[0][g] = credits[1][r] = credit
+    return Match(
+        sum(credits[0].values()),
+        _unmatched(reference[0], credits[1], generated, vocabulary),
+        _unmatched(generated[0], credits[0], reference, vocabulary),
+    )
+
+
+def _unmatched(
+    facts: Sequence[Fact],
+    credits: dict[int, float],
+    other: tuple[Sequence[Fact], Sequence[Fact]],
+    vocabulary: Vocabulary,
+) -> list[dict[str, Any]]:
+    def reason(fact: Fact) -> str:
+        alike = [a for theirs in other[0] if (a := _agreement(fact[:4], theirs[:4], vocabulary))[0] >= VAGUER and a[1]]
+        if alike and min(best := max(alike, key=sum)) < VAGUER:
+            return _ASPECTS[best.index(min(best))]
+        agreements = (_agreement(fact[:4], theirs[:4], vocabulary) for theirs in other[1])
+        return "sign" if any(a[0] >= VAGUER and all(a) for a in agreements) else "unmentioned"
+
+    return [{**fact._asdict(), "reason": reason(fact)} for i, fact in enumerate(facts) if credits.get(i, 0) <= AT_ODDS]
+
+
+@lru_cache(maxsize=65536)
+def _agreement(first: tuple[Any, ...], second: tuple[Any, ...], vocabulary: Vocabulary) -> tuple[float, ...]:
+    """The credit for each of `_ASPECTS`."""
+    a, b = Fact(*first), Fact(*second)
+    if not (concept := _concepts(a, b, vocabulary)):
+        return (0.0,) * len(_ASPECTS)
+    return concept, _sites(a.site, b.site, vocabulary), _sides(a.side, b.side), _sizes(a.size_mm, b.size_mm)
+
+
+def _concepts(a: Fact, b: Fact, vocabulary: Vocabulary) -> float:
+    if a.concept == b.concept:
+        return 1.0
+    for narrow, wide in ((a.concept, b.concept), (b.concept, a.concept)):
+        if vocabulary.is_a(narrow, wide):
+            return AT_ODDS if wide in _GENERIC else VAGUER
+    verdict = matcher_for(load_scheme(), vocabulary).verdict
+    first, second = ({name for name, _ in verdict(f.concept, f.site, frozenset()).labels} for f in (a, b))
+    return PARTLY if first & second else 0.0
+
+
+def _sites(a: str | None, b: str | None, vocabulary: Vocabulary) -> float:
+    if a is None or b is None:
+        return 1.0 if a == b else VAGUER
+    tree = vocabulary.reader(None).tree
+    first, second = (_LOBES.get(site, site) for site in (sideless(a, vocabulary) or a, sideless(b, vocabulary) or b))
+    middle = [tree.is_a(site, "lung_right_middle_lobe") for site in (a, b)]  # it has no twin on the left
+    if middle[0] != middle[1] and first != second and "lung_middle_zone" not in (a, b):
+        return AT_ODDS if tree.is_a(first, "lung") and tree.is_a(second, "lung") else 0.0
+    if first == second:
+        return 1.0
+    for narrow, wide in ((a, second), (b, first)):
+        if wide in {_LOBES.get(site, site) for site in tree.lineage(narrow)}:
+            return VAGUER
+    shared = tree.common(first, second)
+    return AT_ODDS if shared and not tree.is_region(shared) else 0.0
+
+
+def _sides(a: str | None, b: str | None) -> float:
+    if a == b:
+        return 1.0
+    return VAGUER if a is None or b is None else PARTLY if "both" in (a, b) else 0.0
+
+
+def _sizes(a: float | None, b: float | None) -> float:
+    if a is None or b is None:
+        return 1.0 if a == b else VAGUER
+    return 1.0 if abs(a - b) <= max(SIZE_MM, SIZE_SHARE * max(a, b)) else AT_ODDS

@@ -1,0 +1,69 @@
+"""BLEU, ROUGE-L and CIDEr-D, as statistics that can be summed over reports."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from math import exp, log, sqrt
+from typing import Final
+
+from rapidfuzz.distance import LCSseq
+from sacrebleu.metrics.bleu import BLEU
+
+ORDER: Final = 4
+#: ROUGE-L's weight on recall and CIDEr-D's length penalty, as in the COCO caption code that report generators use.
+_BETA = 1.2
+_SIGMA = 6.0
+
+Tokens = Sequence[str]
+Grams = list[Counter[tuple[str, ...]]]
+
+
+@cache
+def _tokenizer(language: str | None) -> BLEU:
+    """sacreBLEU's Chinese tokeniser would leave runs of kana whole."""
+    return BLEU(tokenize="zh" if language == "zh" else "char")
+
+
+def tokenize(text: str, language: str | None) -> list[str]:
+    return str(_tokenizer(language).tokenizer(text)).split()
+
+
+def ngrams(tokens: Tokens) -> Grams:
+    return [Counter(zip(*(tokens[i:] for i in range(n)), strict=False)) for n in range(1, ORDER + 1)]
+
+
+def bleu_statistics(generated: Grams, reference: Grams) -> list[int]:
+    """The n-grams matched and generated, for each order, and the reference's length."""
+    matched = [(ours & theirs).total() for ours, theirs in zip(generated, reference, strict=True)]
+    return [*matched, *(ours.total() for ours in generated), reference[0].total()]
+
+
+def bleu(statistics: Sequence[float], order: int) -> float:
+    """Corpus BLEU with no smoothing, from summed `bleu_statistics`."""
+    counts = [int(count) for count in statistics]
+    matched, generated = counts[:order], counts[ORDER : ORDER + order]
+    score = BLEU.compute_bleu(matched, generated, generated[0], counts[-1], "none", max_ngram_order=order).score
+    return min(score / 100, 1.0)
+
+
+def rouge_l(generated: Tokens, reference: Tokens) -> float:
+    shared = LCSseq.similarity(generated, reference)
+    return shared and (1 + _BETA**2) * shared / (len(generated) + _BETA**2 * len(reference))
+
+
+class Cider:
+    """CIDEr-D (Vedantam et al., 2015), with document frequencies from the references."""
+
+    def __init__(self, references: Sequence[Tokens]) -> None:
+        frequencies = Counter(gram for tokens in references for counts in ngrams(tokens) for gram in counts)
+        self._rarest = log(len(references))
+        self._weights = {gram: self._rarest - log(count) for gram, count in frequencies.items() if count > 1}
+
+    def __call__(self, generated: Grams, reference: Grams) -> float:
+        weight, rarest, total = self._weights.get, self._rarest, 0.0
+        for ours, theirs in zip(generated, reference, strict=True):
+            first, second = ({g: n * weight(g, rarest) for g, n in counts.items()} for counts in (ours, theirs))
+            norm = sqrt(sum(x * x for x in first.values()) * sum(x * x for x in second.values()))
+            total += norm and sum(min(x, second[g]) * second[g] for g, x in first.items() if g in second) / norm
+        difference = generated[1].total() - reference[1].total()
+        return 10 * total / ORDER * exp(-(difference**2) / (2 * _SIGMA**2))

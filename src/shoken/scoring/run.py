@@ -1,0 +1,82 @@
+"""Scoring one or two systems' reports against references."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Final
+
+from shoken.batch.jobs import LabelJob
+from shoken.batch.parallel import Execution
+from shoken.errors import ShokenError
+from shoken.evaluation.pairing import pair_by_id
+from shoken.schema.records import Record
+from shoken.scoring.metrics import Scorer
+from shoken.scoring.resampling import bootstrap, interval, paired_p_values
+from shoken.scoring.summaries import summarise
+from shoken.vocabulary import load_vocabulary
+
+CONVENTIONS: Final = {
+    "suspected": "counts as positive",
+    "ce": "micro-averaged over the scheme's labels; ce_macro is the mean over labels that either side has",
+    "finding": "micro-averaged partial credit over asserted findings and diagnoses, matched one to one",
+    "tokens": "sacreBLEU's zh tokeniser for Chinese and its char tokeniser for Japanese",
+    "intervals": "95% percentile bootstrap over reports",
+    "p": "two-sided paired approximate randomisation",
+}
+
+
+def score_reports(
+    generated: Sequence[Record],
+    reference: Sequence[Record],
+    baseline: Sequence[Record] | None = None,
+    *,
+    job: LabelJob,
+    resamples: int = 1000,
+    seed: int = 0,
+    execution: Execution | None = None,
+) -> dict[str, Any]:
+    """The metrics, with ``per_report`` details. A reference that cannot be read is left out, and listed."""
+    systems = [_paired(reference, generated, "the generated reports")]
+    systems += [] if baseline is None else [_paired(reference, baseline, "the baseline")]
+    scheme, size = job.load().scheme, len(reference)
+    summaries = summarise(job, [report for reports in (reference, *systems) for report in reports], execution)
+    kept = [i for i in range(size) if summaries[i].status == "ok"]
+    if not kept:
+        statuses = ", ".join(sorted({summary.status for summary in summaries[:size]}))
+        raise ShokenError(f"No reference report could be read ({statuses or 'there are none'}).")
+    references, *generations = ([summaries[n * size + i] for i in kept] for n in range(len(systems) + 1))
+    scorer = Scorer(references, scheme.names, load_vocabulary(job.vocabulary))
+    table, details = scorer.table(generations[0])
+    sums, resamples = table.sum(axis=0), resamples if len(kept) > 1 else 0
+    scores = scorer.metrics(sums)
+    result: dict[str, Any] = {"reports": len(kept), **scores}
+    draws = bootstrap(scorer.metrics, table, resamples, seed) if resamples else {}
+    result["intervals"] = {name: interval(values) for name, values in draws.items()}
+    if baseline is not None:
+        other = scorer.table(generations[1])[0]
+        result["baseline"] = {
+            name: {"score": value, "difference": scores[name] - value}
+            for name, value in scorer.metrics(other.sum(axis=0)).items()
+        }
+        if resamples:
+            others = bootstrap(scorer.metrics, other, resamples, seed)
+            for name, p in paired_p_values(scorer.metrics, table, other, resamples, seed).items():
+                result["baseline"][name] |= {"interval": interval(draws[name] - others[name]), "p": p}
+    return result | {
+        "labels": {name: counts.to_json() for name, counts in scorer.label_counts(sums).items()},
+        "failed_generations": dict(Counter(s.status for s in generations[0] if s.status != "ok")),
+        "skipped_references": {
+            reference[i]["id"]: s.status for i, s in enumerate(summaries[:size]) if s.status != "ok"
+        },
+        "model": references[0].model,
+        "scheme": scheme.name,
+        "resamples": resamples,
+        "conventions": dict(CONVENTIONS),
+        "per_report": [{"id": reference[i]["id"], **own} for i, own in zip(kept, details, strict=True)],
+    }
+
+
+def _paired(reference: Sequence[Record], other: Sequence[Record], name: str) -> list[Record]:
+    """In the references' order. Two lone reports with no ids of their own are a pair, whatever their files' names."""
+    if len(reference) == len(other) == 1 and reference[0].get("id_generated") and other[0].get("id_generated"):
+        return list(other)
+    return [report for _, report in pair_by_id(reference, other, ("the reference", name))]
