@@ -11,19 +11,22 @@ from shoken.schema.graphs import finding_graphs
 from shoken.schema.records import Record
 
 
-def read_annotated(inputs: Iterable[str | Path], needing: str | None = None) -> Iterator[Record]:
+def read_annotated(
+    inputs: Iterable[str | Path], needing: str | None = None, *, strict: bool = False
+) -> Iterator[Record]:
     """As `shoken.formats.annotated.read_annotated`, and a ``.duckdb`` gives its corrections.
 
     Args:
         needing: ``entities`` or ``labels``, to take only the corrections that have them.
     """
-    for path in map(Path, inputs):
-        if path.suffix.lower() != ".duckdb":
-            yield from annotated.read_annotated([path])
-        elif records := read_corrections(path, needing):
-            yield from records
-        else:
+    paths = list(map(Path, inputs))
+    databases = [path for path in paths if path.suffix.lower() == ".duckdb"]
+    if files := [path for path in paths if path not in databases]:
+        yield from annotated.read_annotated(files, strict=strict)
+    for path in databases:
+        if not (records := read_corrections(path, needing)):
             raise ShokenError(f"{path} holds no corrected {needing or 'report'}. Correct some with: shoken serve")
+        yield from records
 
 
 def read_corrections(database: str | Path, needing: str | None = None) -> list[Record]:

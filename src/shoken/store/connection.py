@@ -4,6 +4,7 @@ DuckDB lets either one process write a file or several read it. So nobody keeps 
 a turnstile, ``DB.lock``, on the way in. A writer stays in it, so that a stream of readers cannot keep it waiting.
 """
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -21,8 +22,9 @@ FORMAT_VERSION = 1
 #: How many seconds each side waits for the other.
 READ_WAIT, WRITE_WAIT = 30.0, 120.0
 _POLL = 0.01
-#: How DuckDB says that a file is in use: on Unix, on Windows, and within one process.
-_IN_USE = ("Could not set lock", "already open", "another process", "different configuration", "file handle conflict")
+#: How DuckDB says that another process has the file: on Unix, and on Windows in any display language.
+_IN_USE = ("Could not set lock", "already open", "Cannot open file")
+_IN_USE_HERE = ("different configuration", "file handle conflict")
 
 Database = str | Path
 
@@ -120,19 +122,21 @@ def _turnstile(path: Path, wait: float) -> Iterator[None]:
 
 
 def _connect(path: Path, wait: float, *, read_only: bool = False) -> Connection:
-    deadline = time.monotonic() + wait
+    # The prefix stops DuckDB from fetching an extension for a file of another kind.
+    name, deadline = f"duckdb:{path}", time.monotonic() + wait
     while True:
         try:
-            # The prefix stops DuckDB from fetching an extension for a file of another kind.
-            connection = duckdb.connect(f"duckdb:{path}", read_only=read_only)
+            connection = duckdb.connect(name, read_only=read_only)
             break
         except duckdb.Error as error:
-            if not any(sign in str(error) for sign in _IN_USE):
+            if any(sign in str(error) for sign in _IN_USE_HERE):  # the caller's own connection can be shared
+                name, read_only = str(path), False
+            elif not any(sign in str(error) for sign in _IN_USE) or not os.access(
+                path, os.R_OK if read_only else os.W_OK
+            ):
                 raise
             if time.monotonic() > deadline:
                 raise _busy(path) from None
-            if isinstance(error, duckdb.ConnectionException):  # the caller's own connection, which can be shared
-                read_only = False
             time.sleep(_POLL)
     try:
         (version,) = connection.execute("SELECT format_version FROM shoken").fetchall()[0]

@@ -98,7 +98,7 @@ class Near(IntEnum):
     #: Two parts of one whole, such as two segments of a lobe.
     NEIGHBOURS = 1
     UNKNOWN = 2
-    #: One site lies within the other.
+    #: One site lies within the other, or they overlap.
     NESTED = 3
     SAME = 4
 
@@ -146,19 +146,22 @@ class Likeness:
         vocabulary = self._vocabulary
         if first == second:
             return Near.SAME
-        if first not in vocabulary or second not in vocabulary:
+        if not (first and second and first in vocabulary and second in vocabulary):
             return Near.UNKNOWN
-        assert first
-        assert second
-        tree = vocabulary.reader(None).tree
-        if tree.is_a(first, second) or tree.is_a(second, first) or self._overlap(first, second):
+        if self._overlaps(first, second) or self._overlaps(second, first):
             return Near.NESTED
-        shared = set(vocabulary[first].parents[:1]) & set(vocabulary[second].parents[:1])
-        return Near.NEIGHBOURS if any(not tree.is_region(whole) for whole in shared) else Near.APART
+        inside = [{site, *vocabulary.descendants(site)} for site in (first, second)]
+        if inside[0] & inside[1]:
+            return Near.NESTED
+        tree = vocabulary.reader(None).tree
+        whole = tree.common(first, second)
+        smallest = len(inside[0]) == len(inside[1]) == 1
+        # Lung segments neighbour each other within a lobe; an organ with no sides is one whole.
+        close = whole and (whole in vocabulary[first].parents or not tree.side_of(first)) and tree.region_of(whole)
+        return Near.NEIGHBOURS if smallest and close and close != whole else Near.APART
 
-    def _overlap(self, first: str, second: str) -> bool:
-        """Whether some site lies in both, as the right upper lobe does in the right lung and in the upper lobes."""
-        return not set(self._vocabulary.descendants(first)).isdisjoint(self._vocabulary.descendants(second))
+    def _overlaps(self, first: str, second: str) -> bool:
+        return any(self.within(first, own) and self._is_in(second, others) for own, others in _DATA["overlaps"].items())
 
     def _natures_of(self, concepts: tuple[str, ...]) -> frozenset[tuple[str, str]]:
         return frozenset(

@@ -94,8 +94,8 @@ def list_patients(
     """The patients whose id starts so, those with most reports first. A patient is a facility and an id."""
     query = f"""
         SELECT facility, patient_id, count(*) AS reports, min(date) AS first_date, max(date) AS last_date
-        FROM reports WHERE starts_with(patient_id, ?) GROUP BY ALL
-        ORDER BY patient_id = ? DESC, reports DESC, patient_id, facility {page(limit, offset)}
+        FROM reports WHERE starts_with(patient_id, ?) GROUP BY facility, patient_id
+        ORDER BY patient_id = ? DESC, count(*) DESC, patient_id, facility {page(limit, offset)}
     """
     with reading(database) as connection:
         return fetch_dicts(connection, query, [starting, starting])

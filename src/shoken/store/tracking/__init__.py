@@ -39,7 +39,7 @@ def track(database: Database, finding: Terms = None, *, status: Terms = None, **
         studies = connection.execute(
             """SELECT report_key FROM reports r WHERE date IS NOT NULL AND EXISTS
             (FROM hits h WHERE h.patient_id = r.patient_id AND h.facility IS NOT DISTINCT FROM r.facility)
-            ORDER BY patient_id, facility, date, time NULLS FIRST, report_key"""
+            ORDER BY patient_id, facility NULLS FIRST, date, time NULLS FIRST, report_key"""
         ).fetchall()
 
     def wanted(lesion: Lesion) -> bool:

@@ -8,7 +8,7 @@ from shoken.store.tracking.lesions import Point
 
 #: The odds for the same concept at the same site, before sizes and wording are weighed.
 _SAME = 200.0
-_KIN = {Kin.SAME: 1.0, Kin.RELATED: 0.7, Kin.FAMILY: 0.25, Kin.NONE: 0.0}
+_KIN = {Kin.SAME: 1.0, Kin.RELATED: 0.7, Kin.FAMILY: 0.35, Kin.NONE: 0.015}
 _NEAR = {Near.SAME: 1.0, Near.NESTED: 0.4, Near.UNKNOWN: 0.1, Near.NEIGHBOURS: 0.0006, Near.APART: 0.0}
 #: By whether natures or positions contradict each other (-1), are not both given (0), or agree (1).
 _NATURE = {-1: 0.02, 0: 1.0, 1: 2.0}
@@ -50,15 +50,19 @@ def odds(track: Track, finding: Stated, likeness: Likeness) -> float:
     if near == Near.APART:
         return 0.0
     kin = max(likeness.kin(mention, finding) for mention in mentions)
-    if near <= Near.UNKNOWN and kin < Kin.RELATED:
+    compared, earlier = bool(finding.change or finding.previous_size_mm), track.last_sized()
+    if near <= Near.UNKNOWN and kin < (Kin.FAMILY if compared else Kin.RELATED):
+        return 0.0
+    # An unrelated name is the same lesion only when it is measured again, and compared, in the same place.
+    if kin == Kin.NONE and not (compared and earlier and finding.size_mm):
         return 0.0
     value = _SAME * _KIN[kin] * _NEAR[near]
     value *= _NATURE[_latest([likeness.nature(mention, finding) for mention in mentions])]
     value *= _POSITION[_latest([likeness.position(mention, finding) for mention in mentions])]
-    value *= _size_odds(track.last_sized(), finding)
-    if finding.change or finding.previous_size_mm:  # a comparison has something to compare with
+    value *= _size_odds(earlier, finding)
+    if compared:  # a comparison has something to compare with
         value *= 5
-    if last.multiple != finding.multiple:
+    if last.plural != finding.plural:
         value *= 0.2
     if last.side != finding.side:
         value *= 0.5
@@ -66,7 +70,7 @@ def odds(track: Track, finding: Stated, likeness: Likeness) -> float:
         value *= 0.02
     if track.resolved:
         value *= 0.001
-    return value * (0.5 if track.skipped else 1)
+    return value * (0.7 if track.skipped else 1)
 
 
 def denies(denial: Stated, track: Track, likeness: Likeness) -> bool:

@@ -1,0 +1,133 @@
+"""What loading adds to structuring, and how long a large database takes to answer.
+
+python benchmarks/database.py load [--reports 10000]
+python benchmarks/database.py build DB [--findings 1000000]
+python benchmarks/database.py query DB
+
+Reports are drawn from the corpus, with their numbers changed, and dealt out to patients over ten years.
+"""
+
+import argparse
+import csv
+import random
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from datetime import date, timedelta
+from itertools import count, islice
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import shoken
+from shoken.extraction.structurer import complete
+from shoken.languages.sections import find_sections
+from shoken.schema.markup import read_markup
+from shoken.schema.records import Record
+from shoken.store.reports import overview
+from shoken.vocabulary import load_vocabulary
+
+SEARCHES = [
+    {"finding": "結節", "site": "肺", "min_size": 8, "change": "increased"},
+    {"finding": "nodule"},
+    {"finding": "肝转移", "since": "2020", "facility": "A"},
+    {"finding": "結節", "section": "findings-only"},
+    {"finding": "結節", "by": "patient"},
+    {"follow_up": "missing"},
+    {"follow_up": "unaddressed"},
+    {"finding": "ぽよぽよ"},
+    {"text": "前回"},
+    {"label": "肺结节"},
+    {"certainty": "any"},
+]
+
+
+def reports() -> Iterator[Record]:
+    paths = sorted((Path(__file__).parents[1] / "corpus").glob("*/*.txt"))
+    corpus = [record for path in paths for record in read_markup(path)]
+    for record in corpus:
+        record["sections"] = find_sections(record["text"], record.get("sections", ()))
+        record.pop("labels", None)
+        complete(record, load_vocabulary())
+    chance = random.Random(0)
+    for number in count():
+        record = chance.choice(corpus)
+        yield record | {
+            "id": str(number),
+            "text": re.sub(r"[1-9](?=\d?[mc]m)", lambda _: str(chance.randint(1, 9)), record["text"]),
+            "patient_id": str(number // 5),
+            "facility": "ABC"[number // 5 % 3],
+            "date": str(date(2015, 1, 1) + timedelta(chance.randrange(3650))),
+        }
+
+
+def seconds(work: Callable[..., object], *arguments: object, **options: object) -> float:
+    started = time.perf_counter()
+    work(*arguments, **options)
+    return time.perf_counter() - started
+
+
+def command(*arguments: object) -> None:
+    quiet = subprocess.DEVNULL
+    subprocess.run([sys.executable, "-m", "shoken", *map(str, arguments)], check=True, stdout=quiet, stderr=quiet)
+
+
+def load(wanted: int, rounds: int) -> None:
+    with TemporaryDirectory() as folder:
+        table, columns = Path(folder, "in.csv"), ["id", "patient_id", "facility", "date", "modality", "text"]
+        with table.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, columns, extrasaction="ignore")
+            writer.writeheader()
+            writer.writerows(islice(reports(), wanted))
+        plain, loaded = [], []
+        for turn in range(rounds):
+            database = Path(folder, f"{turn}.duckdb")
+            plain.append(seconds(command, "structure", table))
+            loaded.append(seconds(command, "structure", table, "-o", database))
+            print(f"JSON Lines, discarded {plain[-1]:.1f} s; into a database {loaded[-1]:.1f} s")
+        added, findings = sum(loaded) / sum(plain) - 1, overview(database)["findings"]
+        print(f"{wanted:,} reports, {findings:,} findings: loading adds {added:.1%}")
+        print(f"the same again, unchanged: {seconds(command, 'structure', table, '-o', database):.1f} s")
+
+
+def build(database: Path, findings: int) -> None:
+    source = reports()
+    while not database.exists() or overview(database)["findings"] < findings:
+        started = time.perf_counter()
+        shoken.load(database, islice(source, 20_000))
+        print(f"20,000 records stored in {time.perf_counter() - started:.1f} s", flush=True)
+
+
+def query(database: Path) -> None:
+    held = overview(database)
+    print(f"{held['findings']:,} findings, {held['reports']:,} reports, {database.stat().st_size / 1e6:.0f} MB")
+    print("hits     Python   command, first 30   command, all as JSON")
+    for filters in SEARCHES:
+        options = [part for name, value in filters.items() for part in (f"--{name.replace('_', '-')}", value)]
+        warm = median(seconds(shoken.search, database, limit=30, **filters) for _ in range(3))
+        cold = median(seconds(command, "search", database, *options, "--limit", 30) for _ in range(3))
+        whole = seconds(command, "search", database, *options, "--json")
+        hits = shoken.search(database, limit=0, **filters).findings
+        print(f"{hits:9,} {warm:6.2f} s {cold:6.2f} s {whole:6.2f} s  ", *options)
+    print(f"one patient's timeline: {seconds(lambda: list(shoken.track(database, patient='1234'))):.2f} s")
+    print(f"open a report: {seconds(shoken.get_report, database, 1234):.2f} s")
+    record = shoken.get_report(database, 1234)["record"]
+    print(f"save a correction: {seconds(shoken.correct, database, 1234, record):.2f} s")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("step", choices=["load", "build", "query"])
+    parser.add_argument("database", nargs="?", type=Path, default=Path("large.duckdb"))
+    parser.add_argument("--reports", type=int, default=10_000)
+    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--findings", type=int, default=1_000_000)
+    given = parser.parse_args()
+    if given.step == "load":
+        load(given.reports, given.rounds)
+    elif given.step == "build":
+        build(given.database, given.findings)
+    else:
+        query(given.database)
