@@ -83,7 +83,10 @@ def scatter_plots(result: dict[str, Any], name: str) -> str:
 
 
 def _by_metric(values: list[dict[str, Any]], mark: Spec, encoding: Spec, height: int | Spec) -> str:
-    shared = {"color": {"field": "model", "title": None, "sort": None}, "column": {"field": "metric", "sort": None}}
+    shared = {
+        "color": {"field": "model", "title": None, "sort": None},
+        "column": {"field": "metric", "sort": list(TITLES.values())},
+    }
     return draw(
-        {"data": {"values": values}, "mark": mark, "encoding": encoding | shared, "width": 230, "height": height}
+        {"data": {"values": values}, "mark": mark, "encoding": encoding | shared, "width": 245, "height": height}
     )

@@ -86,8 +86,7 @@ def labeler(
     shown, short = labeler_examples(records, labels, load_structurer(vocabulary=vocabulary or ()), shots, seed)
     if examples and short:
         print(f"Fewer than {shots} usable examples of: {'; '.join(short)}.", file=sys.stderr)
-    shipped = not scheme or scheme.lower() in shipped_schemes()
-    source = SHIPPED / f"{labels.name}.toml" if shipped else Path(scheme or "")
+    source = Path(scheme) if scheme and scheme.lower() not in shipped_schemes() else SHIPPED / f"{labels.name}.toml"
     _write(output, "llm-labeler", replace(settings, prompt=labeler_prompt(labels), examples=shown), source)
 
 

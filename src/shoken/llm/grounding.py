@@ -38,7 +38,8 @@ def ground_markup(text: str, answer: str) -> list[Mark]:
     except MarkupError as error:
         raise AnswerError("breaks the markup or the schema", " ".join(error.problems[:10])) from None
     given, copy = fold_with_offsets(text), fold_with_offsets(record["text"])
-    ours, theirs = ([i for i, c in enumerate(folded.text) if c not in _STOPS] for folded in (given, copy))
+    ignored = "" if given.text == copy.text else _STOPS
+    ours, theirs = ([i for i, c in enumerate(folded.text) if c not in ignored] for folded in (given, copy))
     if [given.text[i] for i in ours] != [copy.text[i] for i in theirs]:
         raise AnswerError("does not repeat the report word for word")
     starts, ends, copied = given.starts[ours].tolist(), given.ends[ours].tolist(), copy.starts[theirs]
