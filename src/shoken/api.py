@@ -1,6 +1,5 @@
 """The Python interface."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -28,9 +27,9 @@ Paths = str | Path | Sequence[str | Path]
 
 
 @overload
-def structure(reports: Report, **options: Any) -> Record: ...  # type: ignore[overload-overlap]
+def structure(reports: Report, **options: Any) -> Record: ...
 @overload
-def structure(reports: Frame, **options: Any) -> Frame: ...  # type: ignore[overload-overlap]
+def structure(reports: Frame, **options: Any) -> Frame: ...
 @overload
 def structure(reports: Iterable[Report | None], **options: Any) -> Iterator[Record]: ...
 def structure(  # type: ignore[misc]
@@ -58,9 +57,9 @@ def structure(  # type: ignore[misc]
 
 
 @overload
-def label(reports: Report, **options: Any) -> Labelled: ...  # type: ignore[overload-overlap]
+def label(reports: Report, **options: Any) -> Labelled: ...
 @overload
-def label(reports: Frame, **options: Any) -> Frame: ...  # type: ignore[overload-overlap]
+def label(reports: Frame, **options: Any) -> Frame: ...
 @overload
 def label(reports: Iterable[Report | None], **options: Any) -> Iterator[Labelled]: ...
 def label(  # type: ignore[misc]
@@ -91,12 +90,12 @@ def apply(job: Job, reports: Any, *, columns: Mapping[str, str] | None = None, w
     function, options = job.load(), ReadOptions(columns=columns or {})
     if isinstance(reports, str | Mapping):
         return function(report_from_object(reports, options, 1))
-    if isinstance(reports, bytes | os.PathLike) or not (isinstance(reports, Iterable) or hasattr(reports, "columns")):
-        raise TypeError(f"Expected text, rows or a data frame, not {type(reports).__name__}. For files: shoken.read().")
-    if hasattr(reports, "columns"):
+    if hasattr(type(reports), "columns"):
         from shoken.batch.frames import process_frame
 
         return process_frame(job, reports, options, Execution(workers))
+    if isinstance(reports, bytes) or not isinstance(reports, Iterable):
+        raise TypeError(f"Expected text, rows or a data frame, not {type(reports).__name__}. For files: shoken.read().")
     rows = (report_from_object(item, options, number) for number, item in enumerate(reports, 1))
     return _records(job, rows, Execution(workers))
 

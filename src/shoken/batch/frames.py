@@ -1,6 +1,6 @@
 """A job over a Polars or pandas data frame."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, cast
 
@@ -56,5 +56,5 @@ def process_frame(job: Job, frame: Any, options: ReadOptions, execution: Executi
     return to_frame(columns, rows).hstack(kept)
 
 
-def _rows(layout: Layout, fields: list[str], records: list[Record]) -> list[list[Row]]:
+def _rows(layout: Layout, fields: Sequence[str], records: list[Record]) -> list[list[Row]]:
     return [[(*row, *map(cast(Any, r).get, fields)) for row in table_rows(layout, r)] for r in records]

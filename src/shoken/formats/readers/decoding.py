@@ -15,9 +15,17 @@ _ENCODINGS = (
     *("cp932", "euc_jis_2004", "iso2022_jp_2", "iso2022_jp_ext", "gb18030", "big5hkscs"),
 )
 #: What people mean by these names: files from Windows hold characters, such as ①, that only the larger set has.
-_MEANT = {"utf-8": "utf-8-sig", "shift_jis": "cp932", "euc_jp": "euc_jis_2004", "gb2312": "gb18030", "gbk": "gb18030"}
-#: The first sixty or so characters that are not ASCII. They settle the encoding, and a damaged byte would unsettle it.
-_SAMPLE = re.compile(rb"(?:[^\x1b\x80-\xff]*+.){128}", re.DOTALL)
+_MEANT = {
+    "utf-8": "utf-8-sig",
+    "iso2022_jp": "iso2022_jp_ext",
+    "iso2022_jp_2": "iso2022_jp_ext",
+    "shift_jis": "cp932",
+    "euc_jp": "euc_jis_2004",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+}
+#: The first hundred or so characters that are not ASCII settle the encoding. A damaged byte would unsettle it.
+_SAMPLE = re.compile(rb"(?>.*?\x1b\$B){8}|(?:[^\0\x80-\xff]*+.){200}", re.DOTALL)
 
 #: Bytes that do not decode become a lone surrogate, which no real text holds. cp932 gives its undefined bytes
 #: characters of their own, and an ISO 2022 escape is left over only from a wrong encoding.

@@ -7,7 +7,7 @@ import fastexcel
 
 from shoken.errors import ShokenError
 from shoken.formats.readers.columns import header_score, no_text_column
-from shoken.formats.readers.rows import reports_from_cells
+from shoken.formats.readers.grids import reports_from_cells
 from shoken.formats.readers.source import HEADER_LINES, Source
 from shoken.schema.records import Record
 

@@ -1,16 +1,14 @@
 """Table rows as reports: how text columns join, and where the other columns go."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, cast
 
 from shoken.errors import ShokenError
-from shoken.formats.readers.columns import BODY, TEXT_FIELDS, match_columns
+from shoken.formats.readers.columns import TEXT_FIELDS, match_columns
 from shoken.formats.readers.dates import read_date
-from shoken.formats.readers.options import ReadOptions
-from shoken.formats.readers.source import unreadable
 from shoken.schema.records import FIELDS, Record, Span
 
-__all__ = ["UNREAD_DATE", "match_columns", "report_from_row", "reports_from_cells"]
+__all__ = ["UNREAD_DATE", "match_columns", "report_from_row"]
 
 #: Where in ``meta`` a date cell goes that is not a date.
 UNREAD_DATE = "unread_date"
@@ -48,44 +46,6 @@ def report_from_row(
     if meta:
         report["meta"] = meta
     return cast(Record, report)
-
-
-def reports_from_cells(
-    rows: Iterable[tuple[str, Sequence[str]]], options: ReadOptions, numbers: Iterator[int], separator: str = "\t"
-) -> Iterator[Record]:
-    """The reports of a grid whose first row is its header. Each row comes with the words for its place.
-
-    Empty rows and repeats of the header are no reports. A row that does not fit the header is an unreadable one.
-    """
-    rows = iter(rows)
-    first = next(rows)[1]
-    header = [name.strip() or f"column_{i}" for i, name in enumerate(first, 1)]
-    header = [f"{name}_{i + 1}" if name in header[:i] else name for i, name in enumerate(header)]
-    unnamed = [name for name, written in zip(header, first, strict=True) if not written.strip()]
-    columns = match_columns(header, options.columns)
-    body = min(header.index(columns[field]) for field in BODY if field in columns)
-    for place, cells in rows:
-        if not "".join(cells).strip().strip("\x1a\0") or (
-            cells[-1] == first[-1] and [cells[0].lstrip("\ufeff"), *cells[1:]] == list(first)
-        ):
-            continue
-        if len(header) == 1:
-            cells = [separator.join(cells)]
-        row = dict(zip(header, cells, strict=False))
-        for name in unnamed:
-            if not row.get(name):
-                row.pop(name, None)
-        if len(cells) > body and not "".join(cells[len(header) :]).strip():
-            yield report_from_row(row, columns, next(numbers), options.date_order, place)
-            continue
-        reason = f"{place} has {len(cells)} cells and the header {len(header)}; a cell may be missing its quotes"
-        report = unreadable(next(numbers), separator.join(cells), reason)
-        if len(cells) > body:  # the cells before the text are still in their places
-            known = {field: name for field, name in columns.items() if name in header[:body] and field != "date"}
-            before = report_from_row({name: row[name] for name in known.values()}, known, int(report["id"]))
-            before.pop("sections", None)
-            report = {**before, "status": "unreadable", "reason": reason, "text": report["text"]}
-        yield report
 
 
 def _cell(value: object) -> str:

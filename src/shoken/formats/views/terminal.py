@@ -25,8 +25,8 @@ _STYLES = {
     "advice": "italic",
 }
 _CERTAINTIES = {"absent": "not bold dim strike", "suspected": "underline"}
-#: How much wider than the terminal a table may be, and so wrap, before it gives up a spare column.
-_SQUEEZE = 1.15
+#: How narrow a column may be wrapped before the table gives up a spare one.
+_WRAPPED = 13
 # One character for another, so that offsets hold. A terminal would obey these, or reorder the text around them.
 _HARMLESS = {
     **{point: 0x2400 + point for point in range(0x20) if point != 0x0A},
@@ -75,7 +75,7 @@ class Terminal:
     def _table(self, view: View) -> Table:
         for heading in view.spare:
             columns = zip(view.header, *(line.cells for line in view.lines), strict=True)
-            if sum(max(map(cell_len, column)) + 2 for column in columns) > self.width * _SQUEEZE:
+            if sum(min(max(map(cell_len, column)), _WRAPPED) + 2 for column in columns) > self.width:
                 view = without(view, [heading])
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
         for heading in view.header:

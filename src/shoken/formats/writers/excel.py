@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, count, islice
 from typing import Any, BinaryIO
-from xml.sax.saxutils import escape
 
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
@@ -41,15 +40,8 @@ def _fill(sheet: Any, columns: Columns, rows: Iterator[Row]) -> None:
         for x, cell in enumerate(row):
             if isinstance(cell, str):
                 for start in range(0, len(cell), _CELL_CHARACTERS):
-                    sheet.write_string(y, next(spare) if start else x, _plain(cell[start : start + _CELL_CHARACTERS]))
+                    sheet.write_string(y, next(spare) if start else x, cell[start : start + _CELL_CHARACTERS])
             elif cell is not None:
                 sheet.write(y, x, cell)
     sheet.freeze_panes(1, 1)
     sheet.autofilter(0, 0, y, len(columns) - 1)
-
-
-def _plain(text: str) -> str:
-    """XlsxWriter takes text of this one shape for ready-made XML."""
-    if text.startswith("<r>") and text.endswith("</r>"):
-        return f"<r><t>{escape(text[:5000])}</t></r>"
-    return text
