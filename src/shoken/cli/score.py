@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from shoken.batch.parallel import Execution
     from shoken.formats.readers import ReadOptions
 
-_TITLES = {"ce": "Clinical efficacy", "ce_macro": "Clinical efficacy, macro", "finding": "Findings"}
+_TITLES = {"ce": "CE", "ce_macro": "CE macro", "finding": "Finding"}
 _COLUMNS = ("precision", "recall", "f1", "gold")
 
 
@@ -59,18 +59,25 @@ def score(
 
 
 def _show(result: dict[str, Any], details: bool) -> None:
-    rows = []
-    for name in (name for name, value in result.items() if isinstance(value, float)):
-        rows.append([_title(name), result[name], _range(result["intervals"].get(name))])
-        if other := result.get("baseline", {}).get(name):
-            p = f"{other['p']:.3f}" if "p" in other else None
-            rows[-1] += [other["score"], other["difference"], _range(other.get("interval")), p]
-    header = ("", "score", "95% interval", "baseline", "difference", "95% interval", "p")
-    print_table("Scores × 100", header[: len(rows[0])], rows)
+    names = [name for name, value in result.items() if isinstance(value, float)]
+    rows = ([_title(name), result[name], _range(result["intervals"].get(name))] for name in names)
+    print_table("Scores × 100 (CE is clinical efficacy)", ("", "score", "95% interval"), rows)
+    if baseline := result.get("baseline"):
+        rows = (
+            [
+                _title(name),
+                b["score"],
+                b["difference"],
+                _range(b.get("interval")),
+                f"{b['p']:.3f}" if "p" in b else None,
+            ]
+            for name, b in baseline.items()
+        )
+        print_table("Against the baseline", ("", "baseline", "difference", "95% interval", "p"), rows)
     labels = {name: row for name, row in result["labels"].items() if row["gold"] or row["predicted"]}
     print_table("Labels", ("", *_COLUMNS), ([name, *(row[c] for c in _COLUMNS)] for name, row in labels.items()))
     if details:
-        columns = ("text", "concept", "site", "side", "reason")
+        columns = ("text", "concept", "side", "reason")
         errors = ((r["id"], kind, f) for r in result["per_report"] for kind in ("missed", "invented") for f in r[kind])
         print_table("Errors", ("id", "error", *columns), ([*row, *map(f.get, columns)] for *row, f in errors))
     failed, skipped = sum(result["failed_generations"].values()), list(result["skipped_references"])
@@ -83,7 +90,7 @@ def _show(result: dict[str, Any], details: bool) -> None:
 def _title(name: str) -> str:
     group, _, rate = name.rpartition("_")
     if group in _TITLES:
-        return f"{_TITLES[group]}: {rate.replace('f1', 'F1')}"
+        return f"{_TITLES[group]} {rate.replace('f1', 'F1')}"
     return "CIDEr-D" if name == "cider" else name.upper().replace("_", "-")
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from shoken.labeling.matching import Matcher
 from shoken.labeling.statements import Statement
-from shoken.labeling.wording import Body, Clause, Cues
+from shoken.labeling.wording import CUE_TAIL, Body, Clause, Cues
 from shoken.schema.folding import fold
 from shoken.schema.records import Record
 from shoken.vocabulary.reader import Reader
@@ -71,8 +71,10 @@ def _is_tolerable(reading: _Reading, text: str, vouched: bool, cues: Cues) -> bo
         return not reading.unknown
     if _DONE in text or (vouched and reading.reassuring):
         return len(reading.unknown) <= _TOLERANCE * len(text)
+    if cues.technique.search(text):
+        return True
     if reading.names_site:
-        return reading.reassuring and len(reading.unknown) == 1
+        return reading.reassuring and len(reading.unknown) <= 2
     return bool(cues.chatter.search(text))
 
 
@@ -107,14 +109,15 @@ def _read(text: str, cues: Cues, reader: Reader) -> _Reading:
 
     denials = [*cues.denial.finditer(text)]
     for match in denials:
-        turn = cues.assertion.search(text, match.end() + 3)
+        turn = cues.assertion.search(text, match.end() + CUE_TAIL)
         excuse(match.start(), turn.start() if turn else len(text))
     closings = [*cues.closing_denial.finditer(text)]
     for match in closings:
         excuse(max((turn.end() for turn in cues.assertion.finditer(text, 0, match.start())), default=0), match.end())
     for pattern in (cues.aside, cues.other_study):
         if aside := pattern.search(text):
-            excuse(aside.start(), len(text))
+            turn = cues.assertion.search(text, aside.end() + CUE_TAIL) if pattern is cues.aside else None
+            excuse(aside.start(), turn.start() if turn else len(text))
     for match in cues.closing_aside.finditer(text):
         excuse(0, match.end())
     abnormal = any(not excused[match.start()] for match in cues.abnormal.finditer(text))
@@ -123,11 +126,17 @@ def _read(text: str, cues: Cues, reader: Reader) -> _Reading:
         excuse(*match.span())
 
     lexicon, unknown, names_site, at = reader.lexicon, "", False, 0
+    examinations = lexicon.groups["examination"]
     for word, _ in lexicon.tokens(text):
         left = "".join(c for offset, c in enumerate(word, at) if c.isalpha() and not excused[offset])
         names_site = names_site or (word in lexicon.places and (bool(left) or reader.place((word,)).side is not None))
         at += len(word)
-        if left and word not in lexicon.places and lexicon.words.get(word) not in ("plain", "within", "and"):
+        if (
+            left
+            and word not in lexicon.places
+            and word not in examinations
+            and lexicon.words.get(word) not in ("plain", "within", "and")
+        ):
             abnormal = abnormal or (word in lexicon.conditions and len(word) > 1)
             unknown += left
     return _Reading(abnormal, unknown, names_site, bool(denials or closings or normals))

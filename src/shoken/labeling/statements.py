@@ -16,6 +16,9 @@ from shoken.vocabulary.sites import Place
 _CERTAINTIES = {"+": "present", "?": "suspected", "-": "absent"}
 #: The vocabulary reads a bare 增多 in the lung as this, which holds only after words for the markings.
 _MARKINGS = "increased_lung_markings"
+#: A round shadow up to this size is a nodule.
+_ROUND = frozenset({"round", "oval"})
+_NODULE_MM = 30
 #: What a landmark can give the position of.
 _SHADOWS = ("lesion", "calcified_focus", "atelectasis", "inflammation")
 
@@ -65,6 +68,8 @@ class _Reading:
         features = tuple(feature for e in described for feature in features_of(self.reader, e["text"]))
         if "interstitial" in features_of(self.reader, graph["site_text"] or ""):
             features += ("interstitial",)
+        if _ROUND.intersection(features) and 0 < (graph["size_mm"] or 0) <= _NODULE_MM:
+            features += ("nodular",)
         found: list[tuple[Entity, str, Meaning]] = []
         found += [(finding, certainty, m) for m in meanings_of(self.reader, finding["text"], place, features)]
         for entity in members:
@@ -106,12 +111,15 @@ class _Reading:
     def _place(self, graph: Finding, finding: Entity) -> Place:
         """The graph's own place; or else the last one named in its clause, or that of the sentence's last finding."""
         site, words, start = graph["site"], graph["site_text"], finding["start"]
+        is_a = self.vocabulary.is_a
+        shadow = any(is_a(graph["concept"], kind) for kind in _SHADOWS)
         if site is None:
             clause = self.body.clause_at(start)
             words = words or self.body.text[max(clause.start, start - REACH) : start]
             named = self.reader.mentions(words).sites
             site = named[-1] if named else self.latest[1] if self.latest[0] >= clause.sentence else None
-        is_a = self.vocabulary.is_a
-        if words and not is_a(site, "lung") and any(is_a(graph["concept"], kind) for kind in _SHADOWS):
-            site = "lung" if self.body.cues.landmark.search(fold(words)) else site
+            if shadow and not (named or graph["site_text"]) and is_a(site, "chest") and not is_a(site, "lung"):
+                site = None  # a shadow that follows the heart or the pleura is seldom in it
+        if shadow and words and not is_a(site, "lung") and self.body.cues.landmark.search(fold(words)):
+            site = "lung"
         return Place(site, graph["side"])

@@ -59,7 +59,7 @@ def _inner(reader: Reader, text: str, head: str | None) -> list[str]:
     lexicon, tree, key = reader.lexicon, reader.tree, key_of(text)
     if lexicon.whole(key, "condition"):
         return []
-    tokens = [token.text for token in lexicon.tokens(key)]
+    tokens = [token.text if token.known else "" for token in lexicon.tokens(key)]
     words = [None, *map(lexicon.words.get, tokens), None]
     named = [
         lexicon.conditions[token]

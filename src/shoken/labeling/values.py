@@ -12,7 +12,8 @@ from shoken.schema.folding import fold, fold_with_offsets
 _NUMBER = r"\d{1,3}(?:\.\d{1,4})?"
 _VALUE = (
     r"(?P<gap>[^\d。;,、]{0,10}?)"
-    rf"(?:{_NUMBER}%?(?:→|->|~|-))?(?P<number>{_NUMBER})(?:(?:cm|mm)?[/:](?P<divisor>{_NUMBER}))?(?P<after>%?以[下内])?"
+    rf"(?:{_NUMBER}%?(?:→|->|~|-))?(?P<number>{_NUMBER})(?:(?:cm|mm)?[/:](?P<divisor>{_NUMBER}))?"
+    r"(?P<after>%?以[下内]|[^。;大超高]{0,10}正常)?"
 )
 _BELOW = re.compile("[<≤≦]|小于|低于|不足|不到|[未不](?:超|大于|及)")
 _ABOVE = re.compile("[>]|大于|高于|超")

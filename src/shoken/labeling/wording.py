@@ -17,7 +17,7 @@ _BREAK = re.compile(
 #: How far, in characters and within one sentence, a cue or a site reaches.
 REACH = 120
 #: A denial's own verb may look like an assertion: 未再见.
-_CUE_TAIL = 3
+CUE_TAIL = 3
 
 
 class Cues(NamedTuple):
@@ -33,6 +33,7 @@ class Cues(NamedTuple):
     closing_aside: re.Pattern[str]
     neutral: re.Pattern[str]
     chatter: re.Pattern[str]
+    technique: re.Pattern[str]
     medical: re.Pattern[str]
     whole_study: re.Pattern[str]
     other_study: re.Pattern[str]
@@ -92,9 +93,10 @@ class Body:
         before = self.folded(max(clause.sentence, start - REACH), start)
         text = before + self.folded(start, min(max(clause.end, end), end + REACH))
         opened = [m.end() for m in cues.denial.finditer(text) if m.start() < len(before) + end - start]
-        if opened and not cues.assertion.search(text, opened[-1] + _CUE_TAIL, len(before)):
+        if opened and not cues.assertion.search(text, opened[-1] + CUE_TAIL, len(before)):
             return True
-        return bool(cues.closing_denial.search(self.folded(start, min(clause.sentence_end, end + REACH))))
+        closing = cues.closing_denial.search(self.folded(start, min(clause.sentence_end, end + REACH)))
+        return closing is not None and closing.start() <= len(text) - len(before) + CUE_TAIL
 
     def folded(self, start: int, end: int) -> str:
         return fold(self.text[start:end])

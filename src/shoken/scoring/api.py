@@ -54,7 +54,7 @@ def score(
 
 
 @overload
-def reward(generated: str | None, reference: str, **options: Any) -> float: ...  # type: ignore[overload-overlap]
+def reward(generated: str | None, reference: str, **options: Any) -> float: ...
 @overload
 def reward(generated: Iterable[str | None], reference: Iterable[str], **options: Any) -> list[float]: ...
 def reward(  # type: ignore[misc]

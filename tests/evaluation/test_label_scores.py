@@ -1,0 +1,52 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import cohen_kappa_score, f1_score
+
+from shoken.cli import main
+from shoken.errors import ShokenError
+from shoken.evaluation.labels import evaluate_labels
+from shoken.evaluation.run import evaluate
+from shoken.labeling import load_scheme
+
+NAMES = load_scheme().names[:4]
+LABELS = st.lists(st.sampled_from(NAMES), unique=True)
+
+
+@given(st.lists(st.tuples(LABELS, LABELS), max_size=12))
+def test_scores_agree_with_scikit_learn(rows):
+    rows = [*rows, (list(NAMES), []), ([], [NAMES[0]])]  # so that every kappa is defined
+    scores = evaluate_labels([({"labels": a}, {"labels": b}) for a, b in rows], load_scheme())
+    gold, found = (np.array([[name in row[side] for name in NAMES] for row in rows]) for side in (0, 1))
+    for average in ("macro", "weighted", "micro"):
+        assert scores[average]["f1"] == pytest.approx(f1_score(gold, found, average=average, zero_division=0))
+    kappas = [cohen_kappa_score(gold[:, x], found[:, x]) for x in range(len(NAMES))]
+    assert [scores["each"][name]["kappa"] for name in NAMES] == pytest.approx(kappas)
+    assert scores["macro"]["kappa"] == pytest.approx(np.mean(kappas))
+    assert scores["weighted"]["kappa"] == pytest.approx(np.average(kappas, weights=gold.sum(axis=0)))
+
+
+def test_predictions_pair_by_id_and_errors_are_listed():
+    gold = [{"id": "a", "labels": ["PICC"]}, {"id": "b", "labels": []}]
+    result = evaluate(gold, [{"id": "b", "labels": ["未见明显异常"]}, {"id": "a", "labels": ["PICC"]}], errors=True)
+    assert result["labels"]["false_normal"] == 0.5
+    assert [(error["id"], error["error"]) for error in result["errors"]] == [("b", "spurious")]
+
+
+def test_a_label_outside_the_scheme_is_an_error():
+    with pytest.raises(ShokenError, match="气胸"):
+        evaluate([{"id": "a", "text": "气胸。", "labels": ["气胸"]}])
+
+
+def test_the_command_runs_the_model(tmp_path, capsys):
+    path = tmp_path / "gold.jsonl"
+    path.write_text(json.dumps({"id": "a", "findings": "心影增大。", "labels": ["心影增大", "PICC"]}), encoding="utf-8")
+    with pytest.raises(SystemExit):
+        main(["evaluate", str(path), "--json"])
+    assert json.loads(capsys.readouterr().out)["labels"]["micro"]["recall"] == 0.5
+    with pytest.raises(SystemExit):
+        main(["evaluate", str(path), "--errors"])
+    assert "weighted by frequency" in capsys.readouterr().out
