@@ -1,3 +1,4 @@
+import io
 import json
 import shutil
 from html.parser import HTMLParser
@@ -53,6 +54,16 @@ def test_labelled_reports_keep_their_labels(run):
     (record,) = read_gold(["out"])
     assert record["labels"] == ["PICC"]
     assert record["entities"]
+
+
+def test_piped_annotations_are_kept_and_piped_text_is_annotated(run, monkeypatch):
+    def piped(text, *arguments):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8"))
+        return run("convert", "-", *arguments)
+
+    markup = "=== 7\n胸水は[ありません|F?]。\n"
+    assert piped(piped(markup), "--to", "markup") == markup
+    assert "[胸水|F-]" in piped("胸水はありません。", "--to", "markup")
 
 
 def test_a_fault_in_the_input_writes_nothing(run):

@@ -184,6 +184,8 @@ def test_predictions_outside_the_schema_can_still_be_scored(tmp_path, caplog):
         ("a.txt", f"=== 所見 ===\n{TEXT}", False),
         ("a.jsonl", json.dumps(parse(MARKUP)), True),
         ("a.jsonl", json.dumps({"text": TEXT}), False),
+        ("a.txt", f"A title\n=== 1\n{MARKUP}", True),
+        ("a.jsonl", json.dumps([parse(MARKUP)], indent=1), True),
         ("a.csv", "id,text\n1,影", False),
     ],
 )

@@ -1,19 +1,28 @@
 """Any input as annotated records: what has no annotations gets the model's."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from shoken.batch.jobs import StructureJob
 from shoken.errors import ShokenError
 from shoken.extraction.structurer import complete
 from shoken.formats.annotated import is_annotated, read_annotated
 from shoken.formats.readers import ReadOptions, read_reports
+from shoken.formats.readers.files import STANDARD_INPUT
 from shoken.schema.records import Record
 from shoken.vocabulary import load_vocabulary
 
 
 def read_any(inputs: Sequence[Path], options: ReadOptions | None = None) -> Iterator[Record]:
     """The records of annotated inputs, then the reports of plain ones."""
+    if STANDARD_INPUT in inputs:  # its start must be seen before a reader is chosen
+        with TemporaryDirectory() as folder:
+            (piped := Path(folder, "1")).write_bytes(sys.stdin.buffer.read())
+            for record in read_any([piped if given == STANDARD_INPUT else given for given in inputs], options):
+                yield record | {"source": "standard input"} if record.get("source") == str(piped) else record
+        return
     annotated = [given for given in inputs if is_annotated(given)]
     yield from read_annotated(annotated, strict=True)
     if plain := [given for given in inputs if given not in annotated]:

@@ -3,9 +3,9 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import Any, cast
+from typing import Any, TextIO, cast
 
 import orjson
 
@@ -14,7 +14,7 @@ from shoken.formats.atomic import write_atomically
 from shoken.formats.brat import check_new_folder, read_brat, write_brat
 from shoken.formats.outputs import to_json
 from shoken.formats.readers.decoding import open_text
-from shoken.formats.readers.files import STANDARD_INPUT, File, list_files
+from shoken.formats.readers.files import File, list_files
 from shoken.formats.readers.objects import report_from_object
 from shoken.formats.readers.options import ReadOptions
 from shoken.schema.marks import leads_to, marks_of, violations
@@ -25,7 +25,12 @@ from shoken.schema.records import FIELDS, Record
 FORMATS = {"": "brat", ".txt": "markup", ".jsonl": "jsonl"}
 
 _FAULTS_SHOWN = 50
-_HEAD_BYTES = 200_000
+_HEAD = 200_000
+#: Wide enough that a damaged file is refused, and is not taken for plain reports and annotated afresh.
+_SIGNS_OF = {
+    "markup": re.compile(r"\A\s*=== (?!.*==\s*\n)|\|[FD][-+?][\w >,]*\]"),
+    "jsonl": re.compile(r'"(?:entities|labels)"\s*:\s*\['),
+}
 
 _log = logging.getLogger(__name__)
 
@@ -65,17 +70,11 @@ def read_gold(inputs: Iterable[str | Path]) -> list[Record]:
 
 def is_annotated(given: Path) -> bool:
     """Whether a file or folder holds annotations, and not plain reports."""
-    if given == STANDARD_INPUT:
-        return False
-    for file in list_files([given]):
-        if (kind := _kind(file)) == "brat":
-            return True
-        if kind:
-            with suppress(UnicodeError):
-                first = next((line for line in _lines(file.path) if line.strip()), "")
-                if re.match(r'=== (?!.*==\s*$)|\s*\{.*"(?:entities|labels)" *: *\[', first):
-                    return True
-    return False
+    return any(
+        kind == "brat" or _SIGNS_OF[kind].search(_head(file.path))
+        for file in list_files([given])
+        if (kind := _kind(file))
+    )
 
 
 def output_format(to: str | None, output: Path | None) -> str:
@@ -113,7 +112,9 @@ def _kind(file: File) -> str | None:
         return "brat"
     if ending in (".jsonl", ".ndjson"):
         return "jsonl"
-    return "markup" if ending == ".txt" or not file.met else None
+    if file.met:
+        return "markup" if ending == ".txt" else None
+    return "jsonl" if re.match(r"[\s\[]*\{", _head(file.path)) else "markup"
 
 
 def _annotated_files(inputs: list[Path]) -> Iterator[tuple[File, str]]:
@@ -138,15 +139,29 @@ def _annotated_files(inputs: list[Path]) -> Iterator[tuple[File, str]]:
                 _log.warning("%s has no .ann file, and is left out", file.path)
 
 
-def _lines(path: Path) -> Iterator[str]:
+@contextmanager
+def _opened(path: Path) -> Iterator[TextIO]:
     with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
+        head = file.read(_HEAD)
         file.seek(0)
         with open_text(file, head, None) as text:
-            yield from text
+            yield text
+
+
+def _head(path: Path) -> str:
+    with suppress(UnicodeError), _opened(path) as text:
+        return text.read(_HEAD)
+    return ""
+
+
+def _lines(path: Path) -> Iterator[str]:
+    with _opened(path) as text:
+        yield from text
 
 
 def _read_records(path: Path, problems: list[str], breaches: list[str]) -> Iterator[Record]:
+    if re.match(r"\s*\[", _head(path)):
+        raise MarkupError([f"{path}:1: this is a JSON array; annotated records are JSON Lines, one object a line"])
     for number, line in enumerate(_lines(path), 1):
         if not (line := line.strip().strip("\ufeff\x1a")):
             continue
