@@ -44,9 +44,8 @@ SEARCHES = [
 ]
 
 
-def reports() -> Iterator[Record]:
-    paths = sorted((Path(__file__).parents[1] / "corpus").glob("*/*.txt"))
-    corpus = [record for path in paths for record in read_markup(path)]
+def reports(folder: Path) -> Iterator[Record]:
+    corpus = [record for path in sorted(folder.glob("*/*.txt")) for record in read_markup(path)]
     for record in corpus:
         record["sections"] = find_sections(record["text"], record.get("sections", ()))
         record.pop("labels", None)
@@ -74,13 +73,13 @@ def command(*arguments: object) -> None:
     subprocess.run([sys.executable, "-m", "shoken", *map(str, arguments)], check=True, stdout=quiet, stderr=quiet)
 
 
-def load(wanted: int, rounds: int) -> None:
+def load(source: Iterator[Record], wanted: int, rounds: int) -> None:
     with TemporaryDirectory() as folder:
         table, columns = Path(folder, "in.csv"), ["id", "patient_id", "facility", "date", "modality", "text"]
         with table.open("w", encoding="utf-8", newline="") as file:
             writer = csv.DictWriter(file, columns, extrasaction="ignore")
             writer.writeheader()
-            writer.writerows(islice(reports(), wanted))
+            writer.writerows(islice(source, wanted))
         plain, loaded = [], []
         for turn in range(rounds):
             database = Path(folder, f"{turn}.duckdb")
@@ -92,8 +91,7 @@ def load(wanted: int, rounds: int) -> None:
         print(f"the same again, unchanged: {seconds(command, 'structure', table, '-o', database):.1f} s")
 
 
-def build(database: Path, findings: int) -> None:
-    source = reports()
+def build(source: Iterator[Record], database: Path, findings: int) -> None:
     while not database.exists() or overview(database)["findings"] < findings:
         started = time.perf_counter()
         shoken.load(database, islice(source, 20_000))
@@ -124,10 +122,11 @@ if __name__ == "__main__":
     parser.add_argument("--reports", type=int, default=10_000)
     parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--findings", type=int, default=1_000_000)
+    parser.add_argument("--corpus", type=Path, default=Path(__file__).parents[1] / "corpus")
     given = parser.parse_args()
     if given.step == "load":
-        load(given.reports, given.rounds)
+        load(reports(given.corpus), given.reports, given.rounds)
     elif given.step == "build":
-        build(given.database, given.findings)
+        build(reports(given.corpus), given.database, given.findings)
     else:
         query(given.database)

@@ -10,6 +10,7 @@ from shoken.schema.folding import fold
 from shoken.store import filters as given
 from shoken.store.filters import Filters, Term, choose, listed, read_day, read_term
 from shoken.store.knowledge import Knowledge
+from shoken.store.likeness import unsided
 
 _LATER = """SELECT 1 FROM reports later WHERE later.patient_id = r.patient_id
     AND later.facility IS NOT DISTINCT FROM r.facility AND later.date > r.date"""
@@ -110,9 +111,7 @@ class Conditions:
         if not term.site:
             return self._side(term.side)
         # The right lung is also named by "both lungs", whose site has no side.
-        tree = self._vocabulary.reader(None).tree
-        pair = [a for a in tree.lineage(term.site) if term.side and tree.compose(a, term.side) == term.site]
-        under = self._under(pair[0] if pair else term.site)
+        under = self._under(unsided(term.site, self._vocabulary) if term.side else term.site)
         other = _attribute(f"kind = 'site' AND concept {under}")
         return _all([f"(f.site {under} OR {other})", self._side(term.side)])
 

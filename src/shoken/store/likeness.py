@@ -148,20 +148,26 @@ class Likeness:
             return Near.SAME
         if not (first and second and first in vocabulary and second in vocabulary):
             return Near.UNKNOWN
-        if self._overlaps(first, second) or self._overlaps(second, first):
-            return Near.NESTED
-        inside = [{site, *vocabulary.descendants(site)} for site in (first, second)]
-        if inside[0] & inside[1]:
-            return Near.NESTED
         tree = vocabulary.reader(None).tree
-        whole = tree.common(first, second)
-        smallest = len(inside[0]) == len(inside[1]) == 1
+        one, other = unsided(first, vocabulary), unsided(second, vocabulary)
+        if other in _DATA["apart"].get(one, ()) or one in _DATA["apart"].get(other, ()):
+            return Near.APART
+        if self._ground(one) & self._inside(other) or self._ground(other) & self._inside(one):
+            return Near.NESTED
+        if vocabulary.descendants(first) or vocabulary.descendants(second):
+            return Near.APART
         # Lung segments neighbour each other within a lobe; an organ with no sides is one whole.
+        whole = tree.common(first, second)
         close = whole and (whole in vocabulary[first].parents or not tree.side_of(first)) and tree.region_of(whole)
-        return Near.NEIGHBOURS if smallest and close and close != whole else Near.APART
+        return Near.NEIGHBOURS if close and close != whole else Near.APART
 
-    def _overlaps(self, first: str, second: str) -> bool:
-        return any(self.within(first, own) and self._is_in(second, others) for own, others in _DATA["overlaps"].items())
+    def _inside(self, site: str) -> set[str]:
+        return {site, *self._vocabulary.descendants(site)}
+
+    def _ground(self, site: str) -> set[str]:
+        """All that lies in a site or overlaps it."""
+        others = [other for own, others in _DATA["overlaps"].items() if self.within(site, own) for other in others]
+        return self._inside(site).union(*map(self._inside, others))
 
     def _natures_of(self, concepts: tuple[str, ...]) -> frozenset[tuple[str, str]]:
         return frozenset(
@@ -178,6 +184,13 @@ class Likeness:
 @lru_cache(maxsize=4)
 def likeness_of(vocabulary: Vocabulary) -> Likeness:
     return Likeness(vocabulary)
+
+
+def unsided(site: str, vocabulary: Vocabulary) -> str:
+    """The upper lobes for the right upper lobe; the site itself where it has no side, or no twin."""
+    tree = vocabulary.reader(None).tree
+    side = tree.side_of(site)
+    return next((pair for pair in tree.lineage(site) if side and tree.compose(pair, side) == site), site)
 
 
 @lru_cache(maxsize=16384)
