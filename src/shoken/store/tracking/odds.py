@@ -9,7 +9,7 @@ from shoken.store.tracking.lesions import Point
 #: The odds for the same concept at the same site, before sizes and wording are weighed.
 _SAME = 200.0
 _KIN = {Kin.SAME: 1.0, Kin.RELATED: 0.7, Kin.FAMILY: 0.35, Kin.NONE: 0.015}
-_NEAR = {Near.SAME: 1.0, Near.NESTED: 0.4, Near.UNKNOWN: 0.1, Near.NEIGHBOURS: 0.0006, Near.APART: 0.0}
+_NEAR = {Near.SAME: 1.0, Near.NESTED: 0.4, Near.UNKNOWN: 0.1, Near.NEIGHBOURS: 0.0003, Near.APART: 0.0}
 #: By whether natures or positions contradict each other (-1), are not both given (0), or agree (1).
 _NATURE = {-1: 0.02, 0: 1.0, 1: 2.0}
 _POSITION = {-1: 0.002, 0: 1.0, 1: 4.0}
@@ -53,9 +53,13 @@ def odds(track: Track, finding: Stated, likeness: Likeness) -> float:
     compared, earlier = bool(finding.change or finding.previous_size_mm), track.last_sized()
     if near <= Near.UNKNOWN and kin < (Kin.FAMILY if compared else Kin.RELATED):
         return 0.0
-    # An unrelated name is the same lesion only when it is measured again, and compared, in the same place.
-    if kin == Kin.NONE and not (compared and earlier and finding.size_mm):
-        return 0.0
+    if kin == Kin.NONE:
+        # An unrelated name is the same lesion only if it is measured again and compared; an unknown one, if either.
+        signs = (compared, bool(earlier and finding.size_mm))
+        unknown = not (finding.concepts() and last.concepts())
+        if not (any(signs) if unknown else all(signs)):
+            return 0.0
+        kin = Kin.FAMILY if unknown and near == Near.SAME else kin
     value = _SAME * _KIN[kin] * _NEAR[near]
     value *= _NATURE[_latest([likeness.nature(mention, finding) for mention in mentions])]
     value *= _POSITION[_latest([likeness.position(mention, finding) for mention in mentions])]
@@ -102,10 +106,10 @@ def _size_odds(earlier: Stated | None, finding: Stated) -> float:
         )
     if not before or not (size := finding.size_mm):
         return 0.3
+    if size == before:  # a reader who sees no change tends to repeat the figure
+        return 0.1 if finding.change in ("increased", "decreased") else 2.5
     if finding.change in ("increased", "decreased"):
-        if size == before:
-            return 0.1
-        return _closeness(before, size, 0.5) * (1 if (size > before) == (finding.change == "increased") else 0.01)
+        return _closeness(before, size, 0.4) * (1 if (size > before) == (finding.change == "increased") else 0.01)
     if finding.change == "stable":
         return 0.98 * _closeness(before, size, 0.08) + 0.02 * _closeness(before, size, 0.5)
     return 0.7 * _closeness(before, size, 0.15) + 0.3 * _closeness(before, size, 0.6)
