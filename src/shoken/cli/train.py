@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, BadParameter, Option, Typer
+from typer import Argument, BadParameter, Option, Typer, echo
 
 from shoken.cli import options as o
 from shoken.cli.display import print_json, print_table
@@ -54,7 +54,7 @@ def structurer(
     vocabulary: o.Terms = None,
 ) -> None:
     """Train a model that finds entities, signs and relations."""
-    from shoken.formats.annotated import read_annotated
+    from shoken.formats.annotated import read_gold
     from shoken.training.output import check_output
     from shoken.training.recipe import choose_recipe
     from shoken.vocabulary import load_vocabulary
@@ -63,7 +63,7 @@ def structurer(
         raise BadParameter("--from keeps that model's recipe and encoder; leave out --recipe, --encoder and --layers")
     chosen = choose_recipe(recipe, encoder, layers).rescheduled(**settings)
     check_output(output, start, encoder)
-    records, terms = list(read_annotated(data)), load_vocabulary(tuple(vocabulary or ()))
+    records, terms = read_gold(data), load_vocabulary(tuple(vocabulary or ()))
     with needs_extra("train"):
         if start:
             from shoken.training.finetuning import fine_tune
@@ -102,26 +102,29 @@ def labeler(
     json: o.Json = False,
 ) -> None:
     """Train a model that labels whole reports, or several to compare."""
+    from shoken.evaluation.labels import evaluate_labeler
     from shoken.formats.annotated import read_annotated
     from shoken.labeling import load_scheme
     from shoken.training.recipe import LabelerRecipe
 
     with needs_extra("train"):
-        from shoken.training.comparison import train_and_compare, variants
+        from shoken.training.comparison import train_each, variants
 
     base = LabelerRecipe(encoder_layers=layers, dual=dual, hierarchy=hierarchy)
     recipes = variants(base, encoder or [base.encoder], ablations=ablations, **settings)
-    held_out = list(read_annotated(test)) if test else None
-    scores = train_and_compare(list(read_annotated(data)), held_out, output, recipes, load_scheme(scheme))
+    given = list(read_annotated(test)) if test else None
+    held_out = train_each(list(read_annotated(data)), given, output, recipes, load_scheme(scheme))
+    scores = {name or output.name: evaluate_labeler(held_out, model=output / name) for name in recipes if held_out}
     if json:
         print_json(scores)
     elif scores:
-        header = ("Model", *next(iter(scores.values())))
-        print_table("Labelers on the test reports", header, ([name, *row.values()] for name, row in scores.items()))
-    announce(output if len(recipes) == 1 else output / next(iter(recipes)), "--model")
+        rows = (
+            [name, *(result["labels"][mean][rate] for rate in ("f1", "kappa") for mean in ("macro", "weighted"))]
+            for name, result in scores.items()
+        )
+        print_table(f"{len(held_out):,} test reports", ("Model", "F1", "Weighted F1", "Kappa", "Weighted kappa"), rows)
+    announce(output / next(iter(recipes)), "--model")
 
 
 def announce(folder: Path, option: str) -> None:
-    from typer import echo
-
     echo(f"Done. Use it with: {option} {folder}", err=True)

@@ -14,6 +14,7 @@ from shoken.extraction.network import TOKENIZER
 from shoken.extraction.structurer import Structurer
 from shoken.extraction.subwords import Subwords
 from shoken.labeling.scheme import Label, Scheme, load_scheme
+from shoken.languages.detection import detect_language
 from shoken.languages.sections import body_of, find_sections
 from shoken.schema.labels import Labelled
 from shoken.schema.marks import Mark
@@ -35,6 +36,12 @@ def texts_of(record: Record) -> dict[str, str]:
     fields = [record.get("sex"), age, record.get("clinical_description"), record.get("clinical_diagnosis")]
     history = [text[s["start"] : s["end"]] for s in sections if s["label"] == "history"]
     return {REPORT: body_of(text, sections), CLINICAL: "。".join(dict.fromkeys(str(f) for f in fields + history if f))}
+
+
+def sure_language(text: str) -> str:
+    """The language, or nothing if in doubt: a few ideographs with no kana can pass for Japanese."""
+    language = detect_language(text) or ""
+    return "" if language == "ja" and not re.search("[ぁ-ヺｦ-ﾝ]", text) else language
 
 
 def directions(names: Sequence[str], normal: str | None) -> list[float]:
@@ -69,8 +76,8 @@ class TrainedLabeler:
     def __call__(self, report: Record) -> Labelled:
         record: dict[str, Any] = {k: v for k, v in self._screen(report).items() if k not in _GRAPH_FIELDS}
         chances: dict[str, float] = {}
-        if record["status"] == "ok" and record["language"] not in self._languages:
-            record |= {"status": "unsupported_language", "reason": f"the model knows only {', '.join(self._languages)}"}
+        if record["status"] == "ok" and self._is_foreign(record["text"]):
+            record |= {"status": "unsupported_language", "reason": "the model was trained on another language"}
         elif record["status"] == "ok":
             try:
                 chances = self.probabilities(cast(Record, record))
@@ -87,6 +94,9 @@ class TrainedLabeler:
             "scheme": self.scheme.name,
         }
         return cast(Labelled, {"id": record["id"], "status": record["status"], **labels, **record, **labels})
+
+    def _is_foreign(self, text: str) -> bool:
+        return not self._screen.language and sure_language(text) not in ("", *self._languages)
 
     def probabilities(self, record: Record) -> dict[str, float]:
         """Each label's own output, before the normal label yields to the diseases."""

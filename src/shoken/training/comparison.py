@@ -9,7 +9,6 @@ from typing import Any
 
 from shoken.errors import ShokenError
 from shoken.labeling.scheme import Scheme
-from shoken.labeling.trained import TrainedLabeler
 from shoken.schema.records import Record
 from shoken.training.labeler import examples_of, train_labeler
 from shoken.training.output import check_output
@@ -39,14 +38,14 @@ def variants(
     }
 
 
-def train_and_compare(
+def train_each(
     records: Sequence[Record],
     test: Sequence[Record] | None,
     folder: Path,
     recipes: Mapping[str, LabelerRecipe],
     scheme: Scheme,
-) -> dict[str, dict[str, float]]:
-    """Train each recipe, and give its scores on ``test``. A comparison with no test reports holds out a tenth."""
+) -> Sequence[Record]:
+    """Train each recipe, and give the reports to test on. A comparison with none in ``test`` holds out a tenth."""
     if test is None and len(recipes) > 1:
         shuffled = Random(next(iter(recipes.values())).schedule.seed).sample(records, len(records))
         test, records = shuffled[::10], [record for position, record in enumerate(shuffled) if position % 10]
@@ -57,10 +56,6 @@ def train_and_compare(
         examples_of(reports, scheme)
     for encoder in {recipe.encoder for recipe in recipes.values()}:
         Source(encoder)
-    scores = {}
     for name, recipe in recipes.items():
         train_labeler(records, folder / name, recipe, scheme)
-        if test:
-            labeler = TrainedLabeler(folder / name)
-            scores[name or folder.name] = headline([(record, labeler(record)) for record in test], scheme)
-    return scores
+    return test or []

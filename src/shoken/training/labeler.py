@@ -14,11 +14,8 @@ from shoken.errors import ShokenError
 from shoken.extraction.folder import read_manifest, write_manifest
 from shoken.extraction.network import TOKENIZER
 from shoken.extraction.subwords import Subwords, stack
-from shoken.labeling.matching import matcher_for
 from shoken.labeling.scheme import Scheme
-from shoken.labeling.trained import CLINICAL, REPORT, directions, texts_of
-from shoken.languages.detection import detect_language
-from shoken.schema.folding import fold
+from shoken.labeling.trained import CLINICAL, REPORT, directions, sure_language, texts_of
 from shoken.schema.records import Record
 from shoken.training.batches import Batch
 from shoken.training.export import PROBES, export_onnx
@@ -93,17 +90,16 @@ class LabelerModel(nn.Module):
 
 def examples_of(records: Iterable[Record], scheme: Scheme) -> list[Example]:
     """Reports with no text, and records of reports that got no result, teach nothing and are left out."""
-    spellings = {fold(name): name for name in scheme.names}
     examples = []
     for record in records:
         if "labels" not in record or "text" not in record:
             raise ShokenError(f"Report {record.get('id', '')} has no text or no labels to learn from.")
-        if unknown := [label for label in record["labels"] if fold(str(label)) not in spellings]:
+        labels = record["labels"]
+        if unknown := [label for label in labels if label not in scheme.names]:
             raise ShokenError(
                 f"Report {record.get('id', '')} has the label {unknown[0]}, which the scheme {scheme.name} lacks. "
                 "Name your own with --scheme."
             )
-        labels = {spellings[fold(label)] for label in record["labels"]}
         positive = [name in labels for name in scheme.names] + [p in scheme.parents_of(labels) for p in scheme.parents]
         if record.get("status", "ok") == "ok" and (texts := texts_of(record))[REPORT].strip():
             examples.append(Example(texts, positive))
@@ -121,9 +117,6 @@ def train_labeler(
     that a comparison of several goes on with the first unfinished one.
     """
     examples = examples_of(records, scheme)
-    languages = sorted({detect_language(example.texts[REPORT]) or "" for example in examples} - {""})
-    if not languages:
-        raise ShokenError("The training reports are neither Chinese nor Japanese.")
     details = {
         "scheme": {
             "name": scheme.name,
@@ -132,7 +125,7 @@ def train_labeler(
             "normal": scheme.normal,
         },
         "beside_normal": _harmless_labels(scheme),
-        "languages": languages,
+        "languages": sorted({sure_language(example.texts[REPORT]) for example in examples} - {""}),
         "recipe": asdict(recipe),
     }
     torch.manual_seed(recipe.schedule.seed)
@@ -171,10 +164,15 @@ def _inputs(subwords: Subwords, texts: Sequence[str]) -> Batch:
 
 def _harmless_labels(scheme: Scheme) -> list[str]:
     """The labels that can stand beside the normal one, such as a device's."""
-    matcher = matcher_for(scheme, load_vocabulary())
-    concepts = {name: [c for rule in label.rules for c in rule.concepts] for name, label in scheme.labels.items()}
+    vocabulary = load_vocabulary()
+    always = [rule for rule in scheme.harmless if not (rule.given or rule.sites)]
+    harmless = {concept.removeprefix("=") for rule in always for concept in rule.concepts}
+
+    def is_harmless(concept: str) -> bool:
+        return concept in vocabulary and not harmless.isdisjoint([concept, *vocabulary.ancestors(concept)])
+
     return [
         name
-        for name, own in concepts.items()
-        if own and all(matcher.verdict(concept.removeprefix("="), None, frozenset()).harmless for concept in own)
+        for name, label in scheme.labels.items()
+        if label.rules and all(is_harmless(c.removeprefix("=")) for rule in label.rules for c in rule.concepts)
     ]

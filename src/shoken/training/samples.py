@@ -8,7 +8,7 @@ from shoken.extraction.structurer import split_sections
 from shoken.extraction.windows import in_windows
 from shoken.languages.detection import detect_language
 from shoken.schema.folding import Folded, fold_with_offsets
-from shoken.schema.marks import Mark, marks_of, violations, within
+from shoken.schema.marks import Mark, within
 from shoken.schema.records import Record
 
 
@@ -22,7 +22,7 @@ class Sample(NamedTuple):
 
 def samples_of(records: Iterable[Record]) -> list[Sample]:
     """A report counts as having its remarks marked if any report from its facility has one."""
-    usable = [_checked(record) for record in records if record.get("status", "ok") == "ok"]
+    usable = [record for record in records if record.get("status", "ok") == "ok"]
     marking = {record.get("facility") for record in usable if record.get("remarks")}
     samples = [
         Sample(text, marks, language, "remarks" in record and record.get("facility") in marking)
@@ -47,19 +47,3 @@ def windows_of(sample: Sample, size: int) -> list[Sample]:
 
     in_windows(fold_with_offsets(sample.text), size, keep)
     return windows
-
-
-def _checked(record: Record) -> Record:
-    name = f"Report {record.get('id', '')}"
-    if "entities" not in record or "text" not in record:
-        raise ShokenError(f"{name} has no text or no entities to learn from.")
-    try:
-        marks = marks_of(record)
-        faults = list(violations(marks))
-    except (KeyError, IndexError, TypeError, ValueError) as error:
-        raise ShokenError(f"{name} has a malformed entity, relation or remark.") from error
-    text = record["text"]
-    faults += [(i, "lies outside the text") for i, m in enumerate(marks) if not 0 <= m.start < m.end <= len(text)]
-    if faults:
-        raise ShokenError(f"{name}: the mark at offset {marks[faults[0][0]].start} {faults[0][1]}.")
-    return record

@@ -3,17 +3,20 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from random import Random
 
 import torch
+from torch import Tensor
 
 from shoken.extraction.features import CharacterFeatures
 from shoken.schema.records import Record
-from shoken.training.batches import Batcher, choose_features
+from shoken.training.batches import Batch, Batcher, choose_features
 from shoken.training.export import save_structurer
 from shoken.training.loop import fit
 from shoken.training.network import StructurerModel
 from shoken.training.output import checkpoint_in, job_digest
 from shoken.training.recipe import CHARACTERS, Recipe
+from shoken.training.rehearsal import Rehearsal
 from shoken.training.samples import Sample, samples_of, windows_of
 from shoken.vocabulary import Vocabulary
 
@@ -41,7 +44,12 @@ def train_structurer(
 
 
 def fit_structurer(
-    model: StructurerModel, samples: Sequence[Sample], folder: Path, vocabulary: Vocabulary, origin: object
+    model: StructurerModel,
+    samples: Sequence[Sample],
+    folder: Path,
+    vocabulary: Vocabulary,
+    origin: object,
+    rehearsal: Rehearsal | None = None,
 ) -> None:
     """Train by the model's own recipe. ``origin`` identifies the weights that it starts with."""
     recipe, features = model.recipe, model.features
@@ -54,7 +62,15 @@ def fit_structurer(
     )
     lengths = [len(sample.text) for sample in samples]
     job = job_digest(samples, recipe, vocabulary.fingerprint, origin)
-    fit(model, lengths, batcher, recipe.schedule, checkpoint=checkpoint_in(folder), job=job)
+
+    def make_batch(chosen: Sequence[int], random: Random) -> Batch:
+        return batcher(chosen, random) | (rehearsal.batch(random) if rehearsal else {})
+
+    def loss_of(batch: Batch) -> Tensor:
+        loss: Tensor = model(batch)
+        return loss + rehearsal.loss(batch) if rehearsal else loss
+
+    fit(model, lengths, make_batch, recipe.schedule, checkpoint=checkpoint_in(folder), job=job, loss_of=loss_of)
     if recipe.relations:
         fit(
             model.linker,

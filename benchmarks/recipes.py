@@ -1,0 +1,134 @@
+"""The tables of docs/experiments.md: every training recipe beside the shipped model.
+
+    python benchmarks/recipes.py REFERENCE_FOLDER MODELS_FOLDER [structurers] [labelers] [fine-tuning]
+
+Models and their scores are kept in MODELS_FOLDER, and only what is missing there is trained or scored. Whatever
+involves the shipped model is done afresh. REFERENCE_FOLDER holds the reference sets, as JSON Lines.
+"""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import mean
+from tempfile import TemporaryDirectory
+
+from shoken.evaluation.graphs import evaluate_graphs
+from shoken.evaluation.labels import evaluate_labeler
+from shoken.extraction.structurer import load_structurer
+from shoken.formats.annotated import read_annotated, write_annotated
+
+ROOT = Path(__file__).parents[1]
+JA, ZH = ROOT / "corpus/ja", ROOT / "corpus/zh"
+NEW_STYLE = ROOT / "benchmarks/data/new-style.txt"
+
+STYLE_A = [JA / "a-01.txt", JA / "a-02.txt"]
+STYLES_H_I = [ZH / f"{style}-0{number}.txt" for style in "hi" for number in range(1, 5)]
+STRUCTURERS = {
+    "paper": ["--recipe", "paper", "--batch-size", 4],
+    "joint": ["--recipe", "joint", "--batch-size", 4],
+    "characters": ["--batch-size", 4],
+}
+LABELER = ["--layers", 4, "--batch-size", 8, "--learning-rate", 1e-4, "--head-learning-rate", 2e-3]
+LABELERS = {
+    "full": [],
+    "no-hierarchy": ["--no-hierarchy"],
+    "no-dual": ["--no-dual"],
+    "baseline": ["--no-dual", "--no-hierarchy"],
+}
+
+
+def read(*paths):
+    return list(read_annotated(paths))
+
+
+def train(folder, *arguments):
+    if not (folder / "model.json").exists():
+        subprocess.run([sys.executable, "-m", "shoken", "train", *map(str, arguments), "-o", folder], check=True)
+    return folder
+
+
+def kept(folder, score, sets):
+    """``score`` of the model in ``folder`` on each set. None is the shipped model."""
+    if folder is None:
+        return {name: score(records, None) for name, records in sets.items()}
+    path = folder / "scores.json"
+    scores = json.loads(path.read_bytes()) if path.exists() else {}
+    for name in [name for name in sets if name not in scores]:
+        scores[name] = score(sets[name], folder)
+        path.write_text(json.dumps(scores), encoding="utf-8")
+    return scores
+
+
+def graph_scores(records, model):
+    structurer = load_structurer(model)
+    result = evaluate_graphs([(record, structurer(record)) for record in records])
+    return [result[metric]["f1"] for metric in ("entities", "relations", "fgs")]
+
+
+def label_scores(records, model):
+    result = evaluate_labeler(records, model=model)["labels"]
+    return [result[average][rate] for rate in ("f1", "kappa") for average in ("macro", "weighted")]
+
+
+def show(title, sets, rows):
+    print(f"\n{title}\n\n| Test set | Reports | {' | '.join(rows)} |\n|{' --- |' * (len(rows) + 2)}")
+    for name, records in sets.items():
+        cells = (" / ".join(f"{100 * value:.1f}" for value in row[name]) for row in rows.values())
+        print(f"| {name} | {len(records)} | {' | '.join(cells)} |", flush=True)
+
+
+def reference_sets(reference, *names):
+    return {f"`{name}`": read(reference / f"{name}.jsonl") for name in names}
+
+
+def structurers(reference, models):
+    sets = {"Style A, other reports": read(JA / "a-03.txt")[:12]}
+    sets |= {f"Style {s.upper()}": read(JA / f"{s}-01.txt")[: 30 if s == "g" else 12] for s in "bcdefg"}
+    sets |= reference_sets(reference, "ja-chest", "ja-body", "ja-synthetic")
+    folders = {name: train(models / name, "structurer", *STYLE_A, *own) for name, own in STRUCTURERS.items()}
+    rows = {name: kept(folder, graph_scores, sets) for name, folder in (folders | {"shipped": None}).items()}
+    show("Entity F1 / relation F1 / FGS", sets, rows)
+
+
+def labelers(reference, models):
+    sets = {"Styles J and L": read(*(ZH / f"{style}-0{number}.txt" for style in "jl" for number in (1, 2, 3)))}
+    sets |= reference_sets(reference, "zh-labels", "zh-labels-translated")
+    folders = {
+        name: train(models / "labelers" / name, "labeler", *STYLES_H_I, *LABELER, *own)
+        for name, own in LABELERS.items()
+    }
+    rows = {name: kept(folder, label_scores, sets) for name, folder in (folders | {"shipped": None}).items()}
+    show("F1 / weighted F1", sets, {name: {key: row[key][:2] for key in sets} for name, row in rows.items()})
+    show("Kappa / weighted kappa", sets, {name: {key: row[key][2:] for key in sets} for name, row in rows.items()})
+
+
+def fine_tuning(reference, _models):
+    new = read(NEW_STYLE)
+    others = reference_sets(reference, "ja-chest", "ja-body", "ja-synthetic", "zh-findings")
+    sets = {"The new style's other reports": new[50:], **others, "These four together": sum(others.values(), [])}  # noqa: RUF017
+    runs, seconds = [], []
+    with TemporaryDirectory() as scratch:
+        write_annotated(new[:50], "brat", data := Path(scratch, "brat"))
+        for seed in range(3):
+            started = time.perf_counter()
+            folder = train(Path(scratch, str(seed)), "structurer", data, "--from", "shipped", "--seed", seed)
+            seconds.append(time.perf_counter() - started)
+            runs.append(kept(folder, graph_scores, sets))
+    before = kept(None, graph_scores, sets)
+    rows = {
+        "Shipped": {name: before[name][2:] for name in sets},
+        "Fine-tuned, mean": {name: [mean(run[name][2] for run in runs)] for name in sets},
+        "Each seed": {name: [run[name][2] for run in runs] for name in sets},
+    }
+    show(f"FGS; fine-tuning took {min(seconds):.0f} to {max(seconds):.0f} s", sets, rows)
+
+
+if __name__ == "__main__":
+    tables = {"structurers": structurers, "labelers": labelers, "fine-tuning": fine_tuning}
+    if len(sys.argv) < 3 or not set(sys.argv[3:]) <= set(tables):
+        sys.exit(__doc__)
+    print(f"Shipped model: {load_structurer().extractor.id}")
+    for table in sys.argv[3:] or tables:
+        tables[table](Path(sys.argv[1]), Path(sys.argv[2]))

@@ -1,0 +1,59 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from shoken.evaluation.run import evaluate_structurer
+from shoken.extraction.features import CharacterFeatures
+from shoken.extraction.folder import SHIPPED
+from shoken.extraction.structurer import load_structurer
+from shoken.formats.annotated import read_gold, write_annotated
+from shoken.schema.folding import fold_with_offsets
+from shoken.training.finetuning import load_model, with_characters
+from shoken.training.samples import samples_of
+
+ROOT = Path(__file__).parents[2]
+NEW = read_gold([ROOT / "benchmarks/data/new-style.txt"])
+OLD = read_gold([ROOT / "corpus/ja/d-01.txt", ROOT / "corpus/zh/h-01.txt"])
+
+
+@pytest.fixture(scope="module")
+def tuned(shoken, tmp_path_factory):
+    """Fine-tuned from a brat folder in which nobody marked the remarks."""
+    folder = tmp_path_factory.mktemp("tuned")
+    write_annotated([record | {"remarks": []} for record in NEW[:40] + OLD[-8:]], "brat", folder / "brat")
+    assert shoken("train", "structurer", folder / "brat", "--from", "shipped", "--epochs", 16, "-o", folder / "m") == 0
+    return folder / "m"
+
+
+def fgs(records, model=None):
+    return evaluate_structurer(records, model=model)["fgs"]["f1"]
+
+
+def test_a_new_style_is_learnt_and_the_old_ones_are_kept(tuned):
+    assert fgs(NEW[50:], tuned) > fgs(NEW[50:]) + 0.2
+    assert fgs(OLD[:-8], tuned) > fgs(OLD[:-8]) - 0.03
+
+
+def test_remarks_that_were_left_unmarked_are_not_unlearnt(tuned):
+    def remarks(model):
+        records = map(load_structurer(model), OLD[-8:])
+        return {(record["id"], r["start"], r["end"], r["label"]) for record in records for r in record["remarks"]}
+
+    assert len(remarks(None) & remarks(tuned)) >= 0.8 * len(remarks(None)) > 0
+
+
+def test_one_facilitys_remarks_say_nothing_of_anothers(records):
+    samples = samples_of([records[0] | {"facility": "A"}, records[1] | {"facility": "A"}, records[2]])
+    assert [sample.has_remarks for sample in samples] == [True, True, False]
+
+
+def test_new_characters_get_rows_and_change_no_answer():
+    model = load_model(SHIPPED)
+    old = model.features
+    new = CharacterFeatures.from_json(old.to_json() | {"characters": "".join(sorted({*old.characters, *"¶ゑ龘"}))})
+    folded, matches = fold_with_offsets("肝に¶ゑ龘結節あり。"), np.array([[0, 0, 1]])
+    rows = [torch.from_numpy(features.encode(folded, matches))[None] for features in (old, new)]
+    assert [len(set(own[0, 2:5, 0].tolist())) for own in rows] == [1, 3]
+    assert torch.allclose(model.tagger(rows[0])[0], with_characters(model, old, new).eval().tagger(rows[1])[0])

@@ -1,0 +1,158 @@
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from tokenizers import Regex, Tokenizer, pre_tokenizers
+
+from shoken.evaluation.run import evaluate_structurer
+from shoken.extraction.structurer import load_structurer
+from shoken.schema.marks import marks_of, violations
+from shoken.schema.markup import parse, render
+from shoken.training import loop
+from shoken.training.finetuning import fine_tune
+from shoken.training.recipe import Recipe, choose_recipe
+from shoken.training.structurer import train_structurer
+from shoken.vocabulary import load_vocabulary
+
+SMALL = Recipe(embedding=32, hidden=32, layers=1, span_width=32, pair_width=32, dropout=0.05, quantize=False)
+
+
+def quick(recipe, **settings):
+    settings = {"epochs": 90, "batch_size": 6, "learning_rate": 3e-3, "head_learning_rate": 1e-2} | settings
+    return replace(recipe, augmentation=0).rescheduled(**settings)
+
+
+@pytest.fixture(scope="module", params=["characters", "paper", "joint", "slow"])
+def trained(request, records, tiny_encoder, slow_encoder, tmp_path_factory):
+    recipes = {
+        "characters": SMALL,
+        "paper": choose_recipe("paper", str(tiny_encoder)),
+        "joint": choose_recipe("joint", str(tiny_encoder)),
+        "slow": choose_recipe("joint", str(slow_encoder)),
+    }
+    folder = tmp_path_factory.mktemp(request.param)
+    return folder, train_structurer(records, folder, quick(recipes[request.param]), load_vocabulary())
+
+
+def test_it_learns(trained, records):
+    structurer = load_structurer(trained[0])
+    assert [render(structurer(record) | {"sections": []}) for record in records] == list(map(render, records))
+    assert evaluate_structurer(records, model=trained[0])["relations_on_gold_entities"]["f1"] == 1
+
+
+class InTorch:
+    """Stands where an ONNX session does."""
+
+    def __init__(self, module):
+        self.module = module
+
+    def run(self, _, feed):
+        with torch.no_grad():
+            return [output.numpy() for output in self.module(*map(torch.from_numpy, feed.values()))]
+
+
+def test_the_export_answers_as_torch_does(trained, records, monkeypatch):
+    folder, model = trained
+    texts = [record["text"] for record in records]
+    reports = [{"text": text} for text in (*texts, "肝", "左肺に８㎜の結石あり。 腹水\nあり", "".join(texts) * 3)]
+    structurer = load_structurer(folder)
+    exported = list(map(structurer, reports))
+    monkeypatch.setattr(structurer.extractor, "_tagger", InTorch(model.tagger))
+    monkeypatch.setattr(structurer.extractor, "_linker", InTorch(model.linker))
+    assert list(map(structurer, reports)) == exported
+    assert len(exported[-1]["findings"]) > 10
+
+
+def test_a_long_odd_report_is_read_to_its_end(trained, records):
+    text = "😀\x00 ｶﾞｽ㍿㍿㍿ [SEP]\ud800。" * 60 + records[0]["text"] * 40
+    record = load_structurer(trained[0])({"text": text})
+    assert record["status"] == "ok"
+    assert not list(violations(marks_of(record)))
+    assert record["entities"][-1]["end"] > len(text) - 60
+
+
+def test_a_folder_holds_no_pickle_and_runs_without_torch(trained, records):
+    folder, _ = trained
+    assert {path.suffix for path in folder.rglob("*") if path.is_file()} <= {".json", ".onnx", ".safetensors", ".txt"}
+    script = (
+        "import sys; sys.modules['torch'] = None\n"
+        "sys.addaudithook(lambda event, _: event == 'pickle.find_class' and sys.exit('unpickled'))\n"
+        "from shoken.extraction.structurer import load_structurer\n"
+        f"print(len(load_structurer({str(folder)!a})({{'text': {records[0]['text']!a}}})['findings']))"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b"2"
+
+
+def test_any_folder_can_be_fine_tuned(trained, records, tmp_path):
+    fine_tune(records, tmp_path, trained[0], load_vocabulary(), epochs=1, learning_rate=1e-6, head_learning_rate=1e-6)
+    assert evaluate_structurer(records, model=tmp_path)["fgs"]["f1"] == 1
+
+
+def test_an_entity_can_end_inside_a_token(tiny_encoder, tmp_path):
+    encoder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
+    saved = json.loads((encoder / "tokenizer.json").read_text(encoding="utf-8"))
+    saved["model"]["vocab"]["腹水なし"] = saved["model"]["vocab"].pop("腹")
+    tokenizer = Tokenizer.from_str(json.dumps(saved))
+    tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex("腹水なし|."), "isolated")
+    tokenizer.save(str(encoder / "tokenizer.json"))
+    assert "腹水なし" in tokenizer.encode("腹水なし。").tokens
+    record = parse("[胸水|F+]あり。[腹水|F-]なし。")
+    train_structurer([record], tmp_path / "model", quick(choose_recipe("joint", str(encoder))), load_vocabulary())
+    assert load_structurer(tmp_path / "model")(record)["entities"] == record["entities"]
+
+
+def test_data_with_no_remarks_gives_a_model_with_none(records, tmp_path):
+    train_structurer([record | {"remarks": []} for record in records], tmp_path, quick(SMALL), load_vocabulary())
+    assert [remark for record in map(load_structurer(tmp_path), records) for remark in record["remarks"]] == []
+
+
+@pytest.mark.parametrize("stop", [2, 6], ids=["entities", "relations"])
+def test_an_interrupted_run_ends_where_an_unbroken_one_does(stop, records, tiny_encoder, tmp_path, monkeypatch):
+    recipe = quick(choose_recipe("paper", str(tiny_encoder)), epochs=2, batch_size=3, at_once=2)
+    whole = train_structurer(records, tmp_path / "whole", recipe, load_vocabulary()).state_dict()
+    steps, clip = [], torch.nn.utils.clip_grad_norm_
+
+    def counted(*arguments):
+        steps.append(None)
+        if len(steps) == stop + 1:
+            raise KeyboardInterrupt
+        return clip(*arguments)
+
+    monkeypatch.setattr(loop, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", counted)
+    with pytest.raises(KeyboardInterrupt):
+        train_structurer(records, tmp_path / "broken", recipe, load_vocabulary())
+    resumed = train_structurer(records, tmp_path / "broken", recipe, load_vocabulary()).state_dict()
+    assert len(steps) == 8 + 1
+    assert all(np.array_equal(whole[name], resumed[name]) for name in whole)
+    assert not (tmp_path / "broken" / "unfinished").exists()
+
+
+def test_the_command_passes_its_settings_on(shoken, data, tiny_encoder, tmp_path):
+    options = ("--recipe", "paper", "--encoder", tiny_encoder, "--epochs", 1, "--layers", 1, "--seed", 5)
+    assert shoken("train", "structurer", data, *options, "-o", tmp_path) == 0
+    recipe = Recipe.from_json(json.loads((tmp_path / "model.json").read_bytes())["recipe"])
+    assert (recipe.schedule.batch_size, recipe.relations.batch_size, recipe.schedule.learning_rate) == (8, 32, 5e-5)
+    assert (recipe.relations.epochs, recipe.relations.seed, recipe.encoder_layers, recipe.window) == (1, 5, 1, 62)
+
+
+def test_mistakes_are_named_and_cost_no_files(shoken, data, tiny_encoder, tmp_path, capsys):
+    (tmp_path / "notes.txt").write_text("=== 1\n所見なし。\n", encoding="utf-8")
+    new = tmp_path / "new"
+    for arguments, message in [
+        ((data, "-o", tmp_path), "is not a model folder"),
+        ((data, "--encoder", tiny_encoder, "-o", tiny_encoder), "would overwrite"),
+        ((data, "--encoder", tmp_path, "-o", new), "could not be loaded"),
+        ((data, "--from", tiny_encoder, "-o", new), "only a structurer"),
+        ((data, "--from", "shipped", "--recipe", "paper", "-o", new), "leave out"),
+        ((data, "--recipe", "best", "-o", new), "choose from"),
+        ((tmp_path / "notes.txt", "-o", new), "no annotated report"),
+    ]:
+        assert shoken("train", "structurer", *arguments) in (1, 2)
+        assert message in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
