@@ -2,53 +2,33 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from random import Random
 
 from shoken.extraction.structurer import join_sections
-from shoken.schema.folding import fold
-from shoken.schema.marks import Mark, within
-from shoken.schema.records import CHANGE, CHARACTERISTICS, DIAGNOSIS, FINDING, SEGMENT
+from shoken.schema.marks import within
+from shoken.training.mentions import Mentions
 from shoken.training.restructuring import Restructurer
 from shoken.training.samples import Sample
 from shoken.vocabulary import Vocabulary
 
-_TERM_KINDS = {
-    FINDING: ("finding", "diagnosis"),
-    DIAGNOSIS: ("diagnosis",),
-    SEGMENT: ("anatomy",),
-    CHARACTERISTICS: ("characteristic",),
-}
-_SIDES = {"ja": ("右", "左", "両側"), "zh": ("右", "左", "双侧", "右侧", "左侧")}
 _PUNCTUATION = {
     "ja": [str.maketrans(a, b) for a, b in [("、。", "，．"), ("、", "，"), ("，．", "、。"), ("、・", "・、")]],
     "zh": [str.maketrans(a, b) for a, b in [("。", "."), ("；", "。"), ("；", "，"), ("、", "，"), ("。", "；")]],
 }
 _BREAK = re.compile(r"[。．]\s*|\n\s*")
 
-Role = tuple[object, ...]
-
 
 class Augmenter:
     def __init__(self, samples: Sequence[Sample], vocabulary: Vocabulary, strength: float) -> None:
         self._strength = strength
-        self._mentions: dict[Role, list[str]] = defaultdict(list)
+        self._mentions = Mentions(samples, vocabulary)
         self._passages: dict[str, list[Sample]] = defaultdict(list)
         for sample in samples:
             self._passages[sample.language] += _passages(sample)
-            for mark, role in zip(sample.marks, _roles(sample), strict=True):
-                for key in (role, role[:-1]):
-                    self._mentions[key].append(sample.text[mark.start : mark.end])
-        # Half the draws ignore frequency, which gives rare terms their turn.
-        self._distinct = {role: sorted(set(texts)) for role, texts in self._mentions.items()}
         self._restructure = Restructurer(samples)
-        self._terms = {
-            (language, label): _whole_terms(vocabulary, language, label, samples)
-            for language in _SIDES
-            for label in _TERM_KINDS
-        }
         lines = (Path(__file__).parent / "data" / "rewordings.txt").read_text(encoding="utf-8").splitlines()
         self._rewordings = {cue: line.split() for line in lines if not line.startswith("#") for cue in line.split()}
         self._cue = re.compile("|".join(sorted(map(re.escape, self._rewordings), key=len, reverse=True)))
@@ -86,46 +66,12 @@ class Augmenter:
             return self._cue.sub(other, between)
 
         text, done, marks = "", 0, []
-        for mark, role in zip(sample.marks, _roles(sample), strict=True):
+        for mark, mention in zip(sample.marks, self._mentions.swap(sample, rate, random), strict=True):
             text += reword(sample.text[done : mark.start])
-            mention = sample.text[mark.start : mark.end]
-            if random.random() < rate:
-                mention = self._other_mention(mark, role, sample.language, random) or mention
             marks.append(mark._replace(start=len(text), end=len(text) + len(mention)))
             text += mention
             done = mark.end
         return sample._replace(text=text + reword(sample.text[done:]), marks=marks)
-
-    def _other_mention(self, mark: Mark, role: Role, language: str, random: Random) -> str | None:
-        terms = self._terms.get((language, mark.label))
-        if terms and random.random() < 0.25 and not (mark.label == CHARACTERISTICS and role[-1] != "の"):
-            side = random.choice(_SIDES[language]) if mark.label == SEGMENT and random.random() < 0.3 else ""
-            return side + random.choice(terms)
-        pools = self._distinct if random.random() < 0.5 else self._mentions
-        # The same following character keeps the grammar: 腫大 takes して, and 結節 does not.
-        pool = pools.get(role) or []
-        if len(pool) < 5 or (mark.label in (SEGMENT, DIAGNOSIS) and random.random() < 0.5):
-            pool = pools.get(role[:-1]) or []
-        return random.choice(pool) if pool else None
-
-
-def _whole_terms(vocabulary: Vocabulary, language: str, label: str, samples: Sequence[Sample]) -> list[str]:
-    """The vocabulary's terms that would be one mark. It also lists 腎嚢胞 and すりガラス結節, which as findings are two."""
-    terms = [term for kind in _TERM_KINDS[label] for term in vocabulary.spellings(language, kind)]
-    if label == DIAGNOSIS:
-        return terms
-    marked = [(fold(sample.text[m.start : m.end]), m.label) for sample in samples for m in sample.marks]
-    kinds = vocabulary.terms
-    heads = {text for text, own in marked if own == label} | {t for t in kinds if kinds[t] in _TERM_KINDS[label]}
-    heads = {"リンパ节", "淋巴结"} if label == SEGMENT else heads
-    fronts = {text for text, own in marked if own not in (FINDING, DIAGNOSIS)} | {
-        t for t in kinds if kinds[t] == "anatomy"
-    }
-
-    def comes_apart(term: str) -> bool:
-        return any(term[:i] in fronts and term[i:].removeprefix("の") in heads for i in range(1, len(term)))
-
-    return [term for term in terms if not comes_apart(fold(term)) and not re.search("[はがをに]", term)]
 
 
 def _ends_sentence(cue: str) -> bool:
@@ -133,32 +79,6 @@ def _ends_sentence(cue: str) -> bool:
         cue.endswith(("す", "ん", "ました", "ない", "ず", "認めた", "れた", "認める", "られる", "いる"))
         and cue != "と考えられる"
     )
-
-
-def _roles(sample: Sample) -> Iterator[Role]:
-    """For each mark, what another mention must share to stand in its place. The last item is what follows it."""
-    marks = sample.marks
-    placed = {target for mark in marks if mark.label == SEGMENT for target in mark.targets}
-    for position, mark in enumerate(marks):
-        target = marks[mark.targets[0]] if mark.targets else None
-        detail: object = None
-        if mark.label == CHANGE:  # 消失 and 不変 carry signs in the word itself
-            detail = (mark.sign, target and target.sign == "-")
-        elif mark.label == CHARACTERISTICS:
-            detail = target is not None and target.start < mark.start
-        elif mark.label in (FINDING, SEGMENT):
-            detail = (
-                position in placed,
-                target and target.label,
-                position > 0 and marks[position - 1].end == mark.start,
-            )
-        adjacent = position + 1 < len(marks) and marks[position + 1].start == mark.end
-        yield (
-            sample.language,
-            mark.label,
-            detail,
-            marks[position + 1].label if adjacent else sample.text[mark.end :][:1],
-        )
 
 
 def _passages(sample: Sample) -> list[Sample]:

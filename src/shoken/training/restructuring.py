@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from random import Random
 
 from shoken.schema.marks import Mark
@@ -10,7 +11,11 @@ from shoken.schema.records import CHARACTERISTICS, DIAGNOSIS, FINDING, QUANTITY,
 from shoken.training.samples import Sample
 
 _SEPARATORS = {"ja": ("、", "、", "、", "・", "や", "および"), "zh": ("、", "、", "及", "和")}
-_ADVERBS = {CHARACTERISTICS: ("やや", "比較的"), DIAGNOSIS: ("強く", "積極的に", "明らかな", "まず")}
+_ADVERBS = {
+    CHARACTERISTICS: ("やや", "比較的", "やや", "僅かに", "わずかに"),
+    DIAGNOSIS: ("強く", "積極的に", "明らかな", "まず"),
+}
+_GLOSSES = ("HCC", "IPMN", "GGO", "SSN", "ILD", "NET", "solid pattern", "mixed type", "cT2a", "cN1", "M1b", "Im 42")
 
 
 @dataclass(eq=False)
@@ -32,7 +37,7 @@ class Restructurer:
         for sample in samples:
             pieces = _pieces(sample)
             placed = {target for piece in pieces if piece.label == SEGMENT for target in piece.targets}
-            for piece, following in zip(pieces, pieces[1:], strict=False):
+            for piece, following in pairwise(pieces):
                 if following.before[:1] in ("、", "や", "を", "に", "见") and (
                     piece.label != FINDING or piece in placed
                 ):
@@ -94,20 +99,26 @@ class Restructurer:
 
 def _compound(pieces: list[_Piece], at: int, after: str, language: str, random: Random) -> None:
     """Run a site or a modifier into its finding: 腎に嚢胞 becomes 腎嚢胞."""
-    if at + 1 < len(pieces) and pieces[at].targets == [following := pieces[at + 1]]:
-        if following.label == FINDING and following.before in ("に", "の", "には", "见"):
+    for following in pieces[at + 1 : at + 2]:
+        if (
+            pieces[at].targets == [following]
+            and following.label == FINDING
+            and following.before in ("に", "の", "には", "见")
+        ):
             following.before = ""
 
 
 def _qualify(pieces: list[_Piece], at: int, after: str, language: str, random: Random) -> None:
-    """Put a word that is no part of any mark before a mark."""
+    """Put a word that is no part of any mark beside a mark: an adverb before it, or an abbreviation after it."""
     piece = pieces[at]
-    if (
-        language == "ja"
-        and piece.before
-        and piece.label in _ADVERBS
-        and (piece.label != DIAGNOSIS or "疑" in after[:3])
-    ):
+    if language != "ja":
+        return
+    if piece.label in (FINDING, DIAGNOSIS) and after[:1] in set("をがのやと、") and random.random() < 0.3:
+        if at + 1 < len(pieces):
+            pieces[at + 1].before = f"({random.choice(_GLOSSES)}){pieces[at + 1].before}"
+    elif piece.label == SEGMENT and piece.before[-1:] in ("。", "\n") and piece.text in ("肺", "肺野", "両肺", "肝"):
+        piece.before += "背景"
+    elif piece.before and piece.label in _ADVERBS and (piece.label != DIAGNOSIS or "疑" in after[:3]):
         piece.before += random.choice(_ADVERBS[piece.label])
 
 

@@ -57,6 +57,11 @@ class Vocabulary:
             found |= dict.fromkeys(fold("|".join(by_kind[kind])).split("|"), kind)
         return {term: kind for term, kind in found.items() if term and not term.startswith(WHOLE_ONLY)}
 
+    @cached_property
+    def term_concepts(self) -> dict[str, str]:
+        """Every folded term with a concept that it stands for, whatever the language."""
+        return {term: concept for _, concept, terms in self._synonyms for term in fold("|".join(terms)).split("|")}
+
     def spellings(self, language: str, kind: str) -> list[str]:
         """A language's terms of one kind, as they are written."""
         return list(dict.fromkeys(t for c, t in self._written(language) if self.concepts[c].kind == kind))
