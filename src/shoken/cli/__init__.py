@@ -19,6 +19,7 @@ COMMANDS = (
     "track",
     "export",
     "delete",
+    "serve",
     "png",
     "dataset",
     "evaluate",

@@ -1,0 +1,37 @@
+"""The API's routes, and what they share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+from fastapi import Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from shoken.formats.outputs import to_json
+
+Table = Literal["csv", "xlsx", "parquet"]
+
+
+class Body(BaseModel):
+    """A misspelt field is an error, since a filter dropped in silence gives a wrong answer."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class Paged(Body):
+    limit: int = Field(50, ge=0, le=10_000)
+    offset: int = Field(0, ge=0)
+
+
+def answer(value: object) -> Response:
+    return Response(to_json(value), media_type="application/json")
+
+
+def download(name: str, write: Callable[[Path], None]) -> Response:
+    """What ``write`` puts in a file of this name. The file is gone before the answer is sent."""
+    with TemporaryDirectory(prefix="shoken-") as folder:
+        write(path := Path(folder, name))
+        content = path.read_bytes()
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(content, media_type="application/octet-stream", headers=headers)

@@ -1,0 +1,106 @@
+"""Reports that are pasted or uploaded. None of them is stored."""
+
+import shutil
+from itertools import islice
+from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Form, Response, UploadFile
+from pydantic import Field
+
+from shoken.api import apply
+from shoken.batch.jobs import LabelJob
+from shoken.errors import LimitError, ShokenError
+from shoken.formats.outputs import JsonLines
+from shoken.formats.outputs import Table as TableFormat
+from shoken.formats.readers import READERS, ReadOptions, read_reports
+from shoken.schema.records import Record
+from shoken.store.labels import Result, labelled
+from shoken.web.routes import Body, Table, answer, download
+from shoken.web.settings import Served, Settings
+
+router = APIRouter(tags=["Structuring"])
+MAX_REPORTS = 5000
+_TOO_MANY = f"The page takes {MAX_REPORTS:,} reports at a time. For more, run: shoken structure INPUT -o NAME.duckdb"
+
+
+class Reports(Body):
+    reports: list[str | dict[str, Any]] = Field(examples=[["肝S6に8mmの嚢胞を認めます。"]])
+    """Texts, rows of a table, or what `/api/read` returned."""
+    scheme: Literal["ccxrd", "chexpert"] | None = None
+    """The label scheme for every report. Otherwise only chest radiographs get labels, those of `ccxrd`."""
+
+
+class ReportsFile(Reports):
+    format: Table | Literal["jsonl"] = "csv"
+    table: Literal["findings", "labels"] = "findings"
+
+
+@router.post("/structure")
+def structure(body: Reports, served: Served) -> Response:
+    """A record for each report, in order, as `shoken structure` writes it; `scheme_labels` names every label."""
+    knowledge = served.knowledge(stored=False)
+    records = structured(body, served)
+    used = {record["scheme"] for record in records if "scheme" in record}
+    names = {name: {k: label.english for k, label in knowledge.schemes[name].labels.items()} for name in used}
+    return answer({"records": records, "scheme_labels": names})
+
+
+@router.post("/structure/download")
+def download_structured(body: ReportsFile, served: Served) -> Response:
+    """The same as a file, with a row for each finding or, for `labels`, for each report."""
+    layout = served.job.layout()
+    if body.table == "labels":
+        body.scheme = body.scheme or "ccxrd"
+        layout = LabelJob(served.job.model, served.job.vocabulary, scheme=body.scheme).layout()
+    form = (JsonLines if body.format == "jsonl" else TableFormat)(layout)
+    encoded = form.encode(structured(body, served))  # type: ignore[arg-type]
+    return download(f"{body.table}.{body.format}", lambda path: form.assemble(path, lambda: [encoded]))
+
+
+@router.post("/read")
+def read(
+    files: list[UploadFile],
+    text_column: Annotated[str | None, Form()] = None,
+    encoding: Annotated[str | None, Form()] = None,
+    date_order: Annotated[str | None, Form()] = None,
+) -> Response:
+    """The `reports` in uploaded files, of any kind that `shoken structure` reads."""
+    options = ReadOptions(encoding, {"text": text_column} if text_column else {}, date_order=date_order)
+    reports: list[Record] = []
+    for file in files:
+        reports += _read_upload(file, options, MAX_REPORTS + 1 - len(reports), alone=len(files) == 1)
+        if len(reports) > MAX_REPORTS:
+            raise LimitError(_TOO_MANY)
+    return answer({"reports": reports})
+
+
+def structured(body: Reports, served: Settings) -> list[Result]:
+    if len(body.reports) > MAX_REPORTS:
+        raise LimitError(_TOO_MANY)
+    knowledge, chosen = served.knowledge(stored=False), {"scheme": body.scheme} if body.scheme else {}
+    return [labelled(record | chosen, knowledge) for record in apply(served.job, body.reports, workers=0)]
+
+
+def _read_upload(file: UploadFile, options: ReadOptions, limit: int, *, alone: bool) -> list[Record]:
+    """The sender's file name is only ever a label, and never part of a path."""
+    name = PureWindowsPath(file.filename or "upload")
+    ending = name.suffix.lower() if name.suffix.lower() in READERS else ""
+    with TemporaryDirectory(prefix="shoken-") as folder:
+        path = Path(folder, f"upload{ending}")
+        with path.open("wb") as copy:
+            shutil.copyfileobj(file.file, copy)
+        try:
+            reports = list(islice(read_reports([path], options), limit))
+        except ShokenError as error:
+            raise ShokenError(str(error).replace(str(path), name.name)) from None
+    for report in reports:
+        if report.get("source") == str(path):
+            report["source"] = name.name
+        if report.get("id_generated") and report["id"] == path.stem:
+            report["id"] = name.stem
+        elif report.get("id_generated") and not alone:
+            report["id"] = f"{name.name}:{report['id']}"
+        report.setdefault("id_generated", False)  # which tells a report from a row, when it comes back
+    return reports

@@ -1,0 +1,46 @@
+// Elements are built only here, and strings only ever become text nodes.
+
+const kept = (children) => children.flat(Infinity).filter((child) => child || child === 0);
+
+function build(create, name, attributes, children) {
+  const [tag, ...classes] = name.split(".");
+  const element = create(tag);
+  if (attributes?.constructor !== Object) [attributes, children] = [{}, [attributes, children]];
+  for (const [key, value] of Object.entries(attributes)) {
+    if (value == null || (value === false && !key.startsWith("aria-"))) continue;
+    if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
+    else if (key === "class") classes.push(value);
+    else element.setAttribute(key, value);
+  }
+  if (classes.length) element.setAttribute("class", classes.join(" "));
+  return fill(element, children);
+}
+
+/** h("a.big", { href }, child, ...). The attributes may be left out, and children that are false or null are. */
+export const h = (name, attributes, ...children) => build((tag) => document.createElement(tag), name, attributes, children);
+
+export const svg = (name, attributes, ...children) =>
+  build((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag), name, attributes, children);
+
+export function fill(element, ...children) {
+  element.replaceChildren();
+  for (const child of kept(children)) element.append(child);
+  return element;
+}
+
+/** As `fill`, and the focus returns to the control with the same `data-focus`. */
+export function refill(element, ...children) {
+  const name = element.contains(document.activeElement) && document.activeElement.dataset.focus;
+  fill(element, children);
+  if (name) element.querySelector(`[data-focus="${CSS.escape(name)}"]`)?.focus({ preventScroll: true });
+}
+
+/** Wrap requests of one kind, so that an answer or a failure that a later request has overtaken never arrives. */
+export function latestOnly() {
+  let count = 0;
+  return (promise) => {
+    const own = ++count;
+    const unless = (settle) => (value) => own === count && settle(value);
+    return new Promise((resolve, reject) => promise.then(unless(resolve), unless(reject)));
+  };
+}

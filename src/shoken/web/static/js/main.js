@@ -1,0 +1,83 @@
+// The frame of the page, and the choice of view from the address.
+
+import { get, post, setToken } from "./api.js";
+import { fill, h, latestOnly } from "./dom.js";
+import { LANGUAGES, language, setLanguage, t } from "./i18n.js";
+import { reportAddress, state } from "./state.js";
+import { apiView } from "./views/api.js";
+import { pasteView } from "./views/paste.js";
+import { reportView } from "./views/report.js";
+import { reportsView } from "./views/reports.js";
+import { searchView } from "./views/search.js";
+import { timelineView } from "./views/timeline.js";
+import { noDatabaseView, signInView } from "./views/waiting.js";
+import { errorNote, select, toast } from "./widgets.js";
+
+const VIEWS = { paste: pasteView, search: searchView, timeline: timelineView, reports: reportsView, report: reportView, api: apiView };
+const TABS = ["paste", "search", "timeline", "reports"];
+const NEEDS_DATABASE = ["search", "timeline", "reports", "report"];
+const [top, main, foot] = ["top", "view", "foot"].map((id) => document.getElementById(id));
+const latest = latestOnly();
+let conceptsLanguage, shown;
+
+async function takeSecret() {
+  const [, kind, secret] = location.hash.match(/^#(token|ticket)=(.+)/) ?? [];
+  if (!kind) return;
+  history.replaceState(null, "", "/");
+  setToken(kind === "token" ? secret : (await post("/session", { ticket: secret })).token);
+}
+
+function drawFrame(name) {
+  document.documentElement.lang = language;
+  const current = name === "report" ? state.queue.from.split("/")[1] : name;
+  const link = (tab) => h("a", { href: `#/${tab}`, "aria-current": tab === current && "page" }, t(`tab.${tab}`));
+  const unsaved = [...state.drafts].filter(([key, draft]) => draft.changed && location.hash.split("/")[2] !== String(key));
+  const onchange = (event) => (setLanguage(event.target.value), show());
+  fill(
+    top,
+    h("a.brand", { href: "#/" }, h("img", { src: "/icon.svg", alt: "" }), "shoken"),
+    h("nav", TABS.map(link)),
+    unsaved.map(([key, draft]) => h("a.badge.suspected", { href: reportAddress({ key }) }, t("unsaved.report", draft.id))),
+    h("span.faint.database", state.about?.database),
+    select(Object.entries(LANGUAGES), language, { onchange, "aria-label": t("language") }),
+  );
+  fill(foot, h("span", t("caution")), h("a", { href: "#/api" }, "API"));
+}
+
+async function build() {
+  await takeSecret();
+  const [, asked, ...numbers] = location.hash.split("/");
+  if (asked === "api") return [asked, await apiView()];
+  state.about ??= await get("/about");
+  const { database } = state.about;
+  if (conceptsLanguage !== language) {
+    // The shipped names come at once; the database's own may have to wait for a load.
+    const path = `/concepts?language=${language}`;
+    [state.concepts, conceptsLanguage] = [await get(path), language];
+    if (database) get(`${path}&stored=true`).then((all) => path.endsWith(language) && (state.concepts = all), () => {});
+  }
+  const name = Object.hasOwn(VIEWS, asked) ? asked : database ? "search" : "paste";
+  if (!database && NEEDS_DATABASE.includes(name)) return [name, noDatabaseView()];
+  return [name, await VIEWS[name](...numbers.map(Number))];
+}
+
+async function show() {
+  const failed = (error) => [null, error.code === "token" ? signInView(show) : errorNote(error)];
+  const [name, view] = await latest(build().catch(failed));
+  drawFrame(name);
+  fill(main, (shown = view));
+  scrollTo(0, 0);
+  view.onshown?.();
+}
+
+addEventListener("hashchange", show);
+addEventListener("keydown", (event) => event.isComposing || shown?.onkey?.(event));
+addEventListener("beforeunload", (event) => [...state.drafts.values()].some((draft) => draft.changed) && event.preventDefault());
+// A file dropped beside its target would replace the page.
+for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+addEventListener("unhandledrejection", (event) => {
+  event.preventDefault();
+  if (event.reason.code === "token") fill(main, (shown = signInView(show)));
+  else toast(errorNote(event.reason), 10);
+});
+show();

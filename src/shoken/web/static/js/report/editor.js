@@ -1,0 +1,73 @@
+// Correcting a stored report. The server works out the findings and labels again after each change.
+
+import { post } from "../api.js";
+import { fill, h, latestOnly, refill } from "../dom.js";
+import { t } from "../i18n.js";
+import { findingList } from "./findings.js";
+import { actionOf, inspector } from "./inspector.js";
+import { labelSwitches } from "./labels.js";
+import { annotationOf, reachedFrom } from "./marks.js";
+import { graphAt, lighting } from "./reader.js";
+import { createText } from "./text.js";
+
+/** `onchange` is called whenever the draft may have changed. */
+export function editor(report, draft, onchange) {
+  const latest = latestOnly();
+  const [controls, findings, switches] = [h("div.inspector"), h("div"), h("div")];
+  const labels = h("details.card.labels", { open: !!report.record.labels }, h("summary", h("h3", t("labels"), h("small", report.scheme.name))), switches);
+  let [preview, previewed, wanted] = [report.record, draft.first.marks, null];
+
+  const text = createText(report.record, (picked) =>
+    act(() => {
+      if (draft.source && !picked?.label) return void (draft.linking = null);
+      draft.span = picked ?? null;
+      if (draft.source) draft.link();
+      getSelection().removeAllRanges();
+    }),
+  );
+
+  /** Labels follow the marks until somebody corrects them. */
+  const labelsNow = () => draft.now.labels ?? (report.record.labels_by === "correction" ? report.record : preview).certainty ?? {};
+
+  function draw() {
+    const { marks, mark, source, orphans } = draft;
+    const finding = (source ?? mark) && reachedFrom(marks, source ?? mark).find(({ label }) => label === "finding");
+    const graph = preview.findings?.includes(wanted) && mark?.start === preview.entities[wanted.entities[0]].start ? wanted : graphAt(preview, mark?.start) ?? graphAt(preview, finding?.start);
+    const { links } = lighting(preview, graph, marks);
+    const own = marks.flatMap(({ id, targets }) => targets.map((to) => [id, to])).filter((pair) => pair.includes((source ?? mark)?.id));
+    const classOf = (other) =>
+      [other === mark && "chosen", other === source && "lit", orphans.includes(other) && "orphan", source && other !== source && !draft.canLink(other) && "dim"].filter(Boolean).join(" ");
+    text.show({ marks, links: [...new Map([...links, ...own].map((pair) => [String(pair), pair])).values()], span: !mark && draft.span, classOf });
+    fill(controls, inspector(draft, report.record.language, act));
+    fill(findings, findingList(preview, graph, (next) => act(() => ([wanted, draft.span] = [next, preview.entities[next.entities[0]]]))));
+    refill(switches, labelSwitches(report.scheme, labelsNow(), (given) => (draft.commit({ labels: given }), draw())));
+    onchange();
+  }
+
+  async function act(change) {
+    change(draft);
+    draw();
+    text.focus();
+    text.reveal();
+    if (previewed === draft.marks) return;
+    previewed = draft.marks;
+    preview = await latest(post(`/reports/${report.report_key}/preview`, annotationOf(previewed)));
+    draw();
+  }
+
+  const parts = report.record.labels ? [labels, findings] : [findings, labels];
+  return Object.assign(h("div.report.editing", h("section.card.text", text.element, controls), h("div.side", parts)), {
+    reveal: () => act(() => {}),
+    onkey(event) {
+      const action = event.key === "Enter" ? draft.source && (() => draft.link()) : actionOf(event);
+      if (!action) return;
+      event.preventDefault();
+      act(action);
+    },
+    /** Only what was changed is vouched for. With no change, everything that is shown is confirmed. */
+    correction: () =>
+      draft.changed
+        ? { annotation: draft.marksChanged ? annotationOf(draft.marks) : null, labels: draft.now.labels }
+        : { annotation: annotationOf(draft.marks), labels: report.record.labels ? labelsNow() : null },
+  });
+}

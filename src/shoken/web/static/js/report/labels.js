@@ -1,0 +1,38 @@
+// A report's labels: with their evidence for reading, or as switches for correcting.
+
+import { h } from "../dom.js";
+import { labelName, t } from "../i18n.js";
+import { button, empty } from "../widgets.js";
+import { certaintyBadge } from "./findings.js";
+
+const CHOICES = { definite: "present", suspected: "suspected", negative: "absent" };
+const quoted = (evidence = []) => [...new Set(evidence.map(({ text }) => text))].join(" / ");
+
+/** `names` maps each label of the scheme to its English name. */
+export function labelList(record, names) {
+  if (!record.labels || record.status !== "ok") return null;
+  const line = (name, certainty, evidence) =>
+    h("li", h("span.name", h("b", name), certaintyBadge(certainty)), h("span.faint", { lang: record.language }, quoted(evidence)));
+  const lines = [
+    record.labels.map((name) => line(labelName(name, names[name]), CHOICES[record.certainty?.[name]], record.evidence?.[name])),
+    ["outside_scheme", "doubts"].map((kind) => record[kind]?.length > 0 && line(t(`labels.${kind}`), null, record[kind])),
+  ].flat().filter(Boolean);
+  return h("section.card.labels", h("h3", t("labels"), h("small", record.scheme)), lines.length ? h("ul", lines) : empty(t("labels.none")));
+}
+
+/** `given` maps each positive label to its certainty. The normal label and the others rule each other out. */
+export function labelSwitches(scheme, given, onchange) {
+  function set(name, choice) {
+    const stays = ([other]) => other !== name && (choice === "negative" || ![name, other].includes(scheme.normal));
+    onchange(Object.fromEntries([...Object.entries(given).filter(stays), ...(choice === "negative" ? [] : [[name, choice]])]));
+  }
+  const line = ([name, english]) => {
+    const option = ([choice, certainty]) => {
+      const attributes = { class: certainty, "aria-pressed": (given[name] ?? "negative") === choice, "data-focus": `${name}-${choice}` };
+      return button(t(`certainty.${certainty}`), () => set(name, choice), attributes);
+    };
+    const title = labelName(name, english);
+    return h("li", h(name in given ? "b" : "span", title), h("div.tabs", { role: "group", "aria-label": title }, Object.entries(CHOICES).map(option)));
+  };
+  return h("ul.switches", Object.entries(scheme.labels).map(line));
+}

@@ -1,0 +1,48 @@
+// A record to read: its text beside its findings and labels. Choosing on one side lights up the other.
+
+import { h, refill } from "../dom.js";
+import { t } from "../i18n.js";
+import { note } from "../widgets.js";
+import { findingList } from "./findings.js";
+import { labelList } from "./labels.js";
+import { marksOf } from "./marks.js";
+import { createText, legend } from "./text.js";
+
+export const facts = (record) =>
+  [record.patient_id && t("patient.id", record.patient_id), record.date, record.modality, record.facility].map((fact) => fact && h("span.fact", fact));
+
+export const statusNote = (record) =>
+  record.status !== "ok" && note("warning", h("b", t(`status.${record.status}`)), h("span", { lang: "en" }, record.reason));
+
+/** The graph that holds the entity which starts at this offset. */
+export const graphAt = (record, offset) => record.findings?.find(({ entities }) => entities.some((i) => record.entities[i].start === offset));
+
+/** The marks of a graph, and the links between them. */
+export function lighting(record, graph, marks) {
+  const starts = graph?.entities.map((i) => record.entities[i].start) ?? [];
+  const lit = marks.filter(({ start }) => starts.includes(start));
+  const links = lit.flatMap(({ id, targets }) => targets.filter((to) => lit.some((mark) => mark.id === to)).map((to) => [id, to]));
+  return { lit, links };
+}
+
+/** `entity` is the index of the finding to start at; otherwise the first that is not denied. */
+export function reader(record, labelNames, entity) {
+  const marks = marksOf(record);
+  const side = h("div.side");
+  const text = createText(record, (picked, dragged) => dragged || choose(picked && graphAt(record, picked.start), side));
+
+  function choose(graph, other) {
+    const { lit, links } = lighting(record, graph, marks);
+    text.show({ marks, links, classOf: (mark) => (lit.includes(mark) ? "lit" : "") });
+    const onchoose = (next) => choose(next === graph ? null : next, text);
+    refill(side, labelList(record, labelNames), statusNote(record) || findingList(record, graph, onchoose));
+    if (other === text) text.reveal();
+    if (other === side) side.querySelector(".detail")?.parentElement.scrollIntoView({ block: "nearest" });
+  }
+
+  const graphs = record.findings ?? [];
+  choose(graphs.find(({ entities }) => entities[0] === entity) ?? graphs.find(({ certainty }) => ["present", "suspected"].includes(certainty)));
+  const element = h("div.report", h("section.card.text", text.element, legend()), side);
+  element.reveal = text.reveal;
+  return element;
+}

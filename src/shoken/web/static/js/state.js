@@ -1,0 +1,16 @@
+// What the views share. Search terms and patient ids stay here and out of the address, and so out of the history.
+
+export const state = {
+  /** From /api/about. */
+  about: null,
+  /** From /api/concepts, in the interface's language. */
+  concepts: {},
+  /** The list that a report was opened from: its address, and its entries as { key, number }. */
+  queue: { from: "#/reports", entries: [] },
+  /** Report key to its unsaved correction, which outlasts a change of view. */
+  drafts: new Map(),
+};
+
+export const conceptName = (id) => (id ? (state.concepts[id]?.name ?? id.replaceAll("_", " ")) : "");
+export const reportAddress = ({ key, number }) => `#/report/${key}${number ? `/${number}` : ""}`;
+export const entryOf = (row) => ({ key: row.report_key, number: row.number });

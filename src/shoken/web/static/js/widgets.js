@@ -1,0 +1,73 @@
+import { fill, h } from "./dom.js";
+import { has, t } from "./i18n.js";
+import { entryOf, reportAddress } from "./state.js";
+
+export const PAGE = 50;
+
+export function button(label, onclick, { key, ...attributes } = {}) {
+  return h("button", { type: "button", onclick, ...attributes }, label, key && h("kbd", { "aria-hidden": true }, key));
+}
+
+/** No spelling service sees what is typed, and the browser does not remember it. */
+export const PRIVATE = { spellcheck: "false", autocomplete: "off" };
+export const input = (attributes) => h("input", { ...PRIVATE, ...attributes });
+export const field = (label, control) => h("label.field", h("span", label), control);
+export const badge = (kind, text) => h("span.badge", { class: kind }, text);
+export const note = (kind, ...children) => h("div.note", { class: kind }, children);
+export const empty = (text) => h("p.empty", text);
+
+/** `options` are [value, text] pairs. */
+export function select(options, chosen, attributes) {
+  return h("select", attributes, options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
+}
+
+export function tabs(options, chosen, onchoose) {
+  const tab = ([value, text]) => button(text, () => onchoose(value), { "aria-pressed": value === chosen, "data-focus": `tab-${value}` });
+  return h("div.tabs", { role: "group" }, options.map(tab));
+}
+
+export function downloads(save, title = t("download")) {
+  const formats = Object.entries({ xlsx: "Excel", csv: "CSV" });
+  return h("div.downloads", h("span.faint", title), formats.map(([format, name]) => button(name, () => save(format))));
+}
+
+/** A table from [heading, cell of a row] pairs, without the columns that are empty throughout. */
+export function table(columns, rows) {
+  const cells = rows.map((row) => columns.map(([, cell]) => cell(row)));
+  const used = columns.map((_, x) => x).filter((x) => cells.some((line) => line[x]));
+  const follow = (event) => {
+    if (!event.target.closest("a") && getSelection().isCollapsed) event.currentTarget.querySelector("a")?.click();
+  };
+  const head = h("tr", used.map((x) => h("th", { class: columns[x][0] }, t(`column.${columns[x][0]}`))));
+  const lines = cells.map((line) => h("tr", { onclick: follow }, used.map((x) => h("td", { class: columns[x][0] }, line[x]))));
+  return h("div.scroll", h("table.rows", h("thead", head), h("tbody", lines)));
+}
+
+export const reportLink = (row) => h("a", { href: reportAddress(entryOf(row)) }, row.report_id);
+
+/** Without a total, a full page is taken to have another after it. */
+export function pager(offset, shown, total, go) {
+  const more = total == null ? shown === PAGE : offset + shown < total;
+  if (!offset && !more) return null;
+  return h(
+    "div.pager",
+    h("span.faint", t(total == null ? "range" : "range.of", offset + Math.min(shown, 1), offset + shown, total)),
+    button(t("previous"), () => go(offset - PAGE), { disabled: !offset, "data-focus": "previous" }),
+    button(t("next"), () => go(offset + PAGE), { disabled: !more, "data-focus": "next" }),
+  );
+}
+
+export function errorNote(error) {
+  if (!error.code) console.error(error);
+  const key = has(`error.${error.code}`) ? `error.${error.code}` : "error.internal";
+  const detailed = !["offline", "amended", "token", "no_database", "not_found"].includes(error.code);
+  return h("div.note.error", { role: "alert" }, h("b", t(key)), detailed && h("span", { lang: "en" }, error.message));
+}
+
+let timer;
+
+export function toast(content, seconds = 3) {
+  const element = fill(document.getElementById("toast"), content);
+  clearTimeout(timer);
+  timer = setTimeout(() => fill(element), seconds * 1000);
+}
