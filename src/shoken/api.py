@@ -39,6 +39,7 @@ def structure(  # type: ignore[misc]
     vocabulary: Paths = (),
     language: str | None = None,
     columns: Mapping[str, str] | None = None,
+    date_order: str | None = None,
     workers: int | None = None,
 ) -> Any:
     """Turn reports into finding graphs.
@@ -51,9 +52,11 @@ def structure(  # type: ignore[misc]
         vocabulary: Files of your own terms.
         language: ``ja`` or ``zh``; otherwise worked out for each report.
         columns: Field to column, where the name is not a usual one: ``{"text": "body"}``.
+        date_order: ``ymd``, ``dmy`` or ``mdy``, for dates such as 01/02/03.
         workers: How many processes to use. By default one a core, and none for a small input; 0 for none.
     """
-    return apply(StructureJob(model, as_paths(vocabulary), language), reports, columns=columns, workers=workers)
+    job = StructureJob(model, as_paths(vocabulary), language)
+    return apply(job, reports, columns=columns, date_order=date_order, workers=workers)
 
 
 @overload
@@ -70,6 +73,7 @@ def label(  # type: ignore[misc]
     vocabulary: Paths = (),
     language: str | None = None,
     columns: Mapping[str, str] | None = None,
+    date_order: str | None = None,
     workers: int | None = None,
 ) -> Any:
     """Label reports. Takes what `structure` does; a frame comes back with one 0/1 column for each label.
@@ -77,7 +81,8 @@ def label(  # type: ignore[misc]
     Args:
         scheme: ``ccxrd`` (the default 14 chest X-ray labels), ``chexpert``, or the path of a scheme file.
     """
-    return apply(LabelJob(model, as_paths(vocabulary), language, scheme), reports, columns=columns, workers=workers)
+    job = LabelJob(model, as_paths(vocabulary), language, scheme)
+    return apply(job, reports, columns=columns, date_order=date_order, workers=workers)
 
 
 def read(inputs: Paths, **options: Any) -> Iterator[Record]:
@@ -85,9 +90,16 @@ def read(inputs: Paths, **options: Any) -> Iterator[Record]:
     return ({"id_generated": False, **report} for report in read_reports(as_paths(inputs), ReadOptions(**options)))
 
 
-def apply(job: Job, reports: Any, *, columns: Mapping[str, str] | None = None, workers: int | None = None) -> Any:
+def apply(
+    job: Job,
+    reports: Any,
+    *,
+    columns: Mapping[str, str] | None = None,
+    date_order: str | None = None,
+    workers: int | None = None,
+) -> Any:
     """Any job over a text, a row, an iterable of them or a data frame, as `structure` describes."""
-    function, options = job.load(), ReadOptions(columns=columns or {})
+    function, options = job.load(), ReadOptions(columns=columns or {}, date_order=date_order)
     if isinstance(reports, str | Mapping):
         return function(report_from_object(reports, options, 1))
     if hasattr(type(reports), "columns"):

@@ -71,6 +71,15 @@ def test_a_fault_in_the_input_comes_after_the_results_before_it():
         next(results)
 
 
+def test_a_record_that_cannot_be_written_costs_only_itself():
+    def encode(records):
+        return [1 / (len(record["findings"]) - 1) for record in records]
+
+    reports = [{"id": "1", "text": "胸水を認める。"}, {"id": "2", "text": "胸水を認める。腹水を認める。"}]
+    (chunk,) = process(StructureJob(), reports, encode)
+    assert (chunk.payload, chunk.statuses) == ([-1, 1], {"failed": 1, "ok": 1})
+
+
 def test_a_ray_cluster_of_two_nodes_gives_the_local_records_though_workers_die(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     ray = pytest.importorskip("ray")

@@ -139,6 +139,11 @@ def test_a_single_column_keeps_its_commas_and_equal_ids_stay_apart(read):
     assert [report["text"] for report in read("id,text\n1,あり\n1,なし\n")] == ["あり", "なし"]
 
 
+def test_a_heading_in_a_report_is_not_taken_for_the_header(read):
+    assert len(read('text\n胸水なし。\n"前回と比較\n所見\t肝嚢胞"\n')) == 2
+    assert read("胸水なし。\n所見,診断\n肝嚢胞", "in.txt")[0]["id"] == "in"
+
+
 def test_named_columns_and_date_order(read):
     columns = {"text": "body", "id": "key", "date": "when"}
     report = read("key,when,body,所見\nk,01/02/2024,あり,別\n", columns=columns, date_order="dmy")[0]

@@ -42,7 +42,7 @@ def process(
     work = partial(_work, job, encode, digests)
 
     def crashed(report: Record) -> Chunk:
-        chunk = work([{**report, "status": "failed", "reason": "the report killed its worker process"}])
+        chunk = work([_failed(report, "the report killed its worker process")])
         return chunk._replace(digest=digest_of([report]) if digests else b"")
 
     return map_batches(work, _batches(reports), crashed=crashed, execution=execution)
@@ -50,8 +50,22 @@ def process(
 
 def _work(job: Job, encode: Callable[[list[Record]], Any], digests: bool, reports: list[Record]) -> Chunk:
     digest = digest_of(reports) if digests else b""
-    records = list(map(job.load(), reports))
-    return Chunk(encode(records), Counter(record["status"] for record in records), digest)
+    function = job.load()
+    records = list(map(function, reports))
+    try:
+        payload = encode(records)
+    except Exception:  # such as a count too large for any table; it must cost only its own record
+        for index, report in enumerate(reports):
+            try:
+                encode([records[index]])
+            except Exception as error:
+                records[index] = function(_failed(report, f"the result could not be written ({type(error).__name__})"))
+        payload = encode(records)
+    return Chunk(payload, Counter(record["status"] for record in records), digest)
+
+
+def _failed(report: Record, reason: str) -> Record:
+    return {**report, "status": "failed", "reason": reason}
 
 
 def _batches(reports: Iterable[Record]) -> Iterator[list[Record]]:

@@ -92,12 +92,10 @@ class Reading:
 
     def _is_wanted(self, file: File) -> bool:
         ending = file.path.suffix.lower()
-        if not file.met or ending in READERS:
+        if not file.met or ending in READERS or (self._ending and ending not in (".partial", ".unfinished")):
             return True
         if ending[1:].isalpha() or not file.path.is_file():
             return False
-        if self._ending:
-            return True
         with suppress(OSError), file.path.open("rb") as stream:  # DICOM files are often named by a number or a UID
             return stream.read(132)[128:] == b"DICM"
         return False

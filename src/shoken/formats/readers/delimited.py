@@ -45,6 +45,8 @@ def _find_header(source: Source, *, alone: bool) -> _Header:
     """The likeliest header, and the first of equals. With ``alone``, it may be a single name."""
     best, lines = _Header(), [line[:_LONGEST_HEADER] for line in source.first_lines]
     for number, line in enumerate(lines):
+        if "。" in line and (best.score[0] or not alone):  # the reports have begun, and may hold headings of their own
+            break
         for separator in [s for s in _SEPARATORS if s in line] or _SEPARATORS[:alone]:
             cells = next(csv.reader(lines[number : number + 5], delimiter=separator, skipinitialspace=True))
             if (score := header_score(cells, source.options.columns)) > best.score:

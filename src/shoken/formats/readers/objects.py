@@ -6,11 +6,13 @@ from typing import Any, cast
 from shoken.formats.readers.columns import TEXT_FIELDS, match_columns, no_text_column
 from shoken.formats.readers.options import ReadOptions
 from shoken.formats.readers.rows import report_from_row
+from shoken.schema.labels import Labelled
 from shoken.schema.records import FIELDS, SECTIONS, Record
 
 #: Any of these beside ``text`` tells a record from a row that happens to have columns of the same names.
 _SIGNS_OF_A_RECORD = {"entities": list, "sections": list, "id_generated": bool}
-_REDONE = Record.__annotations__.keys() - {"id", "text", *FIELDS} | {*TEXT_FIELDS} - {"text"}
+#: What does not go through a record's columns again: results, and what is already part of its text.
+_REDONE = ({*Record.__annotations__, *Labelled.__annotations__} - {"id", *FIELDS} | {*TEXT_FIELDS}) - {"text"}
 
 
 def report_from_object(item: Any, options: ReadOptions, number: int) -> Record:
