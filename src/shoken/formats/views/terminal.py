@@ -24,7 +24,7 @@ _STYLES = {
     "quantity": "cyan",
     "advice": "italic",
 }
-_CERTAINTIES = {"absent": "not bold dim strike", "suspected": "underline"}
+_CERTAINTIES = {"absent": "not bold dim default", "suspected": "underline"}
 #: How narrow a column may be wrapped before the table gives up a spare one.
 _WRAPPED = 13
 # One character for another, so that offsets hold. A terminal would obey these, or reorder the text around them.

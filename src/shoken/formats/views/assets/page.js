@@ -28,6 +28,9 @@ function light({ target }) {
   }
 }
 
+for (const key of document.querySelectorAll(".legend mark")) {
+  key.hidden = !document.querySelector(`main mark:is(${key.dataset.for ?? `.${[...key.classList].at(-1)}`})`);
+}
 filter.addEventListener("input", refresh);
 denied.addEventListener("change", refresh);
 document.addEventListener("mouseover", light);
