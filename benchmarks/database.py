@@ -9,6 +9,7 @@ Reports are drawn from the corpus, with their numbers changed, and dealt out to 
 
 import argparse
 import csv
+import os
 import random
 import re
 import subprocess
@@ -81,13 +82,20 @@ def load(source: Iterator[Record], wanted: int, rounds: int) -> None:
             writer.writeheader()
             writer.writerows(islice(source, wanted))
         plain, loaded = [], []
+
+        def cost(*options: object) -> tuple[float, float]:
+            before = sum(os.times()[2:4])
+            return seconds(command, "structure", table, *options), sum(os.times()[2:4]) - before
+
         for turn in range(rounds):
             database = Path(folder, f"{turn}.duckdb")
-            plain.append(seconds(command, "structure", table))
-            loaded.append(seconds(command, "structure", table, "-o", database))
-            print(f"JSON Lines, discarded {plain[-1]:.1f} s; into a database {loaded[-1]:.1f} s")
-        added, findings = sum(loaded) / sum(plain) - 1, overview(database)["findings"]
-        print(f"{wanted:,} reports, {findings:,} findings: loading adds {added:.1%}")
+            plain.append(cost())
+            loaded.append(cost("-o", database))
+            for name, (wall, processor) in (("JSON Lines, discarded", plain[-1]), ("into a database", loaded[-1])):
+                print(f"{name:22} {wall:.1f} s, {processor:.1f} s of processor time", flush=True)
+        wall, processor = (min(c[at] for c in loaded) / min(c[at] for c in plain) - 1 for at in (0, 1))
+        print(f"{wanted:,} reports, {overview(database)['findings']:,} findings")
+        print(f"loading adds {wall:.1%}, and {processor:.1%} in processor time")
         print(f"the same again, unchanged: {seconds(command, 'structure', table, '-o', database):.1f} s")
 
 

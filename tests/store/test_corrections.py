@@ -4,7 +4,7 @@ import pytest
 
 import shoken
 from shoken.evaluation.run import evaluate_structurer
-from shoken.store.annotated import read_annotated
+from shoken.store.annotated import read_gold, read_labelled
 from shoken.store.corrections import AmendedError, withdraw_correction
 from shoken.store.reports import get_report, list_reports
 
@@ -79,10 +79,10 @@ def test_a_bad_correction_changes_nothing(db, arguments, message):
 
 def test_only_what_a_person_corrected_is_training_data(db, record):
     with pytest.raises(shoken.ShokenError, match="no corrected"):
-        list(read_annotated([db]))
+        read_gold([db])
     shoken.correct(db, 1, RIGHT)
     shoken.correct(db, 2, labels=["胸腔积液"])
-    (graphs,), (labels,) = read_annotated([db], needing="entities"), read_annotated([db], needing="labels")
+    (graphs,), (labels,) = read_gold([db]), read_labelled([db])
     assert (graphs["entities"], "labels" in graphs) == (record(RIGHT)["entities"], False)
     assert (labels["labels"], "entities" in labels) == (["胸腔积液"], False)
     assert evaluate_structurer([graphs], [record(RIGHT, id="1")])["fgs"]["f1"] == 1

@@ -1,5 +1,9 @@
+import tomllib
+from pathlib import Path
+
 import pytest
 
+from shoken.store import likeness
 from shoken.store.findings import findings_of
 from shoken.vocabulary import load_vocabulary
 
@@ -35,3 +39,10 @@ def test_a_restatement_adds_what_only_it_says(record):
     (finding,) = findings_of(record(markup), load_vocabulary())
     assert (finding.site, finding.size_mm, finding.change) == ("lung_right_upper_lobe", 9, "increased")
     assert ([d["concept"] for d in finding.diagnoses], finding.advice_examination) == (["lung_cancer"], "biopsy")
+
+
+def test_the_likeness_data_names_only_concepts():
+    data = tomllib.loads((Path(likeness.__file__).parent / "data" / "likeness.toml").read_text(encoding="utf-8"))
+    tables = [data["families"], *data["natures"].values(), data["overlaps"], data["apart"]]
+    names = [name.lstrip("=") for table in tables for names in table.values() for name in names]
+    assert [name for name in (*names, *data["overlaps"], *data["apart"]) if name not in load_vocabulary()] == []

@@ -30,7 +30,7 @@ def analyze(
     from shoken.analysis import tables
     from shoken.analysis.gaps import analyze_gaps, check_home
     from shoken.analysis.systems import run_systems
-    from shoken.formats.annotated import read_gold
+    from shoken.store.annotated import read_gold
 
     if output:
         from shoken.analysis.page import write_page

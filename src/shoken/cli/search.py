@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from shoken.cli import options as o
-from shoken.cli.display import print_json, print_table
+from shoken.cli.display import print_table
 
 if TYPE_CHECKING:
     from shoken.store.searching import Results
@@ -79,8 +79,8 @@ def search(
     if output:
         results.write(output)
     elif json:
-        for row in results:
-            print_json(row)
+        for part in results.frame.iter_slices():
+            print(part.write_ndjson(), end="")
     elif len(results):
         _show(results, grouped=bool(by))
     total = {"report": results.reports, "patient": results.patients}.get(by or "", results.findings)
@@ -109,11 +109,11 @@ def _show(results: "Results", *, grouped: bool) -> None:
             ]
             for hit in results
         ]
-    used = [at for at in range(len(header)) if any(row[at] for row in rows)]
     if sys.stdout.isatty():
+        used = [at for at in range(len(header)) if any(row[at] for row in rows)]
         print_table("", [header[at] for at in used], ([row[at] for at in used] for row in rows))
     else:  # one line for each, so that grep and wc work
-        print("\n".join("\t".join(" ".join(str(row[at] or "").split()) for at in used) for row in [header, *rows]))
+        print("\n".join("\t".join(" ".join(str(cell or "").split()) for cell in row) for row in [header, *rows]))
 
 
 def _described(hit: dict[str, Any]) -> str:

@@ -1,6 +1,6 @@
-"""Annotated reports from files and from databases, whose corrections are training data as they stand."""
+"""The readers of `shoken.formats.annotated`, for callers that also take a database, whose corrections they then read."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import orjson
@@ -10,26 +10,20 @@ from shoken.formats import annotated
 from shoken.schema.graphs import finding_graphs
 from shoken.schema.records import Record
 
-
-def read_annotated(
-    inputs: Iterable[str | Path], needing: str | None = None, *, strict: bool = False
-) -> Iterator[Record]:
-    """As `shoken.formats.annotated.read_annotated`, and a ``.duckdb`` gives its corrections.
-
-    Args:
-        needing: ``entities`` or ``labels``, to take only the corrections that have them.
-    """
-    paths = list(map(Path, inputs))
-    databases = [path for path in paths if path.suffix.lower() == ".duckdb"]
-    if files := [path for path in paths if path not in databases]:
-        yield from annotated.read_annotated(files, strict=strict)
-    for path in databases:
-        if not (records := read_corrections(path, needing)):
-            raise ShokenError(f"{path} holds no corrected {needing or 'report'}. Correct some with: shoken serve")
-        yield from records
+Inputs = Iterable[str | Path]
 
 
-def read_corrections(database: str | Path, needing: str | None = None) -> list[Record]:
+def read_gold(inputs: Inputs) -> list[Record]:
+    """Reports with entities and relations."""
+    return _read(inputs, annotated.read_gold, "entities")
+
+
+def read_labelled(inputs: Inputs) -> list[Record]:
+    """Reports with labels."""
+    return _read(inputs, annotated.read_annotated, "labels")
+
+
+def read_corrections(database: str | Path) -> list[Record]:
     """Each correction as an annotated record, with only the parts that a person corrected or confirmed.
 
     A stale one comes with the text that it was made on, for which it is still right.
@@ -42,4 +36,16 @@ def read_corrections(database: str | Path, needing: str | None = None) -> list[R
     for record in records:
         if "entities" in record:
             record["findings"] = finding_graphs(record["entities"], record["relations"])
-    return [record for record in records if needing is None or needing in record]
+    return records
+
+
+def _read(inputs: Inputs, read_files: Callable[[Inputs], Iterable[Record]], part: str) -> list[Record]:
+    paths = list(map(Path, inputs))
+    databases = [path for path in paths if path.suffix.lower() == ".duckdb"]
+    files = [path for path in paths if path not in databases]
+    records = list(read_files(files)) if files or not databases else []
+    for path in databases:
+        if not (corrected := [record for record in read_corrections(path) if part in record]):
+            raise ShokenError(f"{path} holds no corrected {part}. Correct some with: shoken serve")
+        records += corrected
+    return records

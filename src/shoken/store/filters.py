@@ -23,6 +23,9 @@ SIGNS = {name: (name,) for name in CERTAINTIES} | {
 CHANGES = ("new", "increased", "decreased", "stable", "resolved", "changed")
 SECTIONS = ("findings", "impression", "findings-only")
 FOLLOW_UPS = ("advised", "missing", "overdue", "unaddressed")
+_LONGEST_TERM = 200
+#: What may stand between the known parts of a term: an English plural, or the rest of S9/10.
+_FILLER = re.compile(r"[s\d/+,]+")
 
 
 @dataclass(frozen=True)
@@ -90,22 +93,20 @@ def listed(terms: Terms) -> list[str]:
 def read_term(field: str, text: str, vocabulary: Vocabulary) -> Term:
     """A term counts as known only if every part of it is, so that no word of a query is dropped in silence."""
     kind = {"site": "anatomy", "characteristic": "characteristic"}.get(field, "finding")
-    reader, key = vocabulary.reader(vocabulary.guess_language(text)), key_of(text[:200])
-    term = Term(field, text)
+    if len(text) > _LONGEST_TERM:
+        raise ShokenError(f"A {field} has at most {_LONGEST_TERM} characters.")
+    reader = vocabulary.reader(vocabulary.guess_language(text))
+    term, tokens = Term(field, text), reader.lexicon.tokens(key_of(text))
     if field == "characteristic":
-        term = term._replace(concept=vocabulary.lookup(text, kind) or reader.characteristic(text[:200]))
-    elif (
-        vocabulary.lookup(text, kind)
-        or all(known or piece in "s," for piece, known in reader.lexicon.tokens(key.rstrip("0123456789abc+/") or key))
-        or all(known for _, known in reader.lexicon.tokens(key))
-    ):
-        concept, site, side = vocabulary.resolve(text[:200])
+        term = term._replace(concept=vocabulary.lookup(text, kind) or reader.characteristic(text))
+    elif vocabulary.lookup(text, kind) or all(known or _FILLER.fullmatch(piece) for piece, known in tokens):
+        concept, site, side = vocabulary.resolve(text)
         if field == "site":
             term = term if concept else term._replace(site=site, side=side)
         elif concept:
             # What the concept already says need not be said again by a finding's site or characteristics.
             site = None if site == vocabulary.implied_site(concept) else site
-            reading = reader.condition(text[:200])
+            reading = reader.condition(text)
             features = tuple(
                 c for c in reading.characteristics if reader.tree.compose(reading.concept or "", c) is None
             )

@@ -37,14 +37,14 @@ class Knowledge:
         return _schemes(self.scheme_files)
 
     def with_files(self, vocabulary: Iterable[str | Path], schemes: Iterable[str | Path] = ()) -> "Knowledge":
-        """A file takes the place of the one with its name. The others stay, as stored rows may rest on them."""
-        return Knowledge(_added(self.vocabulary_files, vocabulary), _added(self.scheme_files, schemes))
+        """Any vocabulary files take the place of the earlier ones. Schemes add up, as reports keep their own."""
+        return Knowledge(_added((), vocabulary) or self.vocabulary_files, _added(self.scheme_files, schemes))
 
     def store(self, connection: Connection) -> None:
         if self != Knowledge.of(connection):
             connection.execute("DELETE FROM user_files")
             for kind, files in (("vocabulary", self.vocabulary_files), ("scheme", self.scheme_files)):
-                insert(connection, "user_files", [(kind, path.name, content) for path, content in files])
+                insert(connection, "user_files", [(kind, str(path), content) for path, content in files])
         vocabulary = self.vocabulary
         if connection.execute("SELECT vocabulary FROM shoken").fetchall() == [(vocabulary.fingerprint,)]:
             return
@@ -58,7 +58,7 @@ class Knowledge:
 
 
 def _added(files: Files, paths: Iterable[str | Path]) -> Files:
-    return tuple((dict(files) | {Path(Path(path).name): Path(path).read_bytes() for path in paths}).items())
+    return tuple((dict(files) | {Path(path).resolve(): Path(path).read_bytes() for path in paths}).items())
 
 
 @lru_cache(maxsize=4)

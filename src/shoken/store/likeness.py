@@ -106,6 +106,12 @@ class Near(IntEnum):
 class Likeness:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
+        self._families = [self._members(names) for names in _DATA["families"].values()]
+        self._kinds = {
+            (axis, answer): self._members(names)
+            for axis, answers in _DATA["natures"].items()
+            for answer, names in answers.items()
+        }
         self._kin = lru_cache(65536)(self._concept_kin)
         self._near = lru_cache(65536)(self._site_near)
         self._natures = lru_cache(16384)(self._natures_of)
@@ -139,8 +145,7 @@ class Likeness:
             return Kin.NONE
         if self._vocabulary.is_a(first, second) or self._vocabulary.is_a(second, first):
             return Kin.RELATED
-        families = _DATA["families"].values()
-        return Kin.FAMILY if any(self._is_in(first, f) and self._is_in(second, f) for f in families) else Kin.NONE
+        return Kin.FAMILY if any(first in family and second in family for family in self._families) else Kin.NONE
 
     def _site_near(self, first: str | None, second: str | None) -> Near:
         vocabulary = self._vocabulary
@@ -170,15 +175,10 @@ class Likeness:
         return self._inside(site).union(*map(self._inside, others))
 
     def _natures_of(self, concepts: tuple[str, ...]) -> frozenset[tuple[str, str]]:
-        return frozenset(
-            (axis, answer)
-            for axis, answers in _DATA["natures"].items()
-            for answer, members in answers.items()
-            if any(self._is_in(concept, members) for concept in concepts)
-        )
+        return frozenset(nature for nature, members in self._kinds.items() if not members.isdisjoint(concepts))
 
-    def _is_in(self, concept: str, members: list[str]) -> bool:
-        return f"={concept}" in members or any(self._vocabulary.is_a(concept, member) for member in members)
+    def _members(self, names: list[str]) -> set[str]:
+        return set().union(*({name[1:]} if name[0] == "=" else self._inside(name) for name in names))
 
 
 @lru_cache(maxsize=4)
