@@ -10,6 +10,7 @@ from shoken.cli import main
 from shoken.errors import ShokenError
 from shoken.evaluation.labels import evaluate_labels
 from shoken.evaluation.run import evaluate
+from shoken.evaluation.tables import read_gold
 from shoken.labeling import load_scheme
 
 NAMES = load_scheme().names[:4]
@@ -50,3 +51,17 @@ def test_the_command_runs_the_model(tmp_path, capsys):
     with pytest.raises(SystemExit):
         main(["evaluate", str(path), "--errors"])
     assert "weighted by frequency" in capsys.readouterr().out
+
+
+def test_gold_labels_from_a_table(tmp_path):
+    names, path = load_scheme().names, tmp_path / "gold.csv"
+    marks = ",".join("1" if name == "心影增大" else "0" for name in names)
+    for content in (
+        f"id,text,{','.join(names)}\na,心影增大。,{marks}\n",
+        "id,text,疾病标签\na,心影增大。,心影增大；\n",
+    ):
+        path.write_text(content, encoding="utf-8")
+        assert [record["labels"] for record in read_gold([path])] == [["心影增大"]]
+    path.write_text("id,text,心影增大\na,心影增大。,1\n", encoding="utf-8")
+    with pytest.raises(ShokenError, match="no 0/1 column for: 未见明显异常"):
+        read_gold([path])

@@ -18,7 +18,8 @@ _COLUMNS = ("precision", "recall", "f1", "gold")
 
 def evaluate(
     gold: Annotated[
-        list[Path], Argument(metavar="GOLD...", help="Annotated reports: records, markup, or folders of them.")
+        list[Path],
+        Argument(metavar="GOLD...", help="Annotated reports: records, markup, folders, or a table of labels."),
     ],
     model: o.Model = None,
     predictions: Annotated[Path | None, Option(help="Score these records, and run no model.")] = None,
@@ -29,12 +30,13 @@ def evaluate(
 ) -> None:
     """Score a model or its predictions against annotated reports."""
     from shoken.evaluation.run import evaluate as run
+    from shoken.evaluation.tables import read_gold
     from shoken.formats.annotated import read_annotated
 
     if model and predictions:
         raise BadParameter("give --model or --predictions, not both")
     predicted = list(read_annotated([predictions])) if predictions else None
-    result = run(list(read_annotated(gold)), predicted, model, vocabulary or (), scheme, errors=errors)
+    result = run(read_gold(gold, scheme), predicted, model, vocabulary or (), scheme, errors=errors)
     (print_json if json else _show)(result)
 
 

@@ -19,6 +19,7 @@ SIZE_SHARE: Final = 0.2
 SIZE_MM: Final = 1.0
 
 _ASPECTS = ("concept", "site", "side", "size")
+_UNRELATED = (0.0,) * len(_ASPECTS)
 #: Naming one of these says almost nothing about which finding it is.
 _GENERIC = ("abnormality", "lesion")
 #: A radiograph's zones stand for the lobes.
@@ -41,7 +42,7 @@ def match_facts(
         (credit, g, r)
         for g, ours in enumerate(generated[0])
         for r, theirs in enumerate(reference[0])
-        if (credit := prod(_agreement(ours[:4], theirs[:4], vocabulary)))
+        if (credit := prod(_agreement(ours, theirs, vocabulary)))
     ]
     credits: tuple[dict[int, float], dict[int, float]] = ({}, {})
     for credit, g, r in sorted(pairs, key=lambda pair: -pair[0]):
@@ -61,35 +62,39 @@ def _unmatched(
     vocabulary: Vocabulary,
 ) -> list[dict[str, Any]]:
     def reason(fact: Fact) -> str:
-        alike = [a for theirs in other[0] if (a := _agreement(fact[:4], theirs[:4], vocabulary))[0] >= VAGUER and a[1]]
+        alike = [a for theirs in other[0] if (a := _agreement(fact, theirs, vocabulary))[0] >= VAGUER and a[1]]
         if alike and min(best := max(alike, key=sum)) < VAGUER:
             return _ASPECTS[best.index(min(best))]
-        agreements = (_agreement(fact[:4], theirs[:4], vocabulary) for theirs in other[1])
+        agreements = (_agreement(fact, theirs, vocabulary) for theirs in other[1])
         return "sign" if any(a[0] >= VAGUER and all(a) for a in agreements) else "unmentioned"
 
     return [{**fact._asdict(), "reason": reason(fact)} for i, fact in enumerate(facts) if credits.get(i, 0) <= AT_ODDS]
 
 
-@lru_cache(maxsize=65536)
-def _agreement(first: tuple[Any, ...], second: tuple[Any, ...], vocabulary: Vocabulary) -> tuple[float, ...]:
+def _agreement(a: Fact, b: Fact, vocabulary: Vocabulary) -> tuple[float, ...]:
     """The credit for each of `_ASPECTS`."""
-    a, b = Fact(*first), Fact(*second)
     if not (concept := _concepts(a, b, vocabulary)):
-        return (0.0,) * len(_ASPECTS)
+        return _UNRELATED
     return concept, _sites(a.site, b.site, vocabulary), _sides(a.side, b.side), _sizes(a.size_mm, b.size_mm)
 
 
 def _concepts(a: Fact, b: Fact, vocabulary: Vocabulary) -> float:
     if a.concept == b.concept:
         return 1.0
-    for narrow, wide in ((a.concept, b.concept), (b.concept, a.concept)):
-        if vocabulary.is_a(narrow, wide):
-            return AT_ODDS if wide in _GENERIC else VAGUER
-    verdict = matcher_for(load_scheme(), vocabulary).verdict
-    first, second = ({name for name, _ in verdict(f.concept, f.site, frozenset()).labels} for f in (a, b))
-    return PARTLY if first & second else 0.0
+    first, second = _kin(a.concept, a.site, vocabulary), _kin(b.concept, b.site, vocabulary)
+    if wide := a.concept if a.concept in second[0] else b.concept if b.concept in first[0] else None:
+        return AT_ODDS if wide in _GENERIC else VAGUER
+    return 0.0 if first[1].isdisjoint(second[1]) else PARTLY
 
 
+@lru_cache(maxsize=16384)
+def _kin(concept: str, site: str | None, vocabulary: Vocabulary) -> tuple[frozenset[str], frozenset[str]]:
+    """The concept's ancestors, and the chest X-ray labels that it gives at this site."""
+    matcher = matcher_for(load_scheme(), vocabulary)
+    return matcher.covering(concept), frozenset(name for name, _ in matcher.verdict(concept, site, frozenset()).labels)
+
+
+@lru_cache(maxsize=16384)
 def _sites(a: str | None, b: str | None, vocabulary: Vocabulary) -> float:
     if a is None or b is None:
         return 1.0 if a == b else VAGUER
