@@ -130,7 +130,7 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(stop, records, tiny_
     resumed = train_structurer(records, tmp_path / "broken", recipe, load_vocabulary()).state_dict()
     assert len(steps) == 8 + 1
     assert all(np.array_equal(whole[name], resumed[name]) for name in whole)
-    assert not (tmp_path / "broken" / "unfinished").exists()
+    assert not (tmp_path / "broken" / "training.unfinished").exists()
 
 
 def test_the_command_passes_its_settings_on(shoken, data, tiny_encoder, tmp_path):

@@ -23,7 +23,7 @@ from shoken.training.samples import samples_of
 from shoken.training.structurer import fit_structurer
 from shoken.vocabulary import Vocabulary
 
-_CHARACTER_SCHEDULE = Schedule(epochs=40, batch_size=8, learning_rate=1.5e-3, weight_decay=0.0)
+_CHARACTER_SCHEDULE = Schedule(epochs=40, batch_size=8, learning_rate=1e-3, weight_decay=0.0)
 
 
 def load_model(folder: Path) -> StructurerModel:

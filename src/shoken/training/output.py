@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from shoken.errors import ShokenError
 from shoken.extraction.folder import SHIPPED
 
-CHECKPOINTS = "unfinished"
+CHECKPOINTS = "training.unfinished"
 
 
 def check_output(folder: Path, *sources: str | Path | None) -> None:
@@ -34,7 +34,7 @@ def job_digest(*parts: object) -> str:
 
 @contextmanager
 def finishing(folder: Path) -> Iterator[Path]:
-    """A place to write a model. If all goes well it takes the place of the one in ``folder``, and of the checkpoints."""
+    """A place to write a model. If all goes well it replaces the one in ``folder``, and the checkpoints go."""
     with TemporaryDirectory(dir=checkpoint_in(folder).parent) as scratch:
         yield Path(scratch)
         (folder / "model.json").unlink(missing_ok=True)

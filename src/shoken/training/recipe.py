@@ -64,7 +64,9 @@ class Recipe:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        schedules = {name: Schedule(**data[name]) for name in ("schedule", "relations") if data.get(name)}
+        schedules: dict[str, Any] = {
+            name: Schedule(**data[name]) for name in ("schedule", "relations") if data.get(name)
+        }
         return cls(**data | schedules)
 
     def rescheduled(self, **settings: Any) -> Self:

@@ -15,7 +15,6 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from shoken.extraction.features import CharacterFeatures
 from shoken.extraction.network import Network
-from shoken.languages import languages
 from shoken.schema.folding import fold
 from shoken.training.batches import IGNORE, Batch, Batcher
 from shoken.training.network import StructurerModel
@@ -24,6 +23,7 @@ from shoken.vocabulary import Vocabulary
 
 _TEXTS, _LENGTH = 2000, 100
 _TEXTS_A_STEP = 12
+_LANGUAGES = ("ja", "ja", "zh")
 _KINDS = ("anatomy", "anatomy", "finding", "finding", "diagnosis", "characteristic", "change")
 #: The weight of the rehearsal against the new reports, and within it of the encoder's states against the answers.
 _WEIGHT, _STATES = 3.0, 3.0
@@ -39,9 +39,9 @@ class Rehearsal:
         followers = defaultdict(list)
         for first, second in zip(features.bigrams[::2], features.bigrams[1::2], strict=True):
             followers[first].append(second)
-        terms = {code: [found for k in _KINDS if (found := vocabulary.spellings(code, k))] for code in languages()}
+        terms = {code: [found for k in _KINDS if (found := vocabulary.spellings(code, k))] for code in _LANGUAGES}
         samples = []
-        for language in random.choices([code for code in terms if terms[code]], k=_TEXTS):
+        for language in random.choices(_LANGUAGES, k=_TEXTS):
             text = ""
             while len(text) < _LENGTH:
                 text += random.choice(random.choice(terms[language]))

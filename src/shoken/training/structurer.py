@@ -53,13 +53,11 @@ def fit_structurer(
 ) -> None:
     """Train by the model's own recipe. ``origin`` identifies the weights that it starts with."""
     recipe, features = model.recipe, model.features
-    if not isinstance(
-        features, CharacterFeatures
-    ):  # in so few epochs, one window of a long report in each is too little
+    if isinstance(features, CharacterFeatures):
+        batcher = Batcher(samples, features, vocabulary, recipe)
+    else:  # in so few epochs, one random window of a long report in each would be too little
         samples = [window for sample in samples for window in windows_of(sample, recipe.window)]
-    batcher = Batcher(
-        samples, features if isinstance(features, CharacterFeatures) else features.subwords, vocabulary, recipe
-    )
+        batcher = Batcher(samples, features.subwords, vocabulary, recipe)
     lengths = [len(sample.text) for sample in samples]
     job = job_digest(samples, recipe, vocabulary.fingerprint, origin)
 
