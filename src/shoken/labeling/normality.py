@@ -37,7 +37,9 @@ def judge(
     record: Record, body: Body, statements: Sequence[Statement], matcher: Matcher, reader: Reader
 ) -> tuple[list[Statement], list[Statement]]:
     """The grounds for calling the report normal and the doubts about it; at most one list is filled."""
-    doubts = [s._replace(certainty="unread") for s in statements if not s.asserted and not body.denies(s.start, s.end)]
+    gone = {record["entities"][g["entities"][0]]["start"] for g in record["findings"] if g["change"] == "resolved"}
+    denials = (s for s in statements if not s.asserted and s.finding not in gone)
+    doubts = [s._replace(certainty="unread") for s in denials if not body.denies(s.start, s.end)]
     covers, grounds, general, elsewhere = matcher.covering, [], [], 0
     for remark in record.get("remarks", ()):
         if remark["label"] == "unassessable" and {"lung", "chest"}.intersection(remark.get("sites", ())):
@@ -121,22 +123,19 @@ def _read(text: str, cues: Cues, reader: Reader) -> _Reading:
     for match in cues.closing_aside.finditer(text):
         excuse(0, match.end())
     abnormal = any(not excused[match.start()] for match in cues.abnormal.finditer(text))
-    normals = [*cues.normal.finditer(text)]
+    normals, negations = [*cues.normal.finditer(text)], [*cues.negation.finditer(text)]
+    for match in negations:
+        excuse(match.start(), min(match.end() + 2, len(text)))
     for match in (*normals, *cues.unchanged.finditer(text), *cues.neutral.finditer(text)):
         excuse(*match.span())
 
     lexicon, unknown, names_site, at = reader.lexicon, "", False, 0
-    examinations = lexicon.groups["examination"]
     for word, _ in lexicon.tokens(text):
         left = "".join(c for offset, c in enumerate(word, at) if c.isalpha() and not excused[offset])
         names_site = names_site or (word in lexicon.places and (bool(left) or reader.place((word,)).side is not None))
         at += len(word)
-        if (
-            left
-            and word not in lexicon.places
-            and word not in examinations
-            and lexicon.words.get(word) not in ("plain", "within", "and")
-        ):
+        harmless = word in lexicon.places or word in lexicon.groups["examination"]
+        if left and not harmless and lexicon.words.get(word) not in ("plain", "within", "and"):
             abnormal = abnormal or (word in lexicon.conditions and len(word) > 1)
             unknown += left
-    return _Reading(abnormal, unknown, names_site, bool(denials or closings or normals))
+    return _Reading(abnormal, unknown, names_site, bool(denials or closings or normals or negations))

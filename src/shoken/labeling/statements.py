@@ -6,7 +6,7 @@ compound, with its site linked or only near. Statements give all of these one sh
 
 from typing import NamedTuple
 
-from shoken.labeling.terms import Meaning, features_of, meanings_of
+from shoken.labeling.terms import features_of, is_interstitial, meanings_of
 from shoken.labeling.wording import REACH, Body
 from shoken.schema.folding import fold
 from shoken.schema.records import CHARACTERISTICS, DIAGNOSIS, Entity, Finding, Record, sign_of
@@ -57,7 +57,10 @@ class _Reading:
 
     def statements(self, graph: Finding) -> list[Statement]:
         finding, *members = (self.entities[i] for i in graph["entities"])
-        certainty = "absent" if graph["change"] == "resolved" and self._is_denied(finding) else graph["certainty"]
+        if graph["concept"] is None and self.body.cues.says_normal(finding["text"]):
+            return []
+        gone = graph["change"] == "resolved" and self.body.denies(finding["start"], finding["end"])
+        certainty = "absent" if gone else graph["certainty"]
         denied = certainty in ("absent", "no_other")
         place = self._place(graph, finding)
         if place.site and not denied:
@@ -66,16 +69,15 @@ class _Reading:
         # Under a denied finding its characteristics are denied with it, and still say what kind of thing is denied.
         described = [e for e in members if e["label"] == CHARACTERISTICS and (denied or sign_of(e) != "-")]
         features = tuple(feature for e in described for feature in features_of(self.reader, e["text"]))
-        if "interstitial" in features_of(self.reader, graph["site_text"] or ""):
+        if is_interstitial(self.reader, (graph["site_text"] or "") + finding["text"]):
             features += ("interstitial",)
         if _ROUND.intersection(features) and 0 < (graph["size_mm"] or 0) <= _NODULE_MM:
             features += ("nodular",)
-        found: list[tuple[Entity, str, Meaning]] = []
-        found += [(finding, certainty, m) for m in meanings_of(self.reader, finding["text"], place, features)]
+        found = [(finding, certainty, m) for m in meanings_of(self.reader, finding["text"], place, features)]
         for entity in members:
             if entity["label"] == DIAGNOSIS:
                 at = Place(side=place.side) if self.reader.condition(entity["text"]).place.site else place
-                own = "absent" if certainty != graph["certainty"] else _CERTAINTIES[sign_of(entity)]
+                own = "absent" if gone else _CERTAINTIES[sign_of(entity)]
                 found += [(entity, own, m) for m in meanings_of(self.reader, entity["text"], at, ())]
         for entity in described:
             if self._is_lesion(entity["text"]):
@@ -95,9 +97,6 @@ class _Reading:
             where = (graph["section"], finding["start"], graph["size_mm"] if entity is finding else None)
             statements.append(Statement(entity["start"], entity["end"], own, concept, site, side, context, *where))
         return statements
-
-    def _is_denied(self, entity: Entity) -> bool:
-        return self.body.denies(entity["start"], entity["end"])
 
     def _follows_markings(self, entity: Entity) -> bool:
         start = max(self.body.clause_at(entity["start"]).sentence, entity["start"] - REACH)

@@ -49,6 +49,12 @@ def features_of(reader: Reader, text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys((*(c for c in named if _is_shape(reader, c)), last)))
 
 
+@lru_cache(_CACHE_SIZE)
+def is_interstitial(reader: Reader, text: str) -> bool:
+    """Whether a site or a term names the interstitium, which the vocabulary files under the lung."""
+    return "interstitial" in reader.lexicon.named(key_of(text), "characteristic")
+
+
 def _is_shape(reader: Reader, feature: str) -> bool:
     """Whether a characteristic makes a kind of shadow, as 结节状 does and 圆形 does not."""
     return reader.tree.is_a(feature, "shape") and reader.tree.compose("opacity", feature) is not None

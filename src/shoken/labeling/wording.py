@@ -12,7 +12,8 @@ from shoken.schema.records import Record
 
 _DATA = Path(__file__).parent / "data" / "wording"
 _BREAK = re.compile(
-    r"[。｡！!；;]|(?<=[？?])|[.．](?!\d)|(?<!\d)[.．]|(?P<soft>[，,：:\n]|(?<=[^\x00-\x7f])[ 　\t]+(?=[^\x00-\x7f]))"
+    r"[。｡！!；;]|(?<=[？?])|[.．](?!\d)|(?<!\d)[.．]|"
+    r"(?P<soft>[，,：:\n]|(?<=[^\d第、~-])\d[、)）]|(?<=[^\x00-\x7f])[ 　\t]+(?=[^\x00-\x7f]))"
 )
 #: How far, in characters and within one sentence, a cue or a site reaches.
 REACH = 120
@@ -24,6 +25,7 @@ class Cues(NamedTuple):
     """Patterns over folded text; the data files say what each is."""
 
     denial: re.Pattern[str]
+    negation: re.Pattern[str]
     closing_denial: re.Pattern[str]
     assertion: re.Pattern[str]
     normal: re.Pattern[str]
@@ -40,6 +42,12 @@ class Cues(NamedTuple):
     unreadable: re.Pattern[str]
     markings: re.Pattern[str]
     landmark: re.Pattern[str]
+
+    def says_normal(self, term: str) -> bool:
+        """Whether a short term ends in a word for normal, as 结构清 does, and so is no finding however it is marked."""
+        key = fold(term)
+        ends = any(match.end() == len(key) for match in self.normal.finditer(key))
+        return ends and len(key) <= 6 and not (self.abnormal.search(key) or self.medical.search(key))
 
 
 @cache
@@ -94,6 +102,8 @@ class Body:
         text = before + self.folded(start, min(max(clause.end, end), end + REACH))
         opened = [m.end() for m in cues.denial.finditer(text) if m.start() < len(before) + end - start]
         if opened and not cues.assertion.search(text, opened[-1] + CUE_TAIL, len(before)):
+            return True
+        if cues.negation.search(text, max(len(before) - 2, 0), len(before) + end - start):
             return True
         closing = cues.closing_denial.search(self.folded(start, min(clause.sentence_end, end + REACH)))
         return closing is not None and closing.start() <= len(text) - len(before) + CUE_TAIL

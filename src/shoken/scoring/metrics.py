@@ -18,14 +18,13 @@ _RATES = ("precision", "recall", "f1")
 def compare(generated: Summary, reference: Summary, vocabulary: Vocabulary) -> tuple[Match, float, float]:
     """One pair's matched facts, its F1 over labels and its F1 over findings.
 
-    Where neither report has anything to count, the F1 is 1 only if the generation was read and is, like its
-    reference, abnormal or not. Nonsense must not earn a reward by saying nothing.
+    Where neither report has a label, the labels agree only as far as the findings do, or nonsense would earn a reward
+    by saying nothing.
     """
     match = match_facts(generated.facts, reference.facts, vocabulary)
-    alike = float(generated.status == reference.status == "ok" and generated.abnormal == reference.abnormal)
     labels, facts = len(generated.labels) + len(reference.labels), len(generated.facts[0]) + len(reference.facts[0])
-    shared = len({*generated.labels} & {*reference.labels})
-    return match, 2 * shared / labels if labels else alike, 2 * match.credit / facts if facts else alike
+    finding_f1 = 2 * match.credit / facts if facts else float(bool(reference.text) and generated.text == reference.text)
+    return match, 2 * len({*generated.labels} & {*reference.labels}) / labels if labels else finding_f1, finding_f1
 
 
 class Scorer:

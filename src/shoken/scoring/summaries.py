@@ -11,7 +11,7 @@ from shoken.batch.processing import process
 from shoken.languages.sections import body_of
 from shoken.schema.labels import Labelled
 from shoken.schema.records import Record
-from shoken.scoring.facts import NORMAL, Fact, facts_of
+from shoken.scoring.facts import Fact, facts_of
 from shoken.vocabulary import load_vocabulary
 
 
@@ -26,10 +26,6 @@ class Summary(NamedTuple):
     labels: tuple[str, ...] = ()
     #: Those asserted, and those denied.
     facts: tuple[list[Fact], list[Fact]] = ([], [])
-
-    @property
-    def abnormal(self) -> bool:
-        return any(fact.concept != NORMAL for fact in self.facts[0])
 
 
 @dataclass(frozen=True)
