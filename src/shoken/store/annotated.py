@@ -1,4 +1,4 @@
-"""The readers of `shoken.formats.annotated`, for callers that also take a database, whose corrections they then read."""
+"""The readers of `shoken.formats.annotated`, which here also take a database and read its corrections."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path

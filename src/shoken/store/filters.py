@@ -97,9 +97,10 @@ def read_term(field: str, text: str, vocabulary: Vocabulary) -> Term:
         raise ShokenError(f"A {field} has at most {_LONGEST_TERM} characters.")
     reader = vocabulary.reader(vocabulary.guess_language(text))
     term, tokens = Term(field, text), reader.lexicon.tokens(key_of(text))
+    listed_whole = vocabulary.lookup(text, kind) or vocabulary.lookup(text.removesuffix("s"), kind)
     if field == "characteristic":
         term = term._replace(concept=vocabulary.lookup(text, kind) or reader.characteristic(text))
-    elif vocabulary.lookup(text, kind) or all(known or _FILLER.fullmatch(piece) for piece, known in tokens):
+    elif listed_whole or all(known or _FILLER.fullmatch(piece) for piece, known in tokens):
         concept, site, side = vocabulary.resolve(text)
         if field == "site":
             term = term if concept else term._replace(site=site, side=side)

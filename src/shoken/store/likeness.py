@@ -171,7 +171,7 @@ class Likeness:
 
     def _ground(self, site: str) -> set[str]:
         """All that lies in a site or overlaps it."""
-        others = next((others for own, others in _DATA["overlaps"].items() if self.within(site, own)), [])
+        others: list[str] = next((others for own, others in _DATA["overlaps"].items() if self.within(site, own)), [])
         return self._inside(site).union(*map(self._inside, others))
 
     def _natures_of(self, concepts: tuple[str, ...]) -> frozenset[tuple[str, str]]:
