@@ -28,7 +28,7 @@ class LabelsLayout:
         lists = (
             own.get("parents", ()),
             [name for name, certainty in own.get("certainty", {}).items() if certainty == "suspected"],
-            dict.fromkeys(item["text"] for item in own.get("outside_scheme", ())),
+            _phrases(own.get("outside_scheme", ())),
             [f"{name}: {_quoted(items)}" for name, items in own.get("evidence", {}).items()],
         )
         yield (*(int(name in own["labels"]) for name, _ in self.labels), *("; ".join(x) or None for x in lists))
@@ -59,4 +59,9 @@ class LabelsLayout:
 
 
 def _quoted(items: Sequence[Evidence]) -> str:
-    return " / ".join(dict.fromkeys(item["text"] for item in items))
+    return " / ".join(_phrases(items))
+
+
+def _phrases(items: Sequence[Evidence]) -> list[str]:
+    """Each term after its anatomy, without which 增大 or 消失 says little."""
+    return list(dict.fromkeys(" ".join(filter(None, (item.get("site_text"), item["text"]))) for item in items))

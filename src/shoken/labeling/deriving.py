@@ -85,14 +85,15 @@ def _evidence(record: Record, statements: Iterable[Statement]) -> list[Evidence]
     first = {statement.start: statement for statement in reversed(list(statements))}
     return [
         {
-            "start": start,
-            "end": end,
-            "text": record["text"][start:end],
-            "certainty": certainty,
-            "concept": concept,
-            "site": site,
-            "side": side,
-            "sentence": sentence_around(record, start, end),
+            "start": s.start,
+            "end": s.end,
+            "text": record["text"][s.start : s.end],
+            "certainty": s.certainty,
+            "concept": s.concept,
+            "site": s.site,
+            "site_text": s.site_text,
+            "side": s.side,
+            "sentence": sentence_around(record, s.start, s.end),
         }
-        for start, end, certainty, concept, site, side, *_ in (first[at] for at in sorted(first))
+        for _, s in sorted(first.items())
     ]

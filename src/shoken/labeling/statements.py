@@ -37,6 +37,7 @@ class Statement(NamedTuple):
     #: Where the graph's finding starts.
     finding: int = -1
     size_mm: float | None = None
+    site_text: str | None = None
 
     @property
     def asserted(self) -> bool:
@@ -87,14 +88,14 @@ class _Reading:
         # That a shadow may be an artefact changes nothing about it.
         found = [(e, own, m) for e, own, m in found if own != "suspected" or m.concept != "artifact" or e is finding]
         held = [(entity, meaning) for entity, own, meaning in found if denied or own != "absent"]
-        statements = []
+        statements, own_facts = [], (graph["size_mm"], graph["site_text"])
         for entity, own, (concept, site, side, _) in found:
             if concept == _MARKINGS and not self._follows_markings(entity):
                 concept = "increase"
             rivals = entity["label"] == DIAGNOSIS  # one diagnosis says nothing about another
             seen = (m for e, m in held if e is entity or not (rivals and e["label"] == DIAGNOSIS))
             context = frozenset(c for m in seen for c in (m.concept, *m.features) if c)
-            where = (graph["section"], finding["start"], graph["size_mm"] if entity is finding else None)
+            where = (graph["section"], finding["start"], *(own_facts if entity is finding else (None, None)))
             statements.append(Statement(entity["start"], entity["end"], own, concept, site, side, context, *where))
         return statements
 

@@ -1,6 +1,6 @@
 """What labelling adds to a record."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from shoken.schema.records import Record
 
@@ -16,6 +16,8 @@ class Evidence(TypedDict):
     certainty: str
     concept: str | None
     site: str | None
+    #: The anatomy as the report words it.
+    site_text: NotRequired[str | None]
     side: str | None
     sentence: str
 
