@@ -3,11 +3,13 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from pydicom import uid
 
 from shoken import ShokenError
+from shoken.dataset.films import Film
 from shoken.dataset.patients import assign_patients
 from shoken.dataset.studies import Study
 
@@ -125,6 +127,13 @@ def test_the_split_is_8_1_1_and_seeded():
     assert Counter(first) == pytest.approx({"train": 4000, "val": 500, "test": 500}, abs=70)
     assign_patients(studies, 1)
     assert [study.split for study in studies] != first
+
+
+def test_an_anonymisers_constant_is_not_a_patient():
+    films = [Film(Path(), patient_id="REMOVED")]
+    studies = [Study(n, {"patient_id": str(1 + n // 2)}, str(n), films=films) for n in range(100)]
+    assign_patients(studies, 0)
+    assert len({study.patient for study in studies}) == 50
 
 
 def test_patients_stay_whole_and_in_place_as_data_is_added(export):

@@ -113,10 +113,11 @@ def test_the_published_text_gives_the_labels_of_the_original(corpus):
     reports = [{key: record[key] for key in ("id", "text", "sections") if key in record} for record in corpus]
     results = prepare(LabelJob(), CLEANER, [(report, set()) for report in reports])
     assert [result.labels for result in results] == [shoken.label(report)["labels"] for report in reports]
-    assert sum(result.cleaned for result in results) > 0.95 * len(results)
-    again = [shoken.label(result.texts["findings"] + result.texts["impression"])["labels"] for result in results]
+    assert sum(result.cleaned for result in results) > 0.98 * len(results)
+    published = [f"检查所见：{r.texts['findings']}\n诊断结论：{r.texts['impression']}" for r in results]
+    again = [shoken.label(text)["labels"] for text in published]
     # The shipped model is a network, and even a changed comma can tip it.
-    assert sum(labels == result.labels for labels, result in zip(again, results, strict=True)) > 0.97 * len(results)
+    assert sum(labels == result.labels for labels, result in zip(again, results, strict=True)) > 0.98 * len(results)
 
 
 def test_a_pattern_that_would_change_the_labels_is_not_applied(tmp_path):

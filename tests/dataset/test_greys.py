@@ -10,11 +10,13 @@ import pydicom
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from PIL import Image
 from pydicom import Dataset, uid
 from pydicom.encaps import encapsulate, get_frame
 
 from shoken.dataset.dicom import UnusableError
+from shoken.dataset.encoding import encode_png
 from shoken.dataset.rendering import render
 
 needs_dcmtk = pytest.mark.skipif(not shutil.which("dcmj2pnm"), reason="DCMTK is not installed")
@@ -97,6 +99,19 @@ def test_the_files_shipped_with_pydicom_match_dcmtk(tmp_path):
             assert abs(grey(path) - reference).max() <= 1, path.name
             compared.append(path.name)
     assert len(compared) >= 10
+
+
+@needs_dcmtk
+@pytest.mark.parametrize("crop", [0, 350])
+def test_files_are_about_as_small_as_dcmtks_with_or_without_a_flat_background(crop, example, tmp_path):
+    path = example.write_film(tmp_path / "a.dcm", example.draw_chest(1400, 1200)[crop:, crop : 1200 - crop])
+    dcmtk(path, tmp_path, "+Wi", "1")
+    assert len(render(path)) < 1.1 * (tmp_path / "reference.png").stat().st_size
+
+
+@given(arrays(np.uint8, st.tuples(st.integers(1, 70), st.integers(1, 70))))
+def test_any_image_survives_encoding(pixels):
+    assert np.array_equal(imagecodecs.png_decode(encode_png(pixels)).reshape(pixels.shape), pixels)
 
 
 def test_the_window_functions_follow_their_formulas(example, tmp_path):

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from PIL import Image
 
 from shoken import ShokenError, to_png
 from shoken.batch.parallel import Execution
+from shoken.dataset.conversion import Converter, Rendering
 
 PIXELS = np.arange(600, dtype=np.uint16).reshape(30, 20) * 6
 SHIPPED = Path(pydicom.__file__).parent / "data" / "test_files"
@@ -119,6 +121,13 @@ def test_a_failed_write_ends_the_run_and_is_not_blamed_on_the_file(example, tmp_
     (tmp_path / "out/sub").touch()
     with pytest.raises(ShokenError, match="Cannot write"):
         to_png(tmp_path / "in", tmp_path / "out")
+
+
+def test_a_second_run_into_the_same_folder_is_refused(example, tmp_path):
+    path = example.write_film(tmp_path / "a.dcm", PIXELS)
+    to_png(path, tmp_path)
+    with closing(Converter(tmp_path / ".png-journal", Rendering(), None)), pytest.raises(ShokenError, match="Another"):
+        to_png(path, tmp_path)
 
 
 def test_the_command_fails_when_nothing_converts(tmp_path):

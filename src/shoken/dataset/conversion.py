@@ -50,7 +50,7 @@ class Outcome(NamedTuple):
 def require_dicom() -> None:
     """Fail before any work if the extra is missing, without the cost of importing it where only workers need it."""
     with needs_extra("dicom"):
-        for name in ("pydicom", "imagecodecs", "PIL"):
+        for name in ("pydicom", "imagecodecs", "PIL", "zlib_ng"):
             if not find_spec(name):
                 raise ModuleNotFoundError(name=name)
 

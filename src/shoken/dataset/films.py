@@ -25,6 +25,9 @@ _IDENTIFYING = {
         "AdmissionID",
         "PatientTelephoneNumbers",
         "PatientBirthDate",
+        "StudyInstanceUID",
+        "SeriesInstanceUID",
+        "SOPInstanceUID",
     ),
     "place": ("InstitutionName", "InstitutionAddress", "PatientAddress"),
 }

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 
 from shoken.dataset.patterns import shipped
 from shoken.dataset.studies import Study, plain
@@ -9,6 +10,8 @@ from shoken.dataset.studies import Study, plain
 SPLITS = ("train", "val", "test")
 #: The patient of a study that has no patient id in either system.
 UNKNOWN = "accession"
+#: An id on more studies than this, and on more than half of them, is not a patient's.
+_MOST_STUDIES = 30
 
 
 def draw(seed: int, *keys: str) -> float:
@@ -38,7 +41,13 @@ def assign_patients(studies: list[Study], seed: int) -> None:
             parents[node] = node = parents[parent]
         return node
 
-    ordered = [(study, _ids(study) or [(UNKNOWN, plain(study.accession))]) for study in in_order(studies)]
+    # An anonymiser's constant would make everybody one patient.
+    counts = Counter(pair for study in studies for pair in _ids(study))
+    constants = {pair for pair, count in counts.items() if count > max(len(studies) / 2, _MOST_STUDIES)}
+    ordered = [
+        (study, [pair for pair in _ids(study) if pair not in constants] or [(UNKNOWN, plain(study.accession))])
+        for study in in_order(studies)
+    ]
     for _, ids in ordered:
         for other in ids[1:]:
             parents[root(other)] = root(ids[0])

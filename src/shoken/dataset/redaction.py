@@ -15,6 +15,8 @@ Identifier = tuple[str, str]
 _SHORTEST_NUMBER = 4
 #: Some two-character names are also words (周围, 高峰), so only longer ones are looked for in other patients' reports.
 _SHARED_LENGTHS = (4, 3)
+#: Too long, or too much of a code, to be part of something else by chance.
+_UNMISTAKABLE = re.compile(r".{9}|[a-z]-?\d{3}")
 _HALF_WIDTH = {point: point - 0xFEE0 for point in range(0xFF10, 0xFF5B) if chr(point).isalnum()}
 
 
@@ -88,7 +90,7 @@ def _known_spans(text: str, known: Iterable[Identifier]) -> Iterator[tuple[int, 
         at = -1
         while (at := folded.text.find(spelling, at + 1)) >= 0:
             start, end = int(folded.starts[at]), int(folded.ends[at + len(spelling) - 1])
-            if len(spelling) > 8 or not _inside_word(text, start, end):
+            if _UNMISTAKABLE.search(spelling) or not _inside_word(text, start, end):
                 yield start, end, kind
 
 

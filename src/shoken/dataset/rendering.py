@@ -5,11 +5,11 @@ from pathlib import Path
 from shoken.errors import needs_extra
 
 with needs_extra("dicom"):
-    import imagecodecs
     import numpy as np
     from PIL import Image
 
     from shoken.dataset.dicom import opened
+    from shoken.dataset.encoding import encode_png
     from shoken.dataset.greys import to_grey
     from shoken.dataset.pixels import stored_pixels
 
@@ -21,6 +21,4 @@ def render(path: Path, *, size: int | None = None, exact: bool = False) -> bytes
     if size and size < max(grey.shape):
         height, width = (max(round(side * size / max(grey.shape)), 1) for side in grey.shape)
         grey = np.asarray(Image.fromarray(grey).resize((width, height), Image.Resampling.LANCZOS, reducing_gap=3))
-    # A film's noise leaves deflate no long matches to find, other than the runs of its background.
-    png = imagecodecs.PNG
-    return bytes(imagecodecs.png_encode(grey, level=1, filter=png.FILTER.UP, strategy=png.STRATEGY.RLE))
+    return encode_png(grey)
