@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 
 from fastapi import Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from shoken.formats.outputs import to_json
 
@@ -17,6 +17,15 @@ class Body(BaseModel):
     """A misspelt field is an error, since a filter dropped in silence gives a wrong answer."""
 
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_text(cls, data: object) -> object:
+        try:
+            to_json(data)
+        except TypeError:
+            raise ValueError("it holds half of a surrogate pair, or something else that is no valid JSON") from None
+        return data
 
 
 class Paged(Body):

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from fastapi import APIRouter, Response
 from pydantic import Field, create_model
 
-from shoken.store.filters import Filters
+from shoken.store.filters import CHANGES, FOLLOW_UPS, SECTIONS, SIGNS, Filters
 from shoken.store.reports import list_patients, list_reports
 from shoken.store.searching import Results, search
 from shoken.store.tracking import Lesion, track, write_lesions
@@ -14,7 +14,17 @@ from shoken.web.routes import Body, Paged, Table, answer, download
 from shoken.web.settings import Served
 
 router = APIRouter(tags=["Findings"])
-_CONDITIONS: dict[str, Any] = {field.name: (field.type, None) for field in fields(Filters)}
+_WORDS = {
+    "side": ("left", "right", "both"),
+    "certainty": SIGNS,
+    "change": CHANGES,
+    "section": SECTIONS,
+    "follow_up": FOLLOW_UPS,
+}
+_CONDITIONS: dict[str, Any] = {
+    field.name: (field.type, Field(None, description=", ".join(f"`{word}`" for word in _WORDS.get(field.name, ()))))
+    for field in fields(Filters)
+}
 SearchFilters = create_model("Filters", __base__=Body, __doc__=Filters.__doc__, **_CONDITIONS)
 
 

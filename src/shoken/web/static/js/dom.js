@@ -44,3 +44,16 @@ export function latestOnly() {
     return new Promise((resolve, reject) => promise.then(unless(resolve), unless(reject)));
   };
 }
+
+let pressed = null;
+addEventListener("pointerdown", (event) => {
+  if (event.button) return;
+  pressed ??= new Promise((resolve) => {
+    const ended = new AbortController();
+    const release = () => (ended.abort(), (pressed = null), setTimeout(resolve));
+    for (const type of ["pointerup", "pointercancel", "blur"]) addEventListener(type, release, { signal: ended.signal });
+  });
+});
+
+/** Drawing again between a press and its release would lose the click or the drag. */
+export const buttonReleased = () => pressed;

@@ -17,7 +17,10 @@ const VIEWS = { paste: pasteView, search: searchView, timeline: timelineView, re
 const TABS = ["paste", "search", "timeline", "reports"];
 const NEEDS_DATABASE = ["search", "timeline", "reports", "report"];
 const [top, main, foot] = ["top", "view", "foot"].map((id) => document.getElementById(id));
+history.scrollRestoration = "manual";
 const latest = latestOnly();
+/** How far each view was scrolled, for the way back from a report. */
+const scrolled = new Map();
 let conceptsLanguage, shown;
 
 async function takeSecret() {
@@ -66,11 +69,11 @@ async function show() {
   const [name, view] = await latest(build().catch(failed));
   drawFrame(name);
   fill(main, (shown = view));
-  scrollTo(0, 0);
+  scrollTo(0, name === "report" ? 0 : (scrolled.get(location.hash) ?? 0));
   view.onshown?.();
 }
 
-addEventListener("hashchange", show);
+addEventListener("hashchange", (event) => (scrolled.set(new URL(event.oldURL).hash, scrollY), show()));
 addEventListener("keydown", (event) => event.isComposing || shown?.onkey?.(event));
 addEventListener("beforeunload", (event) => [...state.drafts.values()].some((draft) => draft.changed) && event.preventDefault());
 // A file dropped beside its target would replace the page.

@@ -28,7 +28,7 @@ export function tabs(options, chosen, onchoose) {
 
 export function downloads(save, title = t("download")) {
   const formats = Object.entries({ xlsx: "Excel", csv: "CSV" });
-  return h("div.downloads", h("span.faint", title), formats.map(([format, name]) => button(name, () => save(format))));
+  return h("div.downloads", h("span.faint", title), formats.map(([format, name]) => button([h("span.faint", { "aria-hidden": true }, "↓"), name], () => save(format))));
 }
 
 /** A table from [heading, cell of a row] pairs, without the columns that are empty throughout. */
@@ -38,8 +38,8 @@ export function table(columns, rows) {
   const follow = (event) => {
     if (!event.target.closest("a") && getSelection().isCollapsed) event.currentTarget.querySelector("a")?.click();
   };
-  const head = h("tr", used.map((x) => h("th", { class: columns[x][0] }, t(`column.${columns[x][0]}`))));
-  const lines = cells.map((line) => h("tr", { onclick: follow }, used.map((x) => h("td", { class: columns[x][0] }, line[x]))));
+  const head = h("tr", used.map((x) => h("th", t(`column.${columns[x][0]}`))));
+  const lines = cells.map((line) => h("tr", { onclick: follow }, used.map((x) => h("td", { "data-column": columns[x][0] }, line[x]))));
   return h("div.scroll", h("table.rows", h("thead", head), h("tbody", lines)));
 }
 

@@ -1,7 +1,7 @@
 // Correcting a stored report. The server works out the findings and labels again after each change.
 
 import { post } from "../api.js";
-import { fill, h, latestOnly, refill } from "../dom.js";
+import { buttonReleased, fill, h, latestOnly, refill } from "../dom.js";
 import { t } from "../i18n.js";
 import { findingList } from "./findings.js";
 import { actionOf, inspector } from "./inspector.js";
@@ -51,7 +51,7 @@ export function editor(report, draft, onchange) {
     text.reveal();
     if (previewed === draft.marks) return;
     previewed = draft.marks;
-    preview = await latest(post(`/reports/${report.report_key}/preview`, annotationOf(previewed)));
+    preview = await latest(post(`/reports/${report.report_key}/preview`, annotationOf(previewed)).finally(buttonReleased));
     draw();
   }
 

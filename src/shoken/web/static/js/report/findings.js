@@ -4,9 +4,9 @@ import { h } from "../dom.js";
 import { language, millimetres, t } from "../i18n.js";
 import { conceptName } from "../state.js";
 import { badge, button, empty } from "../widgets.js";
-import { classOf, marksOf } from "./marks.js";
+import { CERTAINTIES, classOf, marksOf } from "./marks.js";
 
-const GROUPS = ["findings", "impression", "denied"];
+const BRANCHES = ["segment", "measurement_result", "quantity", "characteristics", "temporal_change", "diagnosis"];
 const groupOf = (graph) => (["absent", "no_other"].includes(graph.certainty) && graph.change !== "resolved" ? "denied" : graph.section);
 
 export const certaintyBadge = (certainty) => certainty && certainty !== "present" && badge(certainty, t(`certainty.${certainty}`));
@@ -28,9 +28,12 @@ function graphOf(record, graph) {
   const marks = marksOf(record).filter(({ id }) => graph.entities.includes(id));
   const node = (mark) => h("mark", { class: classOf(mark), lang: record.language }, record.entities[mark.id].text);
   const sources = (target) => marks.filter(({ targets }) => targets.includes(target.id));
-  const chain = (mark) => [sources(mark).map((source) => [chain(source), h("span.faint", "›")]), node(mark)];
+  const chain = (mark) => [sources(mark).map((source) => [chain(source), h("span.faint", "›")]), node(mark), certaintyBadge(CERTAINTIES[mark.sign])];
   const root = marks.find(({ id }) => id === graph.entities[0]);
-  const branches = sources(root).map((mark) => h("li", h("span.relation", t(`type.${mark.label}`)), h("span.chain", chain(mark))));
+  const branches = BRANCHES.flatMap((label) => {
+    const chains = sources(root).filter((mark) => mark.label === label).map((mark) => h("span.chain", chain(mark)));
+    return chains.length ? h("li", h("span.relation", t(`type.${label}`)), h("span.chains", chains)) : [];
+  });
   const concepts = [graph.concept, graph.site].filter(Boolean).map(conceptName);
   return h(
     "div.detail",
@@ -54,14 +57,17 @@ function item(record, graph, index, chosen, onchoose) {
 }
 
 export function findingList(record, chosen, onchoose) {
-  const items = Object.fromEntries(GROUPS.map((name) => [name, []]));
+  const items = { findings: [], impression: [], denied: [] };
   record.findings?.forEach((graph, index) => items[groupOf(graph)].push(item(record, graph, index, graph === chosen, onchoose)));
   const remarks = (record.remarks ?? []).filter(({ label }) => ["advice", "unassessable"].includes(label));
   const remark = ({ label, text }) => h("li", badge(label, t(`type.${label}`)), h("span", { lang: record.language }, text));
+  const group = (name) => items[name].length > 0 && [h("h3", t(`section.${name}`)), h("ul.graphs", items[name])];
   return h(
     "section.card.findings",
-    GROUPS.map((name) => items[name].length > 0 && [h("h3", t(`section.${name}`)), h("ul.graphs", items[name])]),
+    group("findings"),
+    group("impression"),
     !record.findings?.length && empty(t("findings.none")),
     remarks.length > 0 && h("ul.remarks", remarks.map(remark)),
+    group("denied"),
   );
 }

@@ -54,7 +54,7 @@ export function inspector(draft, language, act) {
     h(
       "div.selection",
       { "aria-live": "polite" },
-      span && quote(source ?? mark ?? span),
+      span && quote(source ?? mark ?? { start: span.start, end: span.end }),
       hint && h("span", { class: source ? "prompt" : "faint" }, t(hint)),
       mark && !source && control(t("edit.delete"), () => draft.remove(), { key: "Del", class: "end" }),
     ),

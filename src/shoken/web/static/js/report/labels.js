@@ -5,16 +5,16 @@ import { labelName, t } from "../i18n.js";
 import { button, empty } from "../widgets.js";
 import { certaintyBadge } from "./findings.js";
 
-const CHOICES = { definite: "present", suspected: "suspected", negative: "absent" };
+const CHOICES = ["definite", "suspected", "negative"];
 const quoted = (evidence = []) => [...new Set(evidence.map(({ text }) => text))].join(" / ");
 
 /** `names` maps each label of the scheme to its English name. */
 export function labelList(record, names) {
   if (!record.labels || record.status !== "ok") return null;
   const line = (name, certainty, evidence) =>
-    h("li", h("span.name", h("b", name), certaintyBadge(certainty)), h("span.faint", { lang: record.language }, quoted(evidence)));
+    h("li", h("span.name", h("b", name), certainty === "suspected" && certaintyBadge(certainty)), h("span.faint", { lang: record.language }, quoted(evidence)));
   const lines = [
-    record.labels.map((name) => line(labelName(name, names[name]), CHOICES[record.certainty?.[name]], record.evidence?.[name])),
+    record.labels.map((name) => line(labelName(name, names[name]), record.certainty?.[name], record.evidence?.[name])),
     ["outside_scheme", "doubts"].map((kind) => record[kind]?.length > 0 && line(t(`labels.${kind}`), null, record[kind])),
   ].flat().filter(Boolean);
   return h("section.card.labels", h("h3", t("labels"), h("small", record.scheme)), lines.length ? h("ul", lines) : empty(t("labels.none")));
@@ -27,12 +27,12 @@ export function labelSwitches(scheme, given, onchange) {
     onchange(Object.fromEntries([...Object.entries(given).filter(stays), ...(choice === "negative" ? [] : [[name, choice]])]));
   }
   const line = ([name, english]) => {
-    const option = ([choice, certainty]) => {
-      const attributes = { class: certainty, "aria-pressed": (given[name] ?? "negative") === choice, "data-focus": `${name}-${choice}` };
-      return button(t(`certainty.${certainty}`), () => set(name, choice), attributes);
+    const option = (choice) => {
+      const attributes = { class: choice, "aria-pressed": (given[name] ?? "negative") === choice, "data-focus": `${name}-${choice}` };
+      return button(t(`labels.${choice}`), () => set(name, choice), attributes);
     };
     const title = labelName(name, english);
-    return h("li", h(name in given ? "b" : "span", title), h("div.tabs", { role: "group", "aria-label": title }, Object.entries(CHOICES).map(option)));
+    return h("li", h(name in given ? "b" : "span", title), h("div.tabs", { role: "group", "aria-label": title }, CHOICES.map(option)));
   };
   return h("ul.switches", Object.entries(scheme.labels).map(line));
 }

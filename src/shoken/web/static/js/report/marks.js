@@ -3,11 +3,12 @@
 
 import { state } from "../state.js";
 
+export const CERTAINTIES = { "-": "absent", "?": "suspected" };
 const SENTENCE_END = /[。｡！？\n]/;
 
 export const isRemark = (label) => state.about.remarks.includes(label);
 export const isSigned = (label) => state.about.signed.includes(label);
-export const classOf = (mark) => `${mark.label} ${{ "-": "absent", "?": "suspected" }[mark.sign] ?? ""}`;
+export const classOf = (mark) => `${mark.label} ${CERTAINTIES[mark.sign] ?? ""}`;
 const inOrder = (marks) => [...marks].sort((a, b) => a.start - b.start);
 const mayPoint = (from, to) => state.about.links.some(([a, b]) => a === from.label && b === to.label);
 
@@ -74,15 +75,19 @@ export function withMark(marks, { start, end }, label, characters) {
   const sign = isSigned(label) ? old?.sign || "+" : "";
   const all = pruned(inOrder([...marks.filter((mark) => !covered.includes(mark)), { id, label, start, end, sign, targets: old?.targets ?? [] }]));
   const made = all.find((mark) => mark.id === id);
-  const target = !made.targets.length && nearestTarget(all, made, characters);
-  return target ? withLinkToggled(all, made, target) : all;
+  // The new mark gets a link, and so does a loose attribute that was waiting for it.
+  return all.map((mark) => {
+    const loose = !mark.targets.length && (mark === made || !isRemark(mark.label));
+    const target = loose && nearestTarget(all, mark, characters);
+    return target && [mark, target].includes(made) ? { ...mark, targets: [target.id] } : mark;
+  });
 }
 
-/** A first guess for a new attribute: the nearest in its sentence, or else the last before it. */
+/** A first guess: the nearest in its sentence. A diagnosis or advice often has a sentence to itself, after its finding. */
 function nearestTarget(marks, mark, characters) {
   const candidates = marks.filter((other) => other.label !== "segment" && mayPoint(mark, other));
   const between = (other) => characters.slice(Math.min(mark.end, other.end), Math.max(mark.start, other.start)).join("");
   const before = candidates.findLast((other) => other.start < mark.start);
   const near = [candidates.find((other) => other.start > mark.start), before].filter((other) => other && !SENTENCE_END.test(between(other)));
-  return near.sort((a, b) => between(a).length - between(b).length)[0] ?? before;
+  return near.sort((a, b) => between(a).length - between(b).length)[0] ?? (["diagnosis", "advice"].includes(mark.label) ? before : null);
 }

@@ -35,14 +35,14 @@ export function reader(record, labelNames, entity) {
     const { lit, links } = lighting(record, graph, marks);
     text.show({ marks, links, classOf: (mark) => (lit.includes(mark) ? "lit" : "") });
     const onchoose = (next) => choose(next === graph ? null : next, text);
-    refill(side, labelList(record, labelNames), statusNote(record) || findingList(record, graph, onchoose));
+    refill(side, statusNote(record) || findingList(record, graph, onchoose));
     if (other === text) text.reveal();
     if (other === side) side.querySelector(".detail")?.parentElement.scrollIntoView({ block: "nearest" });
   }
 
   const graphs = record.findings ?? [];
   choose(graphs.find(({ entities }) => entities[0] === entity) ?? graphs.find(({ certainty }) => ["present", "suspected"].includes(certainty)));
-  const element = h("div.report", h("section.card.text", text.element, legend()), side);
+  const element = h("div.report", h("div", h("section.card.text", text.element, legend()), labelList(record, labelNames)), side);
   element.reveal = text.reveal;
   return element;
 }

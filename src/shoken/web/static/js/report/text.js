@@ -4,6 +4,7 @@ import { fill, h, svg } from "../dom.js";
 import { t } from "../i18n.js";
 import { classOf } from "./marks.js";
 
+const HEADING = /^\s*(?:[【\[［<＜〈《■●◆#＃]|[^\s。，、]{2,10}[:：\r\n])/;
 const LEGEND = ["finding", "segment", "measurement_result", "characteristics", "temporal_change", "diagnosis"];
 
 export function legend() {
@@ -63,10 +64,10 @@ export function createText(record, onpick) {
     let at = 0;
     for (const section of record.sections ?? []) {
       // Sections that came as columns have no heading in the text, so they are given one.
-      const bare = record.sections.length > 1 && !characters.slice(at, section.start).join("").trim();
+      const bare = record.sections.length > 1 && !HEADING.test(characters.slice(at, section.start + 20).join(""));
       const end = shown.marks.reduce((last, mark) => (mark.start < section.end ? Math.max(last, mark.end) : last), section.end);
       const attributes = { class: section.label, "data-heading": bare && t(`section.${section.label}`) };
-      parts.push(h("span", { class: bare ? "gap" : "heading" }, marked(at, section.start)));
+      parts.push(h("span", { class: bare && "gap" }, marked(at, section.start)));
       parts.push(h("span.section", attributes, marked(Math.max(at, section.start), end)));
       at = end;
     }

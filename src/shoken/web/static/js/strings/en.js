@@ -73,6 +73,9 @@ export default {
   "concepts.none": "No matching concept",
 
   "labels": "Labels",
+  "labels.definite": "Positive",
+  "labels.suspected": "Suspected",
+  "labels.negative": "Negative",
   "labels.none": "No label is positive.",
   "labels.outside_scheme": "Outside the scheme",
   "labels.doubts": "Why it is not called normal",

@@ -73,6 +73,9 @@ export default {
   "concepts.none": "対応する標準用語はありません",
 
   "labels": "ラベル",
+  "labels.definite": "陽性",
+  "labels.suspected": "疑い",
+  "labels.negative": "陰性",
   "labels.none": "陽性のラベルはありません。",
   "labels.outside_scheme": "ラベル対象外の異常",
   "labels.doubts": "正常と判定しなかった理由",

@@ -73,6 +73,9 @@ export default {
   "concepts.none": "没有对应的标准术语",
 
   "labels": "标签",
+  "labels.definite": "阳性",
+  "labels.suspected": "可疑",
+  "labels.negative": "阴性",
   "labels.none": "没有阳性标签。",
   "labels.outside_scheme": "标签以外的异常",
   "labels.doubts": "未判为正常的原因",

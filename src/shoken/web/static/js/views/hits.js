@@ -1,10 +1,10 @@
 // What a search found.
 
 import { h } from "../dom.js";
-import { language, millimetres, t } from "../i18n.js";
+import { millimetres, t } from "../i18n.js";
 import { certaintyBadge, changeBadge, sizeOf } from "../report/findings.js";
 import { languageOf, sentence } from "../report/sentence.js";
-import { conceptName } from "../state.js";
+import { addedName, conceptName } from "../state.js";
 import { badge, button, empty, note, reportLink, table } from "../widgets.js";
 import { timelineLink } from "./timeline.js";
 
@@ -13,7 +13,7 @@ function finding(row) {
   const own = { lang: languageOf(row.sentence) };
   const corrected = row.model === "correction" && badge("corrected", t("review.corrected"));
   const diagnoses = row.diagnoses?.replace(/ \((suspected|absent|no_other)\)/g, (_, certainty) => ` (${t(`certainty.${certainty}`)})`);
-  const more = [language !== own.lang && conceptName(row.concept), diagnoses].filter(Boolean).join(" · ");
+  const more = [addedName(row), diagnoses].filter(Boolean).join(" · ");
   return [h("span.name", h("span.site", own, row.site_text), h("b", own, row.finding), certaintyBadge(row.certainty), corrected), more && h("small.faint", more)];
 }
 

@@ -115,5 +115,5 @@ export async function searchView() {
     h("div.actions", h("span.faint", t("examples")), examples, button(t("clear"), () => ask({}), { class: "quiet" })),
   );
   await run();
-  return Object.assign(h("div", form, results), { onshown: () => form.elements.finding.focus() });
+  return Object.assign(h("div", form, results), { onshown: () => form.elements.finding.focus({ preventScroll: true }) });
 }

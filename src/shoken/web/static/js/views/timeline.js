@@ -2,9 +2,9 @@
 
 import { download, get, post } from "../api.js";
 import { fill, h, latestOnly, refill } from "../dom.js";
-import { language, millimetres, t } from "../i18n.js";
+import { millimetres, t } from "../i18n.js";
 import { sentence } from "../report/sentence.js";
-import { conceptName, entryOf, reportAddress, state } from "../state.js";
+import { addedName, entryOf, reportAddress, state } from "../state.js";
 import { PAGE, badge, button, downloads, empty, input, note, reportLink, table } from "../widgets.js";
 import { chart, colourOf } from "./chart.js";
 
@@ -28,13 +28,16 @@ function grid(lesions, studies, chosen, choose) {
   const days = [...new Map(studies.map((study) => [study.date, study])).values()];
   const heading = (study) => h("th", h("a", { href: reportAddress(entryOf(study)) }, study.date), h("small", study.modality));
   function cell(lesion, { date }) {
-    const point = (point) => h("a", { href: reportAddress(entryOf(point)), title: point.sentence }, h("b", millimetres(point.size_mm)), statusBadge(point.status));
+    const point = (point) => {
+      const status = (point.status !== "seen" || point.size_mm == null) && statusBadge(point.status);
+      return h("a", { href: reportAddress(entryOf(point)), title: point.sentence }, h("b", millimetres(point.size_mm)), status);
+    };
     const silent = lesion.not_mentioned.includes(date) && h("small.faint", t("lesion.not_mentioned"));
     return h("td", lesion.points.filter((own) => own.date === date).map(point), silent);
   }
   function row(lesion) {
     const more = [
-      language === "en" && conceptName(lesion.concept),
+      addedName(lesion),
       lesion.doubling_days && t("doubling", Math.round(lesion.doubling_days)),
       lesion.ambiguous && t("candidates", lesion.candidates.join(", ")),
       lesion.status === "not_assessable" && t("lesion.not_assessable"),
