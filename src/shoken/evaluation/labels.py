@@ -14,6 +14,8 @@ from shoken.schema.records import Record
 
 Pairs = Sequence[tuple[Record, Record]]
 
+#: Anything longer may be report text in the wrong column, and is not quoted.
+_LONGEST_NAME = 12
 _AVERAGED = ("precision", "recall", "f1", "kappa")
 
 
@@ -78,8 +80,9 @@ def _check(records: Sequence[Record], scheme: Scheme) -> None:
         if "labels" not in record:
             raise ShokenError(f"Report {record['id']} has no labels to score.")
         if unknown := [name for name in record["labels"] if name not in scheme.names]:
+            shown = f"the label {unknown[0]!r}" if len(str(unknown[0])) <= _LONGEST_NAME else "a label"
             raise ShokenError(
-                f'Report {record["id"]} has the label "{unknown[0]}", which the scheme {scheme.name} lacks. '
+                f"Report {record['id']} has {shown}, which the scheme {scheme.name} lacks. "
                 f"Its labels are {', '.join(scheme.names)}; --scheme names another."
             )
 
