@@ -3,16 +3,20 @@
 import asyncio
 import re
 import socket
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+import uvicorn
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import shoken
 from shoken.cli import main
 from shoken.schema.records import LABELS
+from shoken.web import server as module
 from shoken.web.guard import MAX_BYTES, Guard
 from shoken.web.routes.structuring import MAX_REPORTS
 
@@ -45,12 +49,6 @@ def test_foreign_hosts_and_origins_are_refused(server, path):
 
 
 def test_the_browser_is_opened_with_a_ticket_that_works_once(monkeypatch, visit):
-    import threading
-
-    import uvicorn
-
-    from shoken.web import server as module
-
     links, made, ready = [], [], threading.Event()
     run = uvicorn.Server.run
     monkeypatch.setattr(module, "_open_window", lambda link: (links.append(link), ready.set()))
@@ -61,7 +59,7 @@ def test_the_browser_is_opened_with_a_ticket_that_works_once(monkeypatch, visit)
     thread = threading.Thread(target=module.serve, args=[None, module.StructureJob()], kwargs={"port": 0}, daemon=True)
     thread.start()
     assert ready.wait(60)
-    own = type("Served", (), {"address": links[0].split("#")[0], "token": token, "link": links[0]})
+    own = SimpleNamespace(address=links[0].split("#")[0], token=token, link=links[0])
     try:
         assert token not in own.link
         assert visit(own).locator("textarea").count() == 1
@@ -155,6 +153,13 @@ def test_adding_a_report_never_replaces_one(server, db):
     assert server.post("/reports", {"report": {"id": "A1", "text": TEXT}}).status == 400
     assert "結節" in shoken.get_report(db, 1)["record"]["text"]
     assert [server.post("/reports", {"report": TEXT}).json["report_key"] for _ in range(2)] == [6, 6]
+
+
+def test_a_report_that_got_no_result_can_be_marked(server, db):
+    shoken.load(db, [shoken.structure("GGN 8mm in the right lung.")])
+    marks = {"entities": [{"label": "finding", "start": 0, "end": 3, "factuality": "positive"}]}
+    assert server.post("/reports/6/preview", marks).json["findings"][0]["text"] == "GGN"
+    assert server.request("PUT", "/api/reports/6/correction", {"annotation": marks}).json["record"]["status"] == "ok"
 
 
 def test_one_id_at_two_facilities_is_two_patients(server, db, record):

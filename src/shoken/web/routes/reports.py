@@ -9,13 +9,15 @@ from shoken.errors import ShokenError
 from shoken.schema.records import Record
 from shoken.store.corrections import correct, withdraw_correction
 from shoken.store.loading import load
-from shoken.store.reports import get_report, list_reports, revision_of
+from shoken.store.reports import get_report, list_reports
+from shoken.store.versions import digest
 from shoken.web.drafts import Annotation, preview
 from shoken.web.routes import Body, Paged, answer
 from shoken.web.routes.structuring import Reports, structured
 from shoken.web.settings import Served
 
 router = APIRouter(prefix="/reports", tags=["Reports and corrections"])
+_CONTENT = ("text", "patient_id", "date")
 
 
 class Listing(Paged):
@@ -55,13 +57,13 @@ def add_report(body: Addition, served: Served) -> Response:
     if record["status"] != "ok":
         raise ShokenError(f"The report was not stored: {record['reason']}.")
     if record.pop("id_generated", False):
-        record["id"] = f"added-{int(revision_of(record)) % 2**48:012x}"
+        record["id"] = f"added-{digest(*map(record.get, _CONTENT)) % 2**48:012x}"
     same: dict[str, Any] = {"report_id": record["id"], "facility": record.get("facility", "")}
     if not list_reports(database, **same):
         load(database, [cast(Record, record)], vocabulary=served.job.vocabulary)
     for row in list_reports(database, **same):
         stored = get_report(database, row["report_key"])
-        if all(stored["record"].get(name) == record.get(name) for name in ("text", "patient_id")):
+        if all(stored["record"].get(name) == record.get(name) for name in _CONTENT):
             return answer(stored)
     raise ShokenError("The database holds another report with this id, or keeps this one out. Use shoken structure.")
 

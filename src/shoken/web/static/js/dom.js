@@ -1,7 +1,5 @@
 // Elements are built only here, and strings only ever become text nodes.
 
-const kept = (children) => children.flat(Infinity).filter((child) => child || child === 0);
-
 function build(create, name, attributes, children) {
   const [tag, ...classes] = name.split(".");
   const element = create(tag);
@@ -17,14 +15,15 @@ function build(create, name, attributes, children) {
 }
 
 /** h("a.big", { href }, child, ...). The attributes may be left out, and children that are false or null are. */
-export const h = (name, attributes, ...children) => build((tag) => document.createElement(tag), name, attributes, children);
+export const h = (name, attributes, ...children) =>
+  build((tag) => document.createElement(tag), name, attributes, children);
 
 export const svg = (name, attributes, ...children) =>
   build((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag), name, attributes, children);
 
 export function fill(element, ...children) {
   element.replaceChildren();
-  for (const child of kept(children)) element.append(child);
+  for (const child of children.flat(Infinity)) if (child || child === 0) element.append(child);
   return element;
 }
 
@@ -51,7 +50,8 @@ addEventListener("pointerdown", (event) => {
   pressed ??= new Promise((resolve) => {
     const ended = new AbortController();
     const release = () => (ended.abort(), (pressed = null), setTimeout(resolve));
-    for (const type of ["pointerup", "pointercancel", "blur"]) addEventListener(type, release, { signal: ended.signal });
+    for (const type of ["pointerup", "pointercancel", "blur"])
+      addEventListener(type, release, { signal: ended.signal });
   });
 });
 

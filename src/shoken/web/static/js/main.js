@@ -13,7 +13,14 @@ import { timelineView } from "./views/timeline.js";
 import { noDatabaseView, signInView } from "./views/waiting.js";
 import { errorNote, select, toast } from "./widgets.js";
 
-const VIEWS = { paste: pasteView, search: searchView, timeline: timelineView, reports: reportsView, report: reportView, api: apiView };
+const VIEWS = {
+  paste: pasteView,
+  search: searchView,
+  timeline: timelineView,
+  reports: reportsView,
+  report: reportView,
+  api: apiView,
+};
 const TABS = ["paste", "search", "timeline", "reports"];
 const NEEDS_DATABASE = ["search", "timeline", "reports", "report"];
 const [top, main, foot] = ["top", "view", "foot"].map((id) => document.getElementById(id));
@@ -34,13 +41,17 @@ function drawFrame(name) {
   document.documentElement.lang = language;
   const current = name === "report" ? state.queue.from.split("/")[1] : name;
   const link = (tab) => h("a", { href: `#/${tab}`, "aria-current": tab === current && "page" }, t(`tab.${tab}`));
-  const unsaved = [...state.drafts].filter(([key, draft]) => draft.changed && location.hash.split("/")[2] !== String(key));
+  const unsaved = [...state.drafts].filter(
+    ([key, draft]) => draft.changed && location.hash.split("/")[2] !== String(key),
+  );
   const onchange = (event) => (setLanguage(event.target.value), show());
   fill(
     top,
     h("a.brand", { href: "#/" }, h("img", { src: "/icon.svg", alt: "" }), "shoken"),
     h("nav", TABS.map(link)),
-    unsaved.map(([key, draft]) => h("a.badge.suspected", { href: reportAddress({ key }) }, t("unsaved.report", draft.id))),
+    unsaved.map(([key, draft]) =>
+      h("a.badge.suspected", { href: reportAddress({ key }) }, t("unsaved.report", draft.id)),
+    ),
     h("span.faint.database", state.about?.database),
     select(Object.entries(LANGUAGES), language, { onchange, "aria-label": t("language") }),
   );
@@ -57,7 +68,11 @@ async function build() {
     // The shipped names come at once; the database's own may have to wait for a load.
     const path = `/concepts?language=${language}`;
     [state.concepts, conceptsLanguage] = [await get(path), language];
-    if (database) get(`${path}&stored=true`).then((all) => path.endsWith(language) && (state.concepts = all), () => {});
+    if (database)
+      get(`${path}&stored=true`).then(
+        (all) => path.endsWith(language) && (state.concepts = all),
+        () => {},
+      );
   }
   const name = Object.hasOwn(VIEWS, asked) ? asked : database ? "search" : "paste";
   if (!database && NEEDS_DATABASE.includes(name)) return [name, noDatabaseView()];
@@ -75,9 +90,13 @@ async function show() {
 
 addEventListener("hashchange", (event) => (scrolled.set(new URL(event.oldURL).hash, scrollY), show()));
 addEventListener("keydown", (event) => event.isComposing || shown?.onkey?.(event));
-addEventListener("beforeunload", (event) => [...state.drafts.values()].some((draft) => draft.changed) && event.preventDefault());
+addEventListener(
+  "beforeunload",
+  (event) => [...state.drafts.values()].some((draft) => draft.changed) && event.preventDefault(),
+);
 // A file dropped beside its target would replace the page.
-for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+for (const type of ["dragover", "drop"])
+  addEventListener(type, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
   if (event.reason.code === "token") fill(main, (shown = signInView(show)));

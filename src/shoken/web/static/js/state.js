@@ -13,6 +13,7 @@ export const state = {
 
 export const conceptName = (id) => (id ? (state.concepts[id]?.name ?? id.replaceAll("_", " ")) : "");
 /** The concept's name, where it says more than the report's own words. */
-export const addedName = ({ concept, site_text, finding }) => (`${site_text}${finding}`.includes(conceptName(concept)) ? "" : conceptName(concept));
+export const addedName = ({ concept, site_text, finding }) =>
+  `${site_text}${finding}`.includes(conceptName(concept)) ? "" : conceptName(concept);
 export const reportAddress = ({ key, number }) => `#/report/${key}${number ? `/${number}` : ""}`;
 export const entryOf = (row) => ({ key: row.report_key, number: row.number });

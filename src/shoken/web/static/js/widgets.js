@@ -18,17 +18,26 @@ export const empty = (text) => h("p.empty", text);
 
 /** `options` are [value, text] pairs. */
 export function select(options, chosen, attributes) {
-  return h("select", attributes, options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
+  return h(
+    "select",
+    attributes,
+    options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+  );
 }
 
 export function tabs(options, chosen, onchoose) {
-  const tab = ([value, text]) => button(text, () => onchoose(value), { "aria-pressed": value === chosen, "data-focus": `tab-${value}` });
+  const tab = ([value, text]) =>
+    button(text, () => onchoose(value), { "aria-pressed": value === chosen, "data-focus": `tab-${value}` });
   return h("div.tabs", { role: "group" }, options.map(tab));
 }
 
 export function downloads(save, title = t("download")) {
   const formats = Object.entries({ xlsx: "Excel", csv: "CSV" });
-  return h("div.downloads", h("span.faint", title), formats.map(([format, name]) => button([h("span.faint", { "aria-hidden": true }, "↓"), name], () => save(format))));
+  return h(
+    "div.downloads",
+    h("span.faint", title),
+    formats.map(([format, name]) => button([h("span.faint", { "aria-hidden": true }, "↓"), name], () => save(format))),
+  );
 }
 
 /** A table from [heading, cell of a row] pairs, without the columns that are empty throughout. */
@@ -38,8 +47,17 @@ export function table(columns, rows) {
   const follow = (event) => {
     if (!event.target.closest("a") && getSelection().isCollapsed) event.currentTarget.querySelector("a")?.click();
   };
-  const head = h("tr", used.map((x) => h("th", t(`column.${columns[x][0]}`))));
-  const lines = cells.map((line) => h("tr", { onclick: follow }, used.map((x) => h("td", { "data-column": columns[x][0] }, line[x]))));
+  const head = h(
+    "tr",
+    used.map((x) => h("th", t(`column.${columns[x][0]}`))),
+  );
+  const lines = cells.map((line) =>
+    h(
+      "tr",
+      { onclick: follow },
+      used.map((x) => h("td", { "data-column": columns[x][0] }, line[x])),
+    ),
+  );
   return h("div.scroll", h("table.rows", h("thead", head), h("tbody", lines)));
 }
 

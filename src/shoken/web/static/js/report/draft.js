@@ -1,6 +1,16 @@
 // A correction while it is being made: its marks and labels, the selection, and the way back.
 
-import { annotationOf, changed, isSigned, marksOf, orient, orphans, withLinkToggled, withMark, without } from "./marks.js";
+import {
+  annotationOf,
+  changed,
+  isSigned,
+  marksOf,
+  orient,
+  orphans,
+  withLinkToggled,
+  withMark,
+  without,
+} from "./marks.js";
 
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
@@ -19,19 +29,41 @@ export class Draft {
     this.now = this.first = { marks: marksOf(record), labels: null };
   }
 
-  get marks() { return this.now.marks; }
-  get mark() { return this.marks.find(({ start, end }) => start === this.span?.start && end === this.span.end); }
-  get source() { return this.marks.find(({ id }) => id === this.linking); }
-  get orphans() { return orphans(this.marks); }
-  get marksChanged() { return !same(annotationOf(this.marks), annotationOf(this.first.marks)); }
-  get changed() { return this.now.labels !== null || this.marksChanged; }
+  get marks() {
+    return this.now.marks;
+  }
+  get mark() {
+    return this.marks.find(({ start, end }) => start === this.span?.start && end === this.span.end);
+  }
+  get source() {
+    return this.marks.find(({ id }) => id === this.linking);
+  }
+  get orphans() {
+    return orphans(this.marks);
+  }
+  get marksChanged() {
+    return !same(annotationOf(this.marks), annotationOf(this.first.marks));
+  }
+  get changed() {
+    return this.now.labels !== null || this.marksChanged;
+  }
   /** Nothing in the history is a finding. */
-  get markable() { return !!this.span && !!this.textOf(this.span).trim() && !this.inHistory(this.span); }
+  get markable() {
+    return !!this.span && !!this.textOf(this.span).trim() && !this.inHistory(this.span);
+  }
 
-  textOf({ start, end }) { return this.characters.slice(start, end).join(""); }
-  inHistory({ start, end }) { return this.history.some((section) => section.start < end && start < section.end); }
-  canLink(mark) { return !!orient(this.marks, this.source, mark); }
-  markAt(offset) { return this.marks.find(({ start, end }) => start <= offset && offset < end); }
+  textOf({ start, end }) {
+    return this.characters.slice(start, end).join("");
+  }
+  inHistory({ start, end }) {
+    return this.history.some((section) => section.start < end && start < section.end);
+  }
+  canLink(mark) {
+    return !!orient(this.marks, this.source, mark);
+  }
+  markAt(offset) {
+    return this.marks.find(({ start, end }) => start <= offset && offset < end);
+  }
 
   commit(change) {
     this.past.push(this.now);
@@ -44,18 +76,26 @@ export class Draft {
     [this.now, this.linking] = [from.pop(), null];
   }
 
-  undo() { this.travel(this.past, this.future); }
-  redo() { this.travel(this.future, this.past); }
+  undo() {
+    this.travel(this.past, this.future);
+  }
+  redo() {
+    this.travel(this.future, this.past);
+  }
 
   setLabel(label) {
     if (!this.markable || this.mark?.label === label) return;
     const text = this.textOf(this.span);
-    this.span = { start: this.span.start + text.length - text.trimStart().length, end: this.span.end - text.length + text.trimEnd().length };
+    this.span = {
+      start: this.span.start + text.length - text.trimStart().length,
+      end: this.span.end - text.length + text.trimEnd().length,
+    };
     this.commit({ marks: withMark(this.marks, this.span, label, this.characters) });
   }
 
   setSign(sign) {
-    if (isSigned(this.mark?.label) && this.mark.sign !== sign) this.commit({ marks: changed(this.marks, this.mark, { sign }) });
+    if (isSigned(this.mark?.label) && this.mark.sign !== sign)
+      this.commit({ marks: changed(this.marks, this.mark, { sign }) });
   }
 
   remove(marks = [this.mark]) {
@@ -82,7 +122,11 @@ export class Draft {
     const span = { start: this.span.start, end: this.span.end, [edge]: this.span[edge] + step };
     if (span.start < 0 || span.start >= span.end || span.end > this.characters.length) return;
     if (mark) {
-      if (this.inHistory(span) || this.marks.some((other) => other !== mark && other.start < span.end && span.start < other.end)) return;
+      if (
+        this.inHistory(span) ||
+        this.marks.some((other) => other !== mark && other.start < span.end && span.start < other.end)
+      )
+        return;
       this.commit({ marks: changed(this.marks, mark, span) });
     }
     this.span = span;
@@ -99,6 +143,8 @@ export class Draft {
   jump(direction) {
     const marks = this.source ? this.marks.filter((mark) => this.canLink(mark)) : this.marks;
     const from = this.span?.start ?? -1;
-    this.span = (direction > 0 ? marks.find(({ start }) => start > from) : marks.findLast(({ start }) => start < from)) ?? this.span;
+    this.span =
+      (direction > 0 ? marks.find(({ start }) => start > from) : marks.findLast(({ start }) => start < from)) ??
+      this.span;
   }
 }

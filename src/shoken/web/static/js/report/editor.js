@@ -14,7 +14,12 @@ import { createText } from "./text.js";
 export function editor(report, draft, onchange) {
   const latest = latestOnly();
   const [controls, findings, switches] = [h("div.inspector"), h("div"), h("div")];
-  const labels = h("details.card.labels", { open: !!report.record.labels }, h("summary", h("h3", t("labels"), h("small", report.scheme.name))), switches);
+  const labels = h(
+    "details.card.labels",
+    { open: !!report.record.labels },
+    h("summary", h("h3", t("labels"), h("small", report.scheme.name))),
+    switches,
+  );
   let [preview, previewed, wanted] = [report.record, draft.first.marks, null];
 
   const text = createText(report.record, (picked) =>
@@ -27,20 +32,46 @@ export function editor(report, draft, onchange) {
   );
 
   /** Labels follow the marks until somebody corrects them. */
-  const labelsNow = () => draft.now.labels ?? (report.record.labels_by === "correction" ? report.record : preview).certainty ?? {};
+  const labelsNow = () =>
+    draft.now.labels ?? (report.record.labels_by === "correction" ? report.record : preview).certainty ?? {};
 
   function draw() {
     const { marks, mark, source, orphans } = draft;
     const finding = (source ?? mark) && reachedFrom(marks, source ?? mark).find(({ label }) => label === "finding");
-    const graph = preview.findings?.includes(wanted) && mark?.start === preview.entities[wanted.entities[0]].start ? wanted : graphAt(preview, mark?.start) ?? graphAt(preview, finding?.start);
+    const graph =
+      preview.findings?.includes(wanted) && mark?.start === preview.entities[wanted.entities[0]].start
+        ? wanted
+        : (graphAt(preview, mark?.start) ?? graphAt(preview, finding?.start));
     const { links } = lighting(preview, graph, marks);
-    const own = marks.flatMap(({ id, targets }) => targets.map((to) => [id, to])).filter((pair) => pair.includes((source ?? mark)?.id));
+    const own = marks
+      .flatMap(({ id, targets }) => targets.map((to) => [id, to]))
+      .filter((pair) => pair.includes((source ?? mark)?.id));
     const classOf = (other) =>
-      [other === mark && "chosen", other === source && "lit", orphans.includes(other) && "orphan", source && other !== source && !draft.canLink(other) && "dim"].filter(Boolean).join(" ");
-    text.show({ marks, links: [...new Map([...links, ...own].map((pair) => [String(pair), pair])).values()], span: !mark && draft.span, classOf });
+      [
+        other === mark && "chosen",
+        other === source && "lit",
+        orphans.includes(other) && "orphan",
+        source && other !== source && !draft.canLink(other) && "dim",
+      ]
+        .filter(Boolean)
+        .join(" ");
+    text.show({
+      marks,
+      links: [...new Map([...links, ...own].map((pair) => [String(pair), pair])).values()],
+      span: !mark && draft.span,
+      classOf,
+    });
     fill(controls, inspector(draft, report.record.language, act));
-    fill(findings, findingList(preview, graph, (next) => act(() => ([wanted, draft.span] = [next, preview.entities[next.entities[0]]]))));
-    refill(switches, labelSwitches(report.scheme, labelsNow(), (given) => (draft.commit({ labels: given }), draw())));
+    fill(
+      findings,
+      findingList(preview, graph, (next) =>
+        act(() => ([wanted, draft.span] = [next, preview.entities[next.entities[0]]])),
+      ),
+    );
+    refill(
+      switches,
+      labelSwitches(report.scheme, labelsNow(), (given) => (draft.commit({ labels: given }), draw())),
+    );
     onchange();
   }
 
@@ -51,7 +82,9 @@ export function editor(report, draft, onchange) {
     text.reveal();
     if (previewed === draft.marks) return;
     previewed = draft.marks;
-    preview = await latest(post(`/reports/${report.report_key}/preview`, annotationOf(previewed)).finally(buttonReleased));
+    preview = await latest(
+      post(`/reports/${report.report_key}/preview`, annotationOf(previewed)).finally(buttonReleased),
+    );
     draw();
   }
 

@@ -7,31 +7,46 @@ import { badge, button, empty } from "../widgets.js";
 import { CERTAINTIES, classOf, marksOf } from "./marks.js";
 
 const BRANCHES = ["segment", "measurement_result", "quantity", "characteristics", "temporal_change", "diagnosis"];
-const groupOf = (graph) => (["absent", "no_other"].includes(graph.certainty) && graph.change !== "resolved" ? "denied" : graph.section);
+const groupOf = (graph) =>
+  ["absent", "no_other"].includes(graph.certainty) && graph.change !== "resolved" ? "denied" : graph.section;
 
-export const certaintyBadge = (certainty) => certainty && certainty !== "present" && badge(certainty, t(`certainty.${certainty}`));
+export const certaintyBadge = (certainty) =>
+  certainty && certainty !== "present" && badge(certainty, t(`certainty.${certainty}`));
 export const changeBadge = (change) => change && badge(change, t(`change.${change}`));
 
 /** "11 → 14 mm", with the solid part and the number. */
 export function sizeOf(row) {
-  const before = row.previous_size_mm != null && (row.size_mm == null ? t("size.was", row.previous_size_mm) : `${row.previous_size_mm} → `);
+  const before =
+    row.previous_size_mm != null &&
+    (row.size_mm == null ? t("size.was", row.previous_size_mm) : `${row.previous_size_mm} → `);
   const notes = [
     row.size_shared && t("size.shared"),
     row.solid_size_mm != null && t("size.solid", row.solid_size_mm),
     row.count > 1 ? `×${row.count}` : row.multiple && t("size.multiple"),
   ].filter(Boolean);
   if (!before && row.size_mm == null && !notes.length) return null;
-  return h("span.size", before && h("span.faint", before), millimetres(row.size_mm), notes.length > 0 && h("small", notes.join(" · ")));
+  return h(
+    "span.size",
+    before && h("span.faint", before),
+    millimetres(row.size_mm),
+    notes.length > 0 && h("small", notes.join(" · ")),
+  );
 }
 
 function graphOf(record, graph) {
   const marks = marksOf(record).filter(({ id }) => graph.entities.includes(id));
   const node = (mark) => h("mark", { class: classOf(mark), lang: record.language }, record.entities[mark.id].text);
   const sources = (target) => marks.filter(({ targets }) => targets.includes(target.id));
-  const chain = (mark) => [sources(mark).map((source) => [chain(source), h("span.faint", "›")]), node(mark), certaintyBadge(CERTAINTIES[mark.sign])];
+  const chain = (mark) => [
+    sources(mark).map((source) => [chain(source), h("span.faint", "›")]),
+    node(mark),
+    certaintyBadge(CERTAINTIES[mark.sign]),
+  ];
   const root = marks.find(({ id }) => id === graph.entities[0]);
   const branches = BRANCHES.flatMap((label) => {
-    const chains = sources(root).filter((mark) => mark.label === label).map((mark) => h("span.chain", chain(mark)));
+    const chains = sources(root)
+      .filter((mark) => mark.label === label)
+      .map((mark) => h("span.chain", chain(mark)));
     return chains.length ? h("li", h("span.relation", t(`type.${label}`)), h("span.chains", chains)) : [];
   });
   const concepts = [graph.concept, graph.site].filter(Boolean).map(conceptName);
@@ -53,14 +68,22 @@ function item(record, graph, index, chosen, onchoose) {
     !chosen && more.length > 0 && groupOf(graph) !== "denied" && h("span.more", more),
   ];
   const attributes = { "aria-expanded": chosen, "data-focus": `graph-${index}` };
-  return h("li", { class: groupOf(graph) }, button(summary, () => onchoose(graph), attributes), chosen && graphOf(record, graph));
+  return h(
+    "li",
+    { class: groupOf(graph) },
+    button(summary, () => onchoose(graph), attributes),
+    chosen && graphOf(record, graph),
+  );
 }
 
 export function findingList(record, chosen, onchoose) {
   const items = { findings: [], impression: [], denied: [] };
-  record.findings?.forEach((graph, index) => items[groupOf(graph)].push(item(record, graph, index, graph === chosen, onchoose)));
+  record.findings?.forEach((graph, index) =>
+    items[groupOf(graph)].push(item(record, graph, index, graph === chosen, onchoose)),
+  );
   const remarks = (record.remarks ?? []).filter(({ label }) => ["advice", "unassessable"].includes(label));
-  const remark = ({ label, text }) => h("li", badge(label, t(`type.${label}`)), h("span", { lang: record.language }, text));
+  const remark = ({ label, text }) =>
+    h("li", badge(label, t(`type.${label}`)), h("span", { lang: record.language }, text));
   const group = (name) => items[name].length > 0 && [h("h3", t(`section.${name}`)), h("ul.graphs", items[name])];
   return h(
     "section.card.findings",

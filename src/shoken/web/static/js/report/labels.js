@@ -12,27 +12,49 @@ const quoted = (evidence = []) => [...new Set(evidence.map(({ text }) => text))]
 export function labelList(record, names) {
   if (!record.labels || record.status !== "ok") return null;
   const line = (name, certainty, evidence) =>
-    h("li", h("span.name", h("b", name), certainty === "suspected" && certaintyBadge(certainty)), h("span.faint", { lang: record.language }, quoted(evidence)));
+    h(
+      "li",
+      h("span.name", h("b", name), certainty === "suspected" && certaintyBadge(certainty)),
+      h("span.faint", { lang: record.language }, quoted(evidence)),
+    );
   const lines = [
     record.labels.map((name) => line(labelName(name, names[name]), record.certainty?.[name], record.evidence?.[name])),
-    ["outside_scheme", "doubts"].map((kind) => record[kind]?.length > 0 && line(t(`labels.${kind}`), null, record[kind])),
-  ].flat().filter(Boolean);
-  return h("section.card.labels", h("h3", t("labels"), h("small", record.scheme)), lines.length ? h("ul", lines) : empty(t("labels.none")));
+    ["outside_scheme", "doubts"].map(
+      (kind) => record[kind]?.length > 0 && line(t(`labels.${kind}`), null, record[kind]),
+    ),
+  ]
+    .flat()
+    .filter(Boolean);
+  return h(
+    "section.card.labels",
+    h("h3", t("labels"), h("small", record.scheme)),
+    lines.length ? h("ul", lines) : empty(t("labels.none")),
+  );
 }
 
 /** `given` maps each positive label to its certainty. The normal label and the others rule each other out. */
 export function labelSwitches(scheme, given, onchange) {
   function set(name, choice) {
     const stays = ([other]) => other !== name && (choice === "negative" || ![name, other].includes(scheme.normal));
-    onchange(Object.fromEntries([...Object.entries(given).filter(stays), ...(choice === "negative" ? [] : [[name, choice]])]));
+    onchange(
+      Object.fromEntries([...Object.entries(given).filter(stays), ...(choice === "negative" ? [] : [[name, choice]])]),
+    );
   }
   const line = ([name, english]) => {
     const option = (choice) => {
-      const attributes = { class: choice, "aria-pressed": (given[name] ?? "negative") === choice, "data-focus": `${name}-${choice}` };
+      const attributes = {
+        class: choice,
+        "aria-pressed": (given[name] ?? "negative") === choice,
+        "data-focus": `${name}-${choice}`,
+      };
       return button(t(`labels.${choice}`), () => set(name, choice), attributes);
     };
     const title = labelName(name, english);
-    return h("li", h(name in given ? "b" : "span", title), h("div.tabs", { role: "group", "aria-label": title }, CHOICES.map(option)));
+    return h(
+      "li",
+      h(name in given ? "b" : "span", title),
+      h("div.tabs", { role: "group", "aria-label": title }, CHOICES.map(option)),
+    );
   };
   return h("ul.switches", Object.entries(scheme.labels).map(line));
 }

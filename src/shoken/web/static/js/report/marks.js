@@ -26,7 +26,8 @@ export function annotationOf(marks) {
   const indices = new Map(entities.map((mark, index) => [mark.id, index]));
   const targets = (mark) => mark.targets.map((id) => indices.get(id));
   const span = ({ label, start, end }) => ({ label, start, end });
-  const sign = (mark) => mark.sign && { factuality: mark.sign === "-" ? "negative" : "positive", hedged: mark.sign === "?" };
+  const sign = (mark) =>
+    mark.sign && { factuality: mark.sign === "-" ? "negative" : "positive", hedged: mark.sign === "?" };
   return {
     entities: entities.map((mark) => ({ ...span(mark), ...sign(mark) })),
     relations: entities.flatMap((mark, index) => targets(mark).map((target) => [index, target])),
@@ -49,10 +50,16 @@ export const orphans = (marks) =>
 export function orient(marks, first, second) {
   if (second.targets.includes(first.id)) return [second, first];
   const allowed = ([from, to]) => mayPoint(from, to) && !reachedFrom(marks, to).includes(from);
-  return [[first, second], [second, first]].find(allowed) ?? null;
+  return (
+    [
+      [first, second],
+      [second, first],
+    ].find(allowed) ?? null
+  );
 }
 
-export const changed = (marks, mark, change) => inOrder(marks.map((other) => (other === mark ? { ...mark, ...change } : other)));
+export const changed = (marks, mark, change) =>
+  inOrder(marks.map((other) => (other === mark ? { ...mark, ...change } : other)));
 
 export function withLinkToggled(marks, subject, target) {
   const others = subject.targets.filter((id) => id !== target.id);
@@ -62,7 +69,10 @@ export function withLinkToggled(marks, subject, target) {
 /** Without the links that the schema does not allow, or that lead nowhere. */
 function pruned(marks) {
   const byId = new Map(marks.map((mark) => [mark.id, mark]));
-  return marks.map((mark) => ({ ...mark, targets: mark.targets.filter((id) => byId.has(id) && mayPoint(mark, byId.get(id))) }));
+  return marks.map((mark) => ({
+    ...mark,
+    targets: mark.targets.filter((id) => byId.has(id) && mayPoint(mark, byId.get(id))),
+  }));
 }
 
 export const without = (marks, gone) => pruned(marks.filter((mark) => !gone.includes(mark)));
@@ -73,7 +83,12 @@ export function withMark(marks, { start, end }, label, characters) {
   const old = covered.find((mark) => mark.label === label) ?? covered[0];
   const id = old?.id ?? marks.reduce((most, mark) => Math.max(most, mark.id), -1) + 1;
   const sign = isSigned(label) ? old?.sign || "+" : "";
-  const all = pruned(inOrder([...marks.filter((mark) => !covered.includes(mark)), { id, label, start, end, sign, targets: old?.targets ?? [] }]));
+  const all = pruned(
+    inOrder([
+      ...marks.filter((mark) => !covered.includes(mark)),
+      { id, label, start, end, sign, targets: old?.targets ?? [] },
+    ]),
+  );
   const made = all.find((mark) => mark.id === id);
   // The new mark gets a link, and so does a loose attribute that was waiting for it.
   return all.map((mark) => {
@@ -86,8 +101,14 @@ export function withMark(marks, { start, end }, label, characters) {
 /** A first guess: the nearest in its sentence. A diagnosis or advice often has a sentence to itself, after its finding. */
 function nearestTarget(marks, mark, characters) {
   const candidates = marks.filter((other) => other.label !== "segment" && mayPoint(mark, other));
-  const between = (other) => characters.slice(Math.min(mark.end, other.end), Math.max(mark.start, other.start)).join("");
+  const between = (other) =>
+    characters.slice(Math.min(mark.end, other.end), Math.max(mark.start, other.start)).join("");
   const before = candidates.findLast((other) => other.start < mark.start);
-  const near = [candidates.find((other) => other.start > mark.start), before].filter((other) => other && !SENTENCE_END.test(between(other)));
-  return near.sort((a, b) => between(a).length - between(b).length)[0] ?? (["diagnosis", "advice"].includes(mark.label) ? before : null);
+  const near = [candidates.find((other) => other.start > mark.start), before].filter(
+    (other) => other && !SENTENCE_END.test(between(other)),
+  );
+  return (
+    near.sort((a, b) => between(a).length - between(b).length)[0] ??
+    (["diagnosis", "advice"].includes(mark.label) ? before : null)
+  );
 }

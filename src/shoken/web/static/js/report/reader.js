@@ -9,19 +9,25 @@ import { marksOf } from "./marks.js";
 import { createText, legend } from "./text.js";
 
 export const facts = (record) =>
-  [record.patient_id && t("patient.id", record.patient_id), record.date, record.modality, record.facility].map((fact) => fact && h("span.fact", fact));
+  [record.patient_id && t("patient.id", record.patient_id), record.date, record.modality, record.facility].map(
+    (fact) => fact && h("span.fact", fact),
+  );
 
 export const statusNote = (record) =>
-  record.status !== "ok" && note("warning", h("b", t(`status.${record.status}`)), h("span", { lang: "en" }, record.reason));
+  record.status !== "ok" &&
+  note("warning", h("b", t(`status.${record.status}`)), h("span", { lang: "en" }, record.reason));
 
 /** The graph that holds the entity which starts at this offset. */
-export const graphAt = (record, offset) => record.findings?.find(({ entities }) => entities.some((i) => record.entities[i].start === offset));
+export const graphAt = (record, offset) =>
+  record.findings?.find(({ entities }) => entities.some((i) => record.entities[i].start === offset));
 
 /** The marks of a graph, and the links between them. */
 export function lighting(record, graph, marks) {
   const starts = graph?.entities.map((i) => record.entities[i].start) ?? [];
   const lit = marks.filter(({ start }) => starts.includes(start));
-  const links = lit.flatMap(({ id, targets }) => targets.filter((to) => lit.some((mark) => mark.id === to)).map((to) => [id, to]));
+  const links = lit.flatMap(({ id, targets }) =>
+    targets.filter((to) => lit.some((mark) => mark.id === to)).map((to) => [id, to]),
+  );
   return { lit, links };
 }
 
@@ -29,7 +35,10 @@ export function lighting(record, graph, marks) {
 export function reader(record, labelNames, entity) {
   const marks = marksOf(record);
   const side = h("div.side");
-  const text = createText(record, (picked, dragged) => dragged || choose(picked && graphAt(record, picked.start), side));
+  const text = createText(
+    record,
+    (picked, dragged) => dragged || choose(picked && graphAt(record, picked.start), side),
+  );
 
   function choose(graph, other) {
     const { lit, links } = lighting(record, graph, marks);
@@ -41,8 +50,15 @@ export function reader(record, labelNames, entity) {
   }
 
   const graphs = record.findings ?? [];
-  choose(graphs.find(({ entities }) => entities[0] === entity) ?? graphs.find(({ certainty }) => ["present", "suspected"].includes(certainty)));
-  const element = h("div.report", h("div", h("section.card.text", text.element, legend()), labelList(record, labelNames)), side);
+  choose(
+    graphs.find(({ entities }) => entities[0] === entity) ??
+      graphs.find(({ certainty }) => ["present", "suspected"].includes(certainty)),
+  );
+  const element = h(
+    "div.report",
+    h("div", h("section.card.text", text.element, legend()), labelList(record, labelNames)),
+    side,
+  );
   element.reveal = text.reveal;
   return element;
 }

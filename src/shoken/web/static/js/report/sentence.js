@@ -8,5 +8,9 @@ export const languageOf = (text) => (/[ぁ-ヿ]/.test(text) ? "ja" : /[，见约
 export function sentence({ sentence, finding, certainty }) {
   const parts = finding && sentence ? sentence.split(finding) : [];
   const kind = certainty === "no_other" ? "absent" : certainty;
-  return h("span", { lang: languageOf(sentence) }, parts.length === 2 ? [parts[0], h("mark.finding", { class: kind }, finding), parts[1]] : sentence);
+  return h(
+    "span",
+    { lang: languageOf(sentence) },
+    parts.length === 2 ? [parts[0], h("mark.finding", { class: kind }, finding), parts[1]] : sentence,
+  );
 }

@@ -12,24 +12,63 @@ function finding(row) {
   if (!row.finding) return badge("absent", t("hit.text"));
   const own = { lang: languageOf(row.sentence) };
   const corrected = row.model === "correction" && badge("corrected", t("review.corrected"));
-  const diagnoses = row.diagnoses?.replace(/ \((suspected|absent|no_other)\)/g, (_, certainty) => ` (${t(`certainty.${certainty}`)})`);
+  const diagnoses = row.diagnoses?.replace(
+    / \((suspected|absent|no_other)\)/g,
+    (_, certainty) => ` (${t(`certainty.${certainty}`)})`,
+  );
   const more = [addedName(row), diagnoses].filter(Boolean).join(" · ");
-  return [h("span.name", h("span.site", own, row.site_text), h("b", own, row.finding), certaintyBadge(row.certainty), corrected), more && h("small.faint", more)];
+  return [
+    h(
+      "span.name",
+      h("span.site", own, row.site_text),
+      h("b", own, row.finding),
+      certaintyBadge(row.certainty),
+      corrected,
+    ),
+    more && h("small.faint", more),
+  ];
 }
 
-const [report, date, facility] = [["report", reportLink], ["date", (row) => row.date], ["facility", (row) => row.facility]];
+const [report, date, facility] = [
+  ["report", reportLink],
+  ["date", (row) => row.date],
+  ["facility", (row) => row.facility],
+];
 const patient = ["patient", (row) => row.patient_id && timelineLink(row)];
-const totals = [["findings", (row) => t("number", row.findings)], ["largest", (row) => millimetres(row.largest_mm)]];
+const totals = [
+  ["findings", (row) => t("number", row.findings)],
+  ["largest", (row) => millimetres(row.largest_mm)],
+];
 const advice = (row) => row.advice && h("small.faint", badge("advice", t("type.advice")), row.advice);
 const COLUMNS = {
-  finding: [report, date, patient, facility, ["finding", finding], ["size", sizeOf], ["change", (row) => changeBadge(row.change)], ["sentence", (row) => [sentence(row), advice(row)]]],
+  finding: [
+    report,
+    date,
+    patient,
+    facility,
+    ["finding", finding],
+    ["size", sizeOf],
+    ["change", (row) => changeBadge(row.change)],
+    ["sentence", (row) => [sentence(row), advice(row)]],
+  ],
   report: [report, date, patient, facility, ...totals],
-  patient: [patient, facility, ["reports", (row) => t("number", row.reports)], ...totals, ["first", (row) => row.first_date], ["last", (row) => row.last_date]],
+  patient: [
+    patient,
+    facility,
+    ["reports", (row) => t("number", row.reports)],
+    ...totals,
+    ["first", (row) => row.first_date],
+    ["last", (row) => row.last_date],
+  ],
 };
 
 export const hits = (rows, by) => (rows.length ? table(COLUMNS[by ?? "finding"], rows) : empty(t("search.none")));
 
-export const counts = (found) => h("h2.counts", ["findings", "reports", "patients"].map((name) => h("span", t(`count.${name}`, found[name]))));
+export const counts = (found) =>
+  h(
+    "h2.counts",
+    ["findings", "reports", "patients"].map((name) => h("span", t(`count.${name}`, found[name]))),
+  );
 
 /** What was left out, and how each term was read. */
 export function notes(found, replaceTerm) {
@@ -38,13 +77,28 @@ export function notes(found, replaceTerm) {
     return parts.join(" · ") !== text && t("term.read", text, parts.join(" · "));
   };
   const unknown = (term) => {
-    const close = [...new Set(term.suggestions.map(conceptName))].map((name) => button(name, () => replaceTerm(term, name), { class: "chip" }));
-    return note("warning", h("span", t("term.unknown", term.text)), close.length > 0 && [h("span", t("term.close")), close]);
+    const close = [...new Set(term.suggestions.map(conceptName))].map((name) =>
+      button(name, () => replaceTerm(term, name), { class: "chip" }),
+    );
+    return note(
+      "warning",
+      h("span", t("term.unknown", term.text)),
+      close.length > 0 && [h("span", t("term.close")), close],
+    );
   };
-  const read = found.terms.filter((term) => term.known && term.field !== "label").map(reading).filter(Boolean);
+  const read = found.terms
+    .filter((term) => term.known && term.field !== "label")
+    .map(reading)
+    .filter(Boolean);
   return [
-    read.length > 0 && h("p.faint.small.reading", read.map((text) => h("span", text))),
+    read.length > 0 &&
+      h(
+        "p.faint.small.reading",
+        read.map((text) => h("span", text)),
+      ),
     found.terms.filter((term) => !term.known).map(unknown),
-    ["without_size", "without_date", "untraceable", "text_only"].map((name) => found[name] > 0 && note("info", t(`left.${name}`, found[name]))),
+    ["without_size", "without_date", "untraceable", "text_only"].map(
+      (name) => found[name] > 0 && note("info", t(`left.${name}`, found[name])),
+    ),
   ];
 }

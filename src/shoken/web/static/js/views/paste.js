@@ -14,16 +14,34 @@ const held = { text: "", scheme: "", files: [], reports: [], at: 0 };
 export async function pasteView() {
   const latest = latestOnly();
   const [list, result] = [h("div"), h("div")];
-  const area = h("textarea", { ...PRIVATE, rows: 5, placeholder: t("paste.placeholder"), "aria-label": t("report.text") }, held.text);
-  const chooser = h("input", { type: "file", multiple: true, hidden: true, onchange: () => upload([...chooser.files]) });
+  const area = h(
+    "textarea",
+    { ...PRIVATE, rows: 5, placeholder: t("paste.placeholder"), "aria-label": t("report.text") },
+    held.text,
+  );
+  const chooser = h("input", {
+    type: "file",
+    multiple: true,
+    hidden: true,
+    onchange: () => upload([...chooser.files]),
+  });
   const scheme = () => held.scheme || null;
 
   async function open(at) {
     held.at = at;
-    list.querySelectorAll("button").forEach((entry, index) => (index === at || entry.ariaPressed === "true") && (entry.ariaPressed = index === at));
+    list
+      .querySelectorAll("button")
+      .forEach((entry, index) => (index === at || entry.ariaPressed === "true") && (entry.ariaPressed = index === at));
     try {
-      const { records: [record], scheme_labels } = await latest(post("/structure", { reports: [held.reports[at]], scheme: scheme() }));
-      fill(result, h("div.bar", h("h2", held.files.length ? record.id : t("paste.result"), facts(record)), actions(record)), reader(record, scheme_labels[record.scheme] ?? {}));
+      const {
+        records: [record],
+        scheme_labels,
+      } = await latest(post("/structure", { reports: [held.reports[at]], scheme: scheme() }));
+      fill(
+        result,
+        h("div.bar", h("h2", held.files.length ? record.id : t("paste.result"), facts(record)), actions(record)),
+        reader(record, scheme_labels[record.scheme] ?? {}),
+      );
     } catch (error) {
       fail(error);
     }
@@ -35,20 +53,33 @@ export async function pasteView() {
   }
 
   function actions(record) {
-    const save = (table) => (format) => download("/structure/download", { reports: held.reports, scheme: scheme(), table, format });
+    const save = (table) => (format) =>
+      download("/structure/download", { reports: held.reports, scheme: scheme(), table, format });
     async function store() {
       const { report_key } = await post("/reports", { report: held.reports[held.at], scheme: scheme() });
       state.queue = { from: "#/paste", entries: [] };
       location.hash = `#/report/${report_key}`;
     }
     const storable = state.about.database && record.status === "ok";
-    return h("div.actions", record.labels && downloads(save("labels"), t("labels")), downloads(save("findings"), t("section.findings")), storable && button(t("paste.store"), store));
+    return h(
+      "div.actions",
+      record.labels && downloads(save("labels"), t("labels")),
+      downloads(save("findings"), t("section.findings")),
+      storable && button(t("paste.store"), store),
+    );
   }
 
   function show(reports, files = [], at = 0) {
     Object.assign(held, { reports, files });
-    const entry = (report, index) => button([h("b", report.id), h("span.faint", report.text.slice(0, 60))], () => open(index), { "aria-pressed": false });
-    fill(list, reports.length > 1 && h("section.card.picker", h("h3", t("count.reports", reports.length)), h("div", reports.map(entry))));
+    const entry = (report, index) =>
+      button([h("b", report.id), h("span.faint", report.text.slice(0, 60))], () => open(index), {
+        "aria-pressed": false,
+      });
+    fill(
+      list,
+      reports.length > 1 &&
+        h("section.card.picker", h("h3", t("count.reports", reports.length)), h("div", reports.map(entry))),
+    );
     return reports.length ? open(at) : fill(result);
   }
 
@@ -62,7 +93,8 @@ export async function pasteView() {
     if (!files.length) return;
     chooser.value = "";
     const form = new FormData();
-    for (const [name, value] of [...files.map((file) => ["files", file]), ...options]) if (value) form.append(name, value);
+    for (const [name, value] of [...files.map((file) => ["files", file]), ...options])
+      if (value) form.append(name, value);
     show([]);
     if (files.reduce((sum, file) => sum + file.size, 0) > state.about.max_bytes) {
       return fail(new ApiError("limit", `At most ${state.about.max_bytes / 1e6} MB. For more, run shoken structure.`));
@@ -72,11 +104,17 @@ export async function pasteView() {
       area.value = held.text = "";
       show(reports, files);
     } catch (error) {
-      fail(error, error.code === "invalid" && readingOptions(Object.fromEntries(options), (given) => upload(files, given)));
+      fail(
+        error,
+        error.code === "invalid" && readingOptions(Object.fromEntries(options), (given) => upload(files, given)),
+      );
     }
   }
 
-  area.addEventListener("input", (event) => ((held.text = area.value), event.inputType === "insertFromPaste" && submit()));
+  area.addEventListener(
+    "input",
+    (event) => ((held.text = area.value), event.inputType === "insertFromPaste" && submit()),
+  );
   area.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && submit());
   const schemes = [["", t("scheme.automatic")], ...state.about.schemes.map((name) => [name, t(`scheme.${name}`)])];
   const onchange = (event) => ((held.scheme = event.target.value), held.reports.length && open(held.at));
@@ -89,13 +127,20 @@ export async function pasteView() {
       button(t("paste.upload"), () => chooser.click()),
       select(schemes, held.scheme, { onchange, "aria-label": t("labels") }),
       h("span.faint.end", t("examples")),
-      Object.entries(EXAMPLES).map(([code, text]) => button(t(`example.${code}`), () => submit(text), { class: "chip" })),
+      Object.entries(EXAMPLES).map(([code, text]) =>
+        button(t(`example.${code}`), () => submit(text), { class: "chip" }),
+      ),
     ),
     h("p.faint.small", t("paste.privacy")),
     chooser,
   );
   await show(held.reports, held.files, held.at);
-  const view = h("div.fills", { ondrop: (event) => upload([...event.dataTransfer.files]) }, form, h("div.beside", list, result));
+  const view = h(
+    "div.fills",
+    { ondrop: (event) => upload([...event.dataTransfer.files]) },
+    form,
+    h("div.beside", list, result),
+  );
   return Object.assign(view, { onshown: () => held.reports.length || area.focus() });
 }
 

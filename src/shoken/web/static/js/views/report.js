@@ -13,7 +13,13 @@ export async function reportView(key, number) {
   let report = await get(`/reports/${key}`);
   let body, saving;
   const [actions, notes, holder, heading] = [h("div.actions"), h("div"), h("div"), h("h2")];
-  const author = input({ value: localStorage.getItem("author"), placeholder: t("author"), "aria-label": t("author"), maxlength: 200, class: "author" });
+  const author = input({
+    value: localStorage.getItem("author"),
+    placeholder: t("author"),
+    "aria-label": t("author"),
+    maxlength: 200,
+    class: "author",
+  });
   const { entries, from } = state.queue;
   const at = entries.findIndex((entry) => entry.key === key && (entry.number ?? undefined) === number);
   const neighbours = at < 0 ? [] : [entries[at - 1], entries[at + 1]];
@@ -28,7 +34,10 @@ export async function reportView(key, number) {
     const { record, correction, scheme, lesions } = report;
     const entity = lesions.find((lesion) => lesion.number === number)?.entity;
     body = draft() ? editor(report, draft(), drawActions) : reader(record, scheme.labels, entity);
-    const corrected = correction && !correction.stale && badge("corrected", [t("review.corrected"), correction.author].filter(Boolean).join(" · "));
+    const corrected =
+      correction &&
+      !correction.stale &&
+      badge("corrected", [t("review.corrected"), correction.author].filter(Boolean).join(" · "));
     fill(heading, record.id, facts(record), corrected);
     fill(notes, correction?.stale && staleNote(correction));
     fill(holder, body);
@@ -56,8 +65,9 @@ export async function reportView(key, number) {
       toast(note("success", t("saved")));
     } catch (error) {
       if (error.code === "token") throw error;
-      fill(notes, errorNote(error));
-      if (error.code === "amended") notes.firstChild.append(button(t("reopen"), async () => close(await get(`/reports/${key}`))));
+      fill(notes, errorNote(error)).scrollIntoView({ block: "nearest" });
+      if (error.code === "amended")
+        notes.firstChild.append(button(t("reopen"), async () => close(await get(`/reports/${key}`))));
     } finally {
       holder.inert = saving = false;
     }
@@ -82,11 +92,12 @@ export async function reportView(key, number) {
     }
     refill(
       actions,
-      entries.length > 1 && at >= 0 && [
-        h("span.faint", `${at + 1} / ${entries.length}`),
-        button(t("previous"), () => go(neighbours[0]), { key: "K", disabled: !neighbours[0] }),
-        button(t("next"), () => go(neighbours[1]), { key: "J", disabled: !neighbours[1] }),
-      ],
+      entries.length > 1 &&
+        at >= 0 && [
+          h("span.faint", `${at + 1} / ${entries.length}`),
+          button(t("previous"), () => go(neighbours[0]), { key: "K", disabled: !neighbours[0] }),
+          button(t("next"), () => go(neighbours[1]), { key: "J", disabled: !neighbours[1] }),
+        ],
       record.patient_id && h("a.button", { href: `#/timeline/${key}` }, t("tab.timeline")),
       correction && button(t("withdraw"), withdraw),
       button(t("edit"), edit, { key: "E", class: "primary" }),
@@ -96,18 +107,27 @@ export async function reportView(key, number) {
   function onkey(event) {
     const letter = event.key.toUpperCase();
     const command = event.ctrlKey || event.metaKey;
-    if (draft() && command && letter === "S") return event.preventDefault(), save();
+    if (draft() && command && letter === "S") return (event.preventDefault(), save());
     if (saving || event.target.closest("input, select")) return;
     if (draft()) return body.onkey(event);
     if (!command && !event.altKey) ({ E: edit, K: () => go(neighbours[0]), J: () => go(neighbours[1]) })[letter]?.();
   }
 
   show();
-  const bar = h("div.bar", h("a.button.back", { href: from, "aria-label": t("back"), title: t("back") }, "←"), heading, actions);
+  const bar = h(
+    "div.bar",
+    h("a.button.back", { href: from, "aria-label": t("back"), title: t("back") }, "←"),
+    heading,
+    actions,
+  );
   return Object.assign(h("div", bar, notes, holder), { onkey, onshown: () => body.reveal() });
 }
 
 function staleNote({ record }) {
-  const earlier = h("details", h("summary", t("stale.text")), h("p.report-text", { lang: record.language }, record.text));
+  const earlier = h(
+    "details",
+    h("summary", t("stale.text")),
+    h("p.report-text", { lang: record.language }, record.text),
+  );
   return note("warning", h("b", t("review.stale")), h("span", t("stale.note")), earlier);
 }

@@ -8,7 +8,12 @@ import { PAGE, button, downloads, errorNote, field, input, pager, select, tabs }
 import { SEARCHES } from "./examples.js";
 import { counts, hits, notes } from "./hits.js";
 
-const TERMS = { finding: ["finding", "diagnosis"], site: ["anatomy"], diagnosis: ["diagnosis"], characteristic: ["characteristic"] };
+const TERMS = {
+  finding: ["finding", "diagnosis"],
+  site: ["anatomy"],
+  diagnosis: ["diagnosis"],
+  characteristic: ["characteristic"],
+};
 const CHOICES = {
   side: ["right", "left", "both"],
   certainty: ["present", "suspected", "absent", "no_other", "any"],
@@ -16,7 +21,19 @@ const CHOICES = {
   section: ["findings", "impression", "findings-only"],
   follow_up: ["advised", "missing", "overdue", "unaddressed"],
 };
-const MORE = ["diagnosis", "characteristic", "text", "section", "follow_up", "label", "since", "until", "patient", "facility", "modality"];
+const MORE = [
+  "diagnosis",
+  "characteristic",
+  "text",
+  "section",
+  "follow_up",
+  "label",
+  "since",
+  "until",
+  "patient",
+  "facility",
+  "modality",
+];
 
 /** Outlasts a change of view. `values` are the form's, as they were typed. */
 const asked = { values: {}, by: null, offset: 0 };
@@ -24,29 +41,58 @@ const asked = { values: {}, by: null, offset: 0 };
 function filters() {
   const read = ([name, value]) => {
     if (name in TERMS) return [name, value.split(/[,，、]/)];
-    return [name, ["min_size", "max_size", "since", "until"].includes(name) ? value.normalize("NFKC").replace(/\s*mm$/i, "") : value];
+    return [
+      name,
+      ["min_size", "max_size", "since", "until"].includes(name)
+        ? value.normalize("NFKC").replace(/\s*mm$/i, "")
+        : value,
+    ];
   };
   return Object.fromEntries(Object.entries(asked.values).map(read));
 }
 
 function controls(overview) {
-  const text = (name, attributes) => input({ name, value: asked.values[name], "aria-label": t(`filter.${name}`), ...attributes });
-  const choice = (name, options) => select([["", t(name === "certainty" ? "certainty.positive" : "all")], ...options], asked.values[name], { name });
-  const own = (name, values, show = String) => values.length > 0 && field(t(`filter.${name}`), choice(name, values.map((value) => [value, show(value)])));
+  const text = (name, attributes) =>
+    input({ name, value: asked.values[name], "aria-label": t(`filter.${name}`), ...attributes });
+  const choice = (name, options) =>
+    select([["", t(name === "certainty" ? "certainty.positive" : "all")], ...options], asked.values[name], { name });
+  const own = (name, values, show = String) =>
+    values.length > 0 &&
+    field(
+      t(`filter.${name}`),
+      choice(
+        name,
+        values.map((value) => [value, show(value)]),
+      ),
+    );
   const fixed = (name) => own(name, CHOICES[name], (value) => t(`${name}.${value}`));
   const term = (name, placeholder) => {
-    const names = Object.values(state.concepts).filter(({ kind }) => TERMS[name].includes(kind)).map((concept) => concept.name);
-    const list = h("datalist", { id: `terms-${name}` }, [...new Set(names)].map((value) => h("option", { value })));
+    const names = Object.values(state.concepts)
+      .filter(({ kind }) => TERMS[name].includes(kind))
+      .map((concept) => concept.name);
+    const list = h(
+      "datalist",
+      { id: `terms-${name}` },
+      [...new Set(names)].map((value) => h("option", { value })),
+    );
     return field(t(`filter.${name}`), [text(name, { list: list.id, placeholder }), list]);
   };
-  const range = (title, names, attributes) => h("div.field.range", h("span", t(title)), h("div", text(names[0], attributes(0)), "–", text(names[1], attributes(1))));
+  const range = (title, names, attributes) =>
+    h(
+      "div.field.range",
+      h("span", t(title)),
+      h("div", text(names[0], attributes(0)), "–", text(names[1], attributes(1))),
+    );
   return [
     h(
       "div.main",
       term("finding", t("filter.finding.hint")),
       term("site", t("filter.site.hint")),
       fixed("side"),
-      range("filter.size", ["min_size", "max_size"], (end) => ({ inputmode: "decimal", placeholder: t(end ? "most" : "least") })),
+      range("filter.size", ["min_size", "max_size"], (end) => ({
+        inputmode: "decimal",
+        placeholder: t(end ? "most" : "least"),
+      })),
       fixed("change"),
       fixed("certainty"),
       h("button.primary", t("tab.search")),
@@ -62,7 +108,9 @@ function controls(overview) {
         field(t("filter.text"), text("text")),
         fixed("section"),
         fixed("follow_up"),
-        range("filter.dates", ["since", "until"], (end) => ({ placeholder: end ? overview.last_date : overview.first_date })),
+        range("filter.dates", ["since", "until"], (end) => ({
+          placeholder: end ? overview.last_date : overview.first_date,
+        })),
         field(t("filter.patient"), text("patient")),
         own("facility", overview.facilities),
         own("modality", overview.modalities),
@@ -85,9 +133,17 @@ export async function searchView() {
       state.queue = { from: "#/search", entries: by === "patient" ? [] : found.rows.map(entryOf) };
       const groupings = [null, "report", "patient"].map((value) => [value, t(`by.${value ?? "finding"}`)]);
       const total = found[`${by ?? "finding"}s`];
-      const actions = [tabs(groupings, by, (by) => run({ by, offset: 0 })), total > 0 && downloads((format) => download("/search/download", { ...query, format }))];
+      const actions = [
+        tabs(groupings, by, (by) => run({ by, offset: 0 })),
+        total > 0 && downloads((format) => download("/search/download", { ...query, format })),
+      ];
       const turn = async (offset) => (await run({ offset }), scrollTo(0, 0));
-      refill(results, h("div.bar", counts(found), h("div.actions", actions)), notes(found, replaceTerm), h("section.card", hits(found.rows, by), pager(offset, found.rows.length, total, turn)));
+      refill(
+        results,
+        h("div.bar", counts(found), h("div.actions", actions)),
+        notes(found, replaceTerm),
+        h("section.card", hits(found.rows, by), pager(offset, found.rows.length, total, turn)),
+      );
     } catch (error) {
       if (error.code === "token") throw error;
       fill(results, errorNote(error));
@@ -105,15 +161,28 @@ export async function searchView() {
     run({ values: Object.fromEntries(given.filter(([, value]) => value)), offset: 0 });
   }
 
-  const replaceTerm = ({ field, text }, name) => ask({ ...asked.values, [field]: asked.values[field].replace(text, name) });
-  const named = (values) => Object.fromEntries(Object.entries(values).map(([name, value]) => [name, name in TERMS ? conceptName(value) : value]));
-  const examples = Object.entries(SEARCHES).map(([name, values]) => button(t(`search.${name}`), () => ask(named(values)), { class: "chip" }));
+  const replaceTerm = ({ field, text }, name) =>
+    ask({ ...asked.values, [field]: asked.values[field].replace(text, name) });
+  const named = (values) =>
+    Object.fromEntries(
+      Object.entries(values).map(([name, value]) => [name, name in TERMS ? conceptName(value) : value]),
+    );
+  const examples = Object.entries(SEARCHES).map(([name, values]) =>
+    button(t(`search.${name}`), () => ask(named(values)), { class: "chip" }),
+  );
   const form = h(
     "form.card.search",
     { onsubmit: submit, onchange: (event) => event.target.matches("select") && submit(event) },
     fields,
-    h("div.actions", h("span.faint", t("examples")), examples, button(t("clear"), () => ask({}), { class: "quiet" })),
+    h(
+      "div.actions",
+      h("span.faint", t("examples")),
+      examples,
+      button(t("clear"), () => ask({}), { class: "quiet" }),
+    ),
   );
   await run();
-  return Object.assign(h("div", form, results), { onshown: () => form.elements.finding.focus({ preventScroll: true }) });
+  return Object.assign(h("div", form, results), {
+    onshown: () => form.elements.finding.focus({ preventScroll: true }),
+  });
 }

@@ -17,20 +17,34 @@ function hold({ patient_id, facility = null }) {
 }
 
 export function timelineLink(row) {
-  return h("a", { href: row.report_key ? `#/timeline/${row.report_key}` : "#/timeline", onclick: () => hold(row) }, row.patient_id);
+  return h(
+    "a",
+    { href: row.report_key ? `#/timeline/${row.report_key}` : "#/timeline", onclick: () => hold(row) },
+    row.patient_id,
+  );
 }
 
 const statusBadge = (status) => badge(status, t(`lesion.${status}`));
-const nameOf = (lesion) => [h("span.number", { class: colourOf(lesion) }, lesion.lesion), h("span.site", lesion.site_text), h("b", lesion.finding)];
+const nameOf = (lesion) => [
+  h("span.number", { class: colourOf(lesion) }, lesion.lesion),
+  h("span.site", lesion.site_text),
+  h("b", lesion.finding),
+];
 
 /** A row for each lesion and a column for each day with a study. */
 function grid(lesions, studies, chosen, choose) {
   const days = [...new Map(studies.map((study) => [study.date, study])).values()];
-  const heading = (study) => h("th", h("a", { href: reportAddress(entryOf(study)) }, study.date), h("small", study.modality));
+  const heading = (study) =>
+    h("th", h("a", { href: reportAddress(entryOf(study)) }, study.date), h("small", study.modality));
   function cell(lesion, { date }) {
     const point = (point) => {
       const status = (point.status !== "seen" || point.size_mm == null) && statusBadge(point.status);
-      return h("a", { href: reportAddress(entryOf(point)), title: point.sentence }, h("b", millimetres(point.size_mm)), status);
+      return h(
+        "a",
+        { href: reportAddress(entryOf(point)), title: point.sentence },
+        h("b", millimetres(point.size_mm)),
+        status,
+      );
     };
     const silent = lesion.not_mentioned.includes(date) && h("small.faint", t("lesion.not_mentioned"));
     return h("td", lesion.points.filter((own) => own.date === date).map(point), silent);
@@ -44,12 +58,29 @@ function grid(lesions, studies, chosen, choose) {
     ];
     const name = [h("span.name", nameOf(lesion)), h("small.faint", more.filter(Boolean).join(" · "))];
     const attributes = { "aria-pressed": lesion === chosen, "data-focus": `lesion-${lesion.lesion}` };
-    return h("tr", { class: lesion === chosen && "chosen" }, h("th", button(name, () => choose(lesion), attributes)), days.map((day) => cell(lesion, day)));
+    return h(
+      "tr",
+      { class: lesion === chosen && "chosen" },
+      h(
+        "th",
+        button(name, () => choose(lesion), attributes),
+      ),
+      days.map((day) => cell(lesion, day)),
+    );
   }
-  return h("div.scroll", h("table.grid", h("thead", h("tr", h("th", t("column.lesion")), days.map(heading))), h("tbody", lesions.map(row))));
+  return h(
+    "div.scroll",
+    h("table.grid", h("thead", h("tr", h("th", t("column.lesion")), days.map(heading))), h("tbody", lesions.map(row))),
+  );
 }
 
-const POINTS = [["report", reportLink], ["date", (p) => p.date], ["size", (p) => millimetres(p.size_mm)], ["change", (p) => statusBadge(p.status)], ["sentence", sentence]];
+const POINTS = [
+  ["report", reportLink],
+  ["date", (p) => p.date],
+  ["size", (p) => millimetres(p.size_mm)],
+  ["change", (p) => statusBadge(p.status)],
+  ["sentence", sentence],
+];
 
 function patientPane(patient, { lesions, studies }) {
   const dated = studies.filter((study) => study.date);
@@ -63,8 +94,15 @@ function patientPane(patient, { lesions, studies }) {
     rows.firstChild.scrollLeft = left;
     fill(detail, h("h3.name", nameOf(chosen)), table(POINTS, chosen.points));
   }
-  if (lesions.length) choose(lesions.find(({ lesion }) => lesion === held.lesion) ?? lesions.find(({ trend }) => trend === "grown") ?? lesions[0]);
-  const facts = [patient.facility, t("count.reports", studies.length), t("count.lesions", lesions.length)].map((fact) => fact && h("span.fact", fact));
+  if (lesions.length)
+    choose(
+      lesions.find(({ lesion }) => lesion === held.lesion) ??
+        lesions.find(({ trend }) => trend === "grown") ??
+        lesions[0],
+    );
+  const facts = [patient.facility, t("count.reports", studies.length), t("count.lesions", lesions.length)].map(
+    (fact) => fact && h("span.fact", fact),
+  );
   const save = lesions.length > 0 && downloads((format) => download("/timeline/download", { ...patient, format }));
   return [
     h("div.bar", h("h2", t("patient.id", patient.patient), facts), h("div.actions", save)),
@@ -84,9 +122,16 @@ export async function timelineView(key) {
       const chosen = row.patient_id === held.patient?.patient && row.facility === held.patient.facility;
       const about = [row.facility, t("count.reports", row.reports), row.last_date].filter(Boolean).join(" · ");
       const onclick = () => (hold(row), history.replaceState(null, "", "#/timeline"), open());
-      return button([h("b", row.patient_id), h("span.faint", about)], onclick, { "aria-pressed": chosen, "data-focus": index });
+      return button([h("b", row.patient_id), h("span.faint", about)], onclick, {
+        "aria-pressed": chosen,
+        "data-focus": index,
+      });
     };
-    refill(list, patients.length ? patients.map(entry) : empty(t("patients.none")), patients.length === PAGE && empty(t("patients.more")));
+    refill(
+      list,
+      patients.length ? patients.map(entry) : empty(t("patients.none")),
+      patients.length === PAGE && empty(t("patients.more")),
+    );
   }
 
   async function find(starting) {
@@ -106,6 +151,12 @@ export async function timelineView(key) {
   await find(held.starting);
   if (!held.patient && patients.length) hold(patients[0]);
   if (held.patient) await open();
-  const lookup = input({ type: "search", value: held.starting, placeholder: t("filter.patient"), "aria-label": t("filter.patient"), oninput: (event) => find(event.target.value.trim()) });
+  const lookup = input({
+    type: "search",
+    value: held.starting,
+    placeholder: t("filter.patient"),
+    "aria-label": t("filter.patient"),
+    oninput: (event) => find(event.target.value.trim()),
+  });
   return h("div.beside", h("div", h("section.card.picker", lookup, list)), pane);
 }

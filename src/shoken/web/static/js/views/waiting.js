@@ -8,7 +8,13 @@ import { input } from "../widgets.js";
 export function signInView(retry) {
   const token = input({ type: "password", required: true, "aria-label": t("token"), placeholder: t("token") });
   const onsubmit = (event) => (event.preventDefault(), setToken(token.value.split("token=").at(-1)), retry());
-  const view = h("form.card.notice", { onsubmit }, h("h2", t("error.token")), h("p", t("token.help")), h("div.actions", token, h("button.primary", t("token.go"))));
+  const view = h(
+    "form.card.notice",
+    { onsubmit },
+    h("h2", t("error.token")),
+    h("p", t("token.help")),
+    h("div.actions", token, h("button.primary", t("token.go"))),
+  );
   return Object.assign(view, { onshown: () => token.focus() });
 }
 
