@@ -3,7 +3,7 @@
 import { post } from "../api.js";
 import { buttonReleased, fill, h, latestOnly, refill } from "../dom.js";
 import { t } from "../i18n.js";
-import { findingList } from "./findings.js";
+import { findingList, revealFinding } from "./findings.js";
 import { actionOf, inspector } from "./inspector.js";
 import { labelSwitches } from "./labels.js";
 import { annotationOf, reachedFrom } from "./marks.js";
@@ -20,6 +20,7 @@ export function editor(report, draft, onchange) {
     h("summary", h("h3", t("labels"), h("small", report.scheme.name))),
     switches,
   );
+  const side = h("div.side", report.record.labels ? [labels, findings] : [findings, labels]);
   let [preview, previewed, wanted] = [report.record, draft.first.marks, null];
 
   const text = createText(report.record, (picked) =>
@@ -80,6 +81,7 @@ export function editor(report, draft, onchange) {
     draw();
     text.focus();
     text.reveal();
+    if (!report.record.labels) revealFinding(side); // labels stay in sight, where there are any
     if (previewed === draft.marks) return;
     previewed = draft.marks;
     preview = await latest(
@@ -88,8 +90,7 @@ export function editor(report, draft, onchange) {
     draw();
   }
 
-  const parts = report.record.labels ? [labels, findings] : [findings, labels];
-  return Object.assign(h("div.report.editing", h("section.card.text", text.element, controls), h("div.side", parts)), {
+  return Object.assign(h("div.report.editing", h("section.card.text", text.element, controls), side), {
     reveal: () => act(() => {}),
     onkey(event) {
       const action = event.key === "Enter" ? draft.source && (() => draft.link()) : actionOf(event);

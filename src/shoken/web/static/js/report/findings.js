@@ -94,3 +94,10 @@ export function findingList(record, chosen, onchoose) {
     group("denied"),
   );
 }
+
+/** Scroll the column, and not the page, to the finding that is open. */
+export function revealFinding(side) {
+  const open = side.querySelector(".detail")?.parentElement.getBoundingClientRect();
+  const { top, bottom } = side.getBoundingClientRect();
+  if (open) side.scrollTop += Math.min(open.top - top, Math.max(0, open.bottom - Math.min(bottom, innerHeight)));
+}

@@ -3,7 +3,7 @@
 import { h, refill } from "../dom.js";
 import { t } from "../i18n.js";
 import { note } from "../widgets.js";
-import { findingList } from "./findings.js";
+import { findingList, revealFinding } from "./findings.js";
 import { labelList } from "./labels.js";
 import { marksOf } from "./marks.js";
 import { createText, legend } from "./text.js";
@@ -46,7 +46,7 @@ export function reader(record, labelNames, entity) {
     const onchoose = (next) => choose(next === graph ? null : next, text);
     refill(side, statusNote(record) || findingList(record, graph, onchoose));
     if (other === text) text.reveal();
-    if (other === side) side.querySelector(".detail")?.parentElement.scrollIntoView({ block: "nearest" });
+    if (other === side) revealFinding(side);
   }
 
   const graphs = record.findings ?? [];
@@ -59,6 +59,6 @@ export function reader(record, labelNames, entity) {
     h("div", h("section.card.text", text.element, legend()), labelList(record, labelNames)),
     side,
   );
-  element.reveal = text.reveal;
+  element.reveal = () => (text.reveal(), revealFinding(side));
   return element;
 }

@@ -120,7 +120,7 @@ export async function reportView(key, number) {
     heading,
     actions,
   );
-  return Object.assign(h("div", bar, notes, holder), { onkey, onshown: () => body.reveal() });
+  return Object.assign(h("div.stored", bar, notes, holder), { onkey, onshown: () => body.reveal() });
 }
 
 function staleNote({ record }) {
