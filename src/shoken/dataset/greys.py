@@ -56,7 +56,8 @@ def _rescale(patterns: NDArray[np.int64], data: Dataset) -> Floats:
         stored -= (stored >> (bits - 1)) << bits
     if tables := values(data, "ModalityLUTSequence"):
         return _look_up(stored, tables[0], data)
-    return stored.astype(np.float64) * float(data.get("RescaleSlope") or 1) + float(data.get("RescaleIntercept") or 0)
+    slope, intercept = float(data.get("RescaleSlope") or 1), float(data.get("RescaleIntercept") or 0)
+    return np.asarray(stored * slope + intercept, np.float64)
 
 
 def _window(x: Floats, centre: float, width: float, function: str, exact: bool) -> Floats:
