@@ -151,7 +151,7 @@ def _connect(path: Path, wait: float, *, read_only: bool = False) -> Connection:
 
 
 def _busy(path: Path) -> BusyError:
-    return BusyError(f"{path} is held open by another program, such as a SQL client. Close it there and try again.")
+    return BusyError(f"{path} is in use by another program, such as a SQL client or a deletion. Try again after it.")
 
 
 @contextmanager
