@@ -46,10 +46,6 @@ LABELERS = {
     "baseline": ["--no-dual", "--no-hierarchy"],
 }
 MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
-ENCODERS = {
-    "continued": ["--from", MULTILINGUAL, "--epochs", 1, "--batch-size", 4],
-    "new": ["--layers", 2, "--width", 128, "--batch-size", 4, "--learning-rate", 1e-3, "--epochs", 60],
-}
 
 
 def read(*paths):
@@ -166,7 +162,14 @@ def pretraining(reference, models):
     sets = {"`ja-chest`, the first 30": read(reference / "ja-chest.jsonl")[:30]}
     with TemporaryDirectory() as scratch:
         write_annotated(read(*STYLE_B), "jsonl", text := Path(scratch, "text.jsonl"))
-        folders = {name: train(models / name, "pretrain", text, *own) for name, own in ENCODERS.items()}
+
+        def pretrain(name, epochs, batch_size, *options):
+            return train(models / name, "pretrain", text, "--epochs", epochs, "--batch-size", batch_size, *options)
+
+        folders = {
+            "continued": pretrain("continued", 1, 4, "--from", MULTILINGUAL),
+            "new": pretrain("new", 80, 32, "--layers", 2, "--width", 128, "--length", 32, "--learning-rate", 2e-3),
+        }
     rows = {name: kept(folder, restored, sets) for name, folder in ({"as published": None} | folders).items()}
     show("Masked tokens restored, %", sets, rows)
 

@@ -24,7 +24,7 @@ def test_it_learns_from_nothing_and_goes_on_learning(shoken, tmp_path):
     (tmp_path / "reports.csv").write_text("\n".join(["所見", *TEXTS * 8]), encoding="cp932")
     common = ("pretrain", tmp_path / "reports.csv", "--learning-rate", 3e-3, "--batch-size", 24, "--at-once", 12)
     first, second = tmp_path / "first", tmp_path / "second"
-    assert shoken(*common, "--width", 64, "--layers", 1, "--epochs", 10, "-o", first) == 0
+    assert shoken(*common, "--width", 64, "--layers", 1, "--length", 32, "--epochs", 10, "-o", first) == 0
     assert shoken(*common, "--from", first, "--epochs", 80, "-o", second) == 0
     assert loss_of(second) < 1 < loss_of(first) < np.log(len(AutoTokenizer.from_pretrained(first)))
     assert {path.suffix for path in second.iterdir()} == {".json", ".safetensors"}

@@ -26,6 +26,9 @@ def pretrain(
     vocabulary_size: Annotated[
         int | None, Option(min=16, metavar="N", help="The most tokens in a new encoder; otherwise 3930.")
     ] = None,
+    length: Annotated[
+        int | None, Option(min=32, max=512, metavar="N", help="The tokens a new encoder reads at once; otherwise 512.")
+    ] = None,
     settings: Settings,
     reading: "ReadOptions",
 ) -> None:
@@ -36,14 +39,15 @@ def pretrain(
     from shoken.training.output import check_output
     from shoken.training.recipe import PretrainingRecipe
 
-    if start and (width or vocabulary_size):
-        raise BadParameter("--from keeps that encoder's width and vocabulary")
+    if start and (width or vocabulary_size or length):
+        raise BadParameter("--from keeps that encoder's width, vocabulary and length")
     if width and width % 64:
         raise BadParameter("give a multiple of 64", param_hint="--width")
     check_output(output, start)
     recipe = PretrainingRecipe(start, layers)
     recipe = replace(
         recipe,
+        length=length or recipe.length,
         width=width or recipe.width,
         vocabulary_size=vocabulary_size or recipe.vocabulary_size,
         schedule=recipe.schedule.changed(**settings),
