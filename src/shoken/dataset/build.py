@@ -67,7 +67,7 @@ class DatasetSummary:
 
     @property
     def unreadable(self) -> int:
-        return self.files[UNREADABLE]
+        return self.reports[UNREADABLE] + self.files[UNREADABLE]
 
     def __str__(self) -> str:
         lines = []
