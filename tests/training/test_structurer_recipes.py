@@ -9,6 +9,7 @@ import pytest
 import torch
 from tokenizers import Regex, Tokenizer, pre_tokenizers
 
+from shoken import correct, search
 from shoken.evaluation.run import evaluate_structurer
 from shoken.extraction.structurer import load_structurer
 from shoken.schema.marks import marks_of, violations
@@ -139,6 +140,17 @@ def test_the_command_passes_its_settings_on(shoken, data, tiny_encoder, tmp_path
     recipe = Recipe.from_json(json.loads((tmp_path / "model.json").read_bytes())["recipe"])
     assert (recipe.schedule.batch_size, recipe.relations.batch_size, recipe.schedule.learning_rate) == (8, 32, 5e-5)
     assert (recipe.relations.epochs, recipe.relations.seed, recipe.encoder_layers, recipe.window) == (1, 5, 1, 62)
+
+
+def test_it_trains_on_the_corrections_in_a_database(shoken, records, tiny_encoder, tmp_path):
+    database, report = tmp_path / "findings.duckdb", tmp_path / "report.txt"
+    report.write_text(records[2]["text"], encoding="utf-8")
+    assert shoken("structure", report, "--workers", 0, "-o", database) == 0
+    corrected = parse("[左腎に結石|F+]なし。胸水あり。")
+    correct(database, next(iter(search(database)))["report_key"], render(corrected))
+    options = ("--encoder", tiny_encoder, "--epochs", 100, "--learning-rate", 3e-3, "-o", tmp_path / "model")
+    assert shoken("train", "structurer", database, *options) == 0
+    assert load_structurer(tmp_path / "model")(corrected)["entities"] == corrected["entities"]
 
 
 def test_mistakes_are_named_and_cost_no_files(shoken, data, tiny_encoder, tmp_path, capsys):

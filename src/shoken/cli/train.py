@@ -54,7 +54,7 @@ def structurer(
     vocabulary: o.Terms = None,
 ) -> None:
     """Train a model that finds entities, signs and relations."""
-    from shoken.formats.annotated import read_gold
+    from shoken.store.annotated import read_gold
     from shoken.training.output import check_output
     from shoken.training.recipe import choose_recipe
     from shoken.vocabulary import load_vocabulary
@@ -79,7 +79,7 @@ def structurer(
 @train.command("labeler")
 @o.shared(settings=schedule_options)
 def labeler(
-    data: Annotated[list[Path], Argument(metavar="DATA...", help="Labelled reports: records, markup or folders.")],
+    data: Annotated[list[Path], Argument(metavar="DATA...", help="Labelled reports: records, markup or a database.")],
     *,
     output: Output,
     encoder: Annotated[
@@ -103,8 +103,8 @@ def labeler(
 ) -> None:
     """Train a model that labels whole reports, or several to compare."""
     from shoken.evaluation.labels import evaluate_labeler
-    from shoken.formats.annotated import read_annotated
     from shoken.labeling import load_scheme
+    from shoken.store.annotated import read_labelled
     from shoken.training.recipe import LabelerRecipe
 
     with needs_extra("train"):
@@ -112,8 +112,8 @@ def labeler(
 
     base = LabelerRecipe(encoder_layers=layers, dual=dual, hierarchy=hierarchy)
     recipes = variants(base, encoder or [base.encoder], ablations=ablations, **settings)
-    given = list(read_annotated(test)) if test else None
-    held_out = train_each(list(read_annotated(data)), given, output, recipes, load_scheme(scheme))
+    given = read_labelled(test) if test else None
+    held_out = train_each(read_labelled(data), given, output, recipes, load_scheme(scheme))
     scores = {name or output.name: evaluate_labeler(held_out, model=output / name) for name in recipes if held_out}
     if json:
         print_json(scores)

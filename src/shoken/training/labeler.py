@@ -101,7 +101,7 @@ def examples_of(records: Iterable[Record], scheme: Scheme) -> list[Example]:
                 "Name your own with --scheme."
             )
         positive = [name in labels for name in scheme.names] + [p in scheme.parents_of(labels) for p in scheme.parents]
-        if record.get("status", "ok") == "ok" and (texts := texts_of(record))[REPORT].strip():
+        if (labels or record.get("status", "ok") == "ok") and (texts := texts_of(record))[REPORT].strip():
             examples.append(Example(texts, positive))
     if not any(any(example.targets) for example in examples):
         raise ShokenError("The training data holds no report with a positive label.")

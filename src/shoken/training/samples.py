@@ -22,7 +22,7 @@ class Sample(NamedTuple):
 
 def samples_of(records: Iterable[Record]) -> list[Sample]:
     """A report counts as having its remarks marked if any report from its facility has one."""
-    usable = [record for record in records if record.get("status", "ok") == "ok"]
+    usable = [record for record in records if record.get("status", "ok") == "ok" or record["entities"]]
     marking = {record.get("facility") for record in usable if record.get("remarks")}
     samples = [
         Sample(text, marks, language, "remarks" in record and record.get("facility") in marking)
