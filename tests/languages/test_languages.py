@@ -14,6 +14,8 @@ from shoken.languages.sections import find_sections
         ("雙肺紋理增多，心影不大。", "zh"),
         ("右上肺結節，建議追蹤。", "zh"),
         ("心影不大", "zh"),
+        ("双肺清晰。", "zh"),
+        ("右气胸。", "zh"),
         ("No acute cardiopulmonary abnormality.", None),
         ("所見: There is a small nodule in the right upper lobe.", None),
         ("우상엽에 결절이 있습니다.", None),

@@ -14,7 +14,7 @@ Ints = NDArray[np.int64]
 
 #: Row 0 stands for padding and for "no such feature", row 1 for a character never seen in training.
 UNKNOWN = 1
-CHARACTER, BIGRAM, GAP, TERM_START, TERM_END, TERM_COVER = COLUMNS = range(6)
+CHARACTER, BIGRAM, GAP, TERM_START, TERM_END, TERM_COVER, CONCEPT = COLUMNS = range(7)
 
 _LENGTHS = 6
 _GAPS = 3
@@ -29,25 +29,26 @@ def without_digits(folded: str) -> str:
 class TermMatcher:
     """Finds every vocabulary term in folded text, so that a user's added term takes effect with no training."""
 
-    def __init__(self, vocabulary: Vocabulary, kinds: Sequence[str]) -> None:
+    def __init__(self, vocabulary: Vocabulary, features: "CharacterFeatures") -> None:
+        kinds, concepts = features.kinds, {concept: n for n, concept in enumerate(features.concepts, 1)}
         terms = {term: kinds.index(kind) for term, kind in vocabulary.terms.items() if kind in kinds}
+        self._concepts = np.array([concepts.get(vocabulary.term_concepts[term], 0) for term in terms], dtype=np.int64)
         self._automaton = AhoCorasick(list(terms), store_patterns=False, implementation=Implementation.ContiguousNFA)
         self._kinds = np.array(list(terms.values()), dtype=np.int64)
 
     def __call__(self, folded: str) -> Ints:
-        """One row of kind, start and end for each match."""
+        """One row of kind, start, end and concept for each match; concept 0 is one that the model does not know."""
         found = self._automaton.find_matches_as_indexes(folded, overlapping=True)
-        matches = np.array(found, dtype=np.int64).reshape(-1, 3)
-        matches[:, 0] = self._kinds[matches[:, 0]]
-        return matches
+        terms, starts, ends = np.array(found, dtype=np.int64).reshape(-1, 3).T
+        return np.array([self._kinds[terms], starts, ends, self._concepts[terms]]).T
 
 
 class CharacterFeatures:
-    """The layout of the embedding table: characters, bigrams, gaps, then term matches."""
+    """The layout of the embedding table: characters, bigrams, gaps, term matches, then their concepts."""
 
-    def __init__(self, characters: str, bigrams: str, kinds: Sequence[str]) -> None:
+    def __init__(self, characters: str, bigrams: str, kinds: Sequence[str], concepts: Sequence[str]) -> None:
         """``bigrams`` holds the known pairs one after another; both it and ``characters`` are sorted."""
-        self.characters, self.bigrams, self.kinds = characters, bigrams, list(kinds)
+        self.characters, self.bigrams, self.kinds, self.concepts = characters, bigrams, list(kinds), list(concepts)
         self._rows = np.full(0x10000, UNKNOWN, dtype=np.int64)
         self._rows[code_points(characters)] = np.arange(len(characters)) + UNKNOWN + 1
         self._rows[ord("1") : ord("9") + 1] = self._rows[ord("0")]
@@ -57,14 +58,15 @@ class CharacterFeatures:
         self._first_gap = self.first_bigram + len(self._pairs)
         self._first_term = self._first_gap + _GAPS
         self._block = len(self.kinds) * _LENGTHS
-        self.size = self._first_term + 3 * self._block
+        self._first_concept = self._first_term + 3 * self._block
+        self.size = self._first_concept + 1 + len(self.concepts)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        return cls(data["characters"], data["bigrams"], data["kinds"])
+        return cls(data["characters"], data["bigrams"], data["kinds"], data["concepts"])
 
     def to_json(self) -> dict[str, Any]:
-        return {"characters": self.characters, "bigrams": self.bigrams, "kinds": self.kinds}
+        return {"characters": self.characters, "bigrams": self.bigrams, "kinds": self.kinds, "concepts": self.concepts}
 
     def encode(self, folded: Folded, matches: Ints) -> Ints:
         """The table rows for each character, one column for each kind of feature."""
@@ -76,7 +78,7 @@ class CharacterFeatures:
         rows[:, GAP] = folded.gaps + self._first_gap
 
         # Shortest first, so that the longest match is the one left standing at each character.
-        kinds, starts, ends = matches[(matches[:, 2] - matches[:, 1]).argsort(kind="stable")].T
+        kinds, starts, ends, concepts = matches[(matches[:, 2] - matches[:, 1]).argsort(kind="stable")].T
         lengths = ends - starts
         base = kinds * _LENGTHS + self._first_term
         sized = base + np.minimum(lengths, _LENGTHS) - 1
@@ -88,4 +90,5 @@ class CharacterFeatures:
         place[totals - lengths] += 1
         place[totals - 1] += 2
         rows[covered, TERM_COVER] = place
+        rows[covered, CONCEPT] = (concepts + self._first_concept).repeat(lengths)
         return rows

@@ -110,7 +110,7 @@ def read_features(folder: Path) -> CharacterFeatures:
 
 def _character_inputs(folder: Path, vocabulary: Vocabulary) -> Callable[[str, Folded], Feed]:
     features = read_features(folder)
-    match = TermMatcher(vocabulary, features.kinds)
+    match = TermMatcher(vocabulary, features)
     return lambda _, window: {"rows": features.encode(window, match(window.text))[None]}
 
 

@@ -45,7 +45,7 @@ class Structurer:
         self.extractor, self.vocabulary, self.language = extractor, vocabulary, language
 
     def __call__(self, report: Record) -> Record:
-        """The record for a report. A report that cannot be structured gets a status that says why; nothing is raised."""
+        """The record for a report. One that cannot be structured gets a status that says why, and raises nothing."""
         record: Record = {"id": report.get("id", "1"), "status": "ok", **report, "model": self.extractor.id}
         record.pop("labels", None)
         if record["status"] != "ok":

@@ -123,7 +123,7 @@ class Record(TypedDict, total=False):
     id: str
     #: The input gave no id, so ``id`` is a row number or a file name, and is unique only within ``source``.
     id_generated: bool
-    #: ``ok``, or why there is no result: ``empty``, ``unsupported_language``, ``over_limit``, ``unreadable``, ``failed``.
+    #: ``ok``, or else ``empty``, ``unsupported_language``, ``over_limit``, ``unreadable``, ``failed``.
     status: str
     reason: str
     text: str

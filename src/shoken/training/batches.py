@@ -34,7 +34,8 @@ def choose_features(samples: Iterable[Sample], vocabulary: Vocabulary) -> Charac
     characters = {c for c, n in Counter("".join(texts)).items() if n >= 2 and ord(c) < 0xFFFF} | {"0"}
     bigrams = Counter(a + b for text in texts for a, b in pairwise(text) if a in characters and b in characters)
     frequent = sorted(bigram for bigram, n in bigrams.items() if n >= 4)
-    return CharacterFeatures("".join(sorted(characters)), "".join(frequent), sorted(set(vocabulary.terms.values())))
+    kinds = sorted(set(vocabulary.terms.values()))
+    return CharacterFeatures("".join(sorted(characters)), "".join(frequent), kinds, sorted(vocabulary.concepts))
 
 
 class Batcher:
@@ -45,7 +46,7 @@ class Batcher:
     ) -> None:
         self._samples, self._features, self._window, self._combined = samples, features, recipe.window, recipe.crf
         if isinstance(features, CharacterFeatures):
-            self._match = TermMatcher(vocabulary, features.kinds)
+            self._match = TermMatcher(vocabulary, features)
         self._tags = TagSet(len(COMBINED if recipe.crf else LABEL_NAMES))
         self._augment = Augmenter(samples, vocabulary, recipe.augmentation) if recipe.augmentation else None
 
@@ -100,6 +101,7 @@ class Batcher:
     ) -> dict[str, Ints]:
         # The vocabulary knows nearly every term of the training text, and will not know those of real reports.
         matches = self._match(folded.text)
+        matches[noise.random(len(matches)) < 0.2, 3] = 0
         unknown = noise.random(len(matches)) < random.choice((0, 0.1, 0.3, 0.5)) * (matches[:, 2] - matches[:, 1] > 2)
         hide = noise.random(len(folded.text)) < random.choice((0, 0.03, 0.06, 0.1))
         touched = np.append(0, hide.cumsum())

@@ -55,7 +55,7 @@ def save_structurer(model: StructurerModel, folder: Path, name: str) -> None:
 def _inputs(model: StructurerModel, text: str) -> dict[str, Tensor]:
     folded = fold_with_offsets(text)
     if isinstance(model.features, CharacterFeatures):
-        return {"rows": torch.from_numpy(model.features.encode(folded, np.zeros((0, 3), dtype=np.int64)))[None]}
+        return {"rows": torch.from_numpy(model.features.encode(folded, np.zeros((0, 4), dtype=np.int64)))[None]}
     return {name: torch.from_numpy(array) for name, array in model.features.subwords.inputs([(text, folded)]).items()}
 
 

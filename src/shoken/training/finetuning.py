@@ -58,7 +58,7 @@ def fine_tune(
         characters = sorted({*old.characters, *choose_features(samples, vocabulary).characters})
         features = CharacterFeatures.from_json(old.to_json() | {"characters": "".join(characters)})
         model = with_characters(model, old, features)
-        model.recipe = replace(model.recipe, schedule=_CHARACTER_SCHEDULE.changed(**settings))
+        model.recipe = replace(model.recipe, consistency=0, schedule=_CHARACTER_SCHEDULE.changed(**settings))
         rehearsal = Rehearsal(model, features, Network(origin, vocabulary), vocabulary)
     fit_structurer(model, samples, folder, vocabulary, read_manifest(origin)["id"], rehearsal)
     save_structurer(model, folder, folder.resolve().name)

@@ -83,6 +83,8 @@ class StructurerModel(nn.Module):
             self.restorer = nn.Sequential(nn.Linear(width, 128), nn.GELU(), nn.Linear(128, features.first_bigram))
 
     def forward(self, batch: Batch) -> Tensor:
+        if self.recipe.consistency:
+            batch = {name: torch.cat([tensor, tensor]) for name, tensor in batch.items()}
         scores, states = self.tagger(*(batch[name] for name in self.inputs))
         right = _right_tags(batch["tags"], batch["has_remarks"], scores.shape[2])
         loss: Tensor = self.crf(scores, right) if self.crf else _tag_loss(scores, right)
@@ -90,6 +92,11 @@ class StructurerModel(nn.Module):
             signs, links = self.linker(states, batch["spans"])
             loss = loss + _link_loss(links, batch["links"])
             loss = loss + 2 * cross_entropy(signs.flatten(0, 1), batch["signs"].flatten(), reduction="sum")
+            if self.recipe.consistency:
+                either = torch.stack([links, torch.zeros_like(links)], dim=-1)
+                outputs = {"tags": scores, "signs": signs, "links": either}
+                apart = sum(_disagreement(output, batch[name]) for name, output in outputs.items())
+                loss = loss + 2 * self.recipe.consistency * apart
         if self.recipe.restoration and "hidden" in batch:
             hidden = batch["hidden"] != IGNORE
             restored = cross_entropy(self.restorer(states[hidden]), batch["hidden"][hidden], reduction="sum")
@@ -100,6 +107,12 @@ class StructurerModel(nn.Module):
     def relation_loss(self, batch: Batch) -> Tensor:
         (links,) = self.linker(*(batch[name] for name in self.inputs), batch["spans"])
         return _link_loss(links, batch["links"]) / (100 * len(links))
+
+
+def _disagreement(scores: Tensor, wanted: Tensor) -> Tensor:
+    """The symmetric Kullback-Leibler divergence between the two copies of a doubled batch."""
+    first, second = scores.log_softmax(dim=-1).chunk(2)
+    return (((first.exp() - second.exp()) * (first - second)).sum(dim=-1) * (wanted.chunk(2)[0] != IGNORE)).sum()
 
 
 def _link_loss(links: Tensor, wanted: Tensor) -> Tensor:

@@ -38,7 +38,7 @@ class Recipe:
     #: `CHARACTERS`, or a Hugging Face encoder's name or folder.
     encoder: str = "characters"
     embedding: int = 96
-    hidden: int = 128
+    hidden: int = 96
     layers: int = 3
     #: Width of the span vectors and of the pair vectors in the linker.
     span_width: int = 192
@@ -47,13 +47,15 @@ class Recipe:
     #: Characters that the network reads at once.
     window: int = 900
     #: How often an entity is swapped for another of its kind, at most; 0 turns all augmentation off.
-    augmentation: float = 0.4
+    augmentation: float = 0.6
     #: Weight of the side task of restoring hidden characters.
     restoration: float = 0.3
+    #: Weight of the agreement between two passes over each batch with different dropout (R-Drop); 0 makes one pass.
+    consistency: float = 0.5
     #: Run the exported network in 8-bit integers, scaled for each window alone.
     quantize: bool = True
     schedule: Schedule = field(
-        default_factory=lambda: Schedule(epochs=120, batch_size=32, learning_rate=3e-3, warmup=0.03, weight_decay=0.05)
+        default_factory=lambda: Schedule(epochs=120, batch_size=64, learning_rate=4e-3, warmup=0.03, weight_decay=0.05)
     )
     #: Keep only this many of a pretrained encoder's layers.
     encoder_layers: int | None = None
@@ -81,7 +83,9 @@ _JOINT = Recipe(
     encoder="google-bert/bert-base-multilingual-cased",
     dropout=0.1,
     window=480,
+    augmentation=0.4,
     restoration=0,
+    consistency=0,
     quantize=False,
     schedule=_TABLE_11,
 )
