@@ -23,7 +23,7 @@ class Reader:
         self.mentions = _cached(lambda key: read_mentions(key, lexicon, tree))
         self.size = _cached(lambda key: read_size(key, lexicon))
         self.count = _cached(lambda key: read_count(key, lexicon))
-        self.items = _cached(lambda key: frozenset(lexicon.named(key, "item")))
+        self.items = _cached(lambda key: frozenset(a for i in lexicon.named(key, "item") for a in tree.lineage(i)))
         self.change = _cached(self._change)
         self.place = lru_cache(_CACHE_SIZE)(self._place)
         self.combine = lru_cache(_CACHE_SIZE)(self._combine)
