@@ -43,6 +43,8 @@ def labelled(markup, scheme=None):
         ("[左下叶|S >1][不张|F+ 1]", "肺内病变"),
         ("[右侧|S >1][气胸|F+ 1]，[肺|S >2][压缩|F+ 2]约[30%|R >2]", ""),
         ("[右肺癌术后|F+]", ""),
+        ("[右肺|S >1][毁损|F+ 1]", "肺内病变"),
+        ("[结核球|F+]", "肺内病变"),
         ("[左肋膈角|S >1][变钝|F+ 1]", ""),
         ("[左肋膈角|S >1][变钝|F+ 1]，考虑[少量积液|D? >1]", "胸腔积液"),
         ("[主动脉|S >1][迂曲|F+ 1]，[壁|S >2]见[钙化|F+ 2]", "主动脉迂曲、硬化"),
@@ -66,13 +68,17 @@ def test_definitions(markup, labels):
         ("[右肺|S >1,3]见[结节|F+ 1]及[钙化灶|F+ 3]", "[右肺|S >2][钙化灶|F+ 2]", "肺硬结灶 肺结节"),
         ("[左下肺|S >1][大片|C+ >1][致密影|F+ 1]", "[左侧|S >2][胸腔积液|F+ 2]", "胸腔积液"),
         ("[左下肺|S >1][斑片影|F+ 1]", "[左侧|S >2][胸腔积液|F+ 2]", "肺内病变 胸腔积液"),
+        ("[左上肺|S >1]见[卫星灶|F+ 1]", "[浸润型肺结核|F+]", "肺内病变"),
+        ("[两下肺|S >1]见[双轨影|F+ 1]", "[支气管扩张|F+]", ""),
     ],
 )
 def test_the_impression_says_what_a_shadow_is(findings, impression, labels):
     assert labelled(f"--- findings\n{findings}\n--- impression\n{impression}")["labels"] == labels.split()
 
 
-@pytest.mark.parametrize("text", ["心胸比0.56", "心胸比率约为５６％", "C/T＝15/27", "心胸比＞0.5", "CTR 55%です"])
+@pytest.mark.parametrize(
+    "text", ["心胸比0.56", "心胸比率约为５６％", "C/T＝15/27", "心胸比＞0.5", "CTR 55%です", "心/胸=0.58"]
+)
 def test_a_ratio_above_the_threshold_enlarges_the_heart(text):
     assert labelled(text)["labels"] == ["心影增大"]
 
@@ -171,3 +177,51 @@ def test_the_scheme_agrees_with_the_corpus():
     pairs = [(set(r["labels"]), set(labelled(r)["labels"])) for p in paths for r in read_markup(p) if "labels" in r]
     assert sum(wanted == found for wanted, found in pairs) > 0.94 * len(pairs) > 500
     assert sum(NORMAL in found - wanted for wanted, found in pairs) <= 0.003 * len(pairs)
+
+
+@pytest.mark.parametrize(
+    ("markup", "labels"),
+    [
+        ("[两肺|S >1]未见[异常|F- 1]，[胸椎|S >2][侧弯|F- 2]", "脊柱侧弯、脊柱后凸"),
+        ("[两肺|S >1]未见[异常|F- 1] [心影|S >2][增大|F- 2]", "心影增大"),
+        ("[心影|S >1]不[大|F- 1]，[右侧胸膜|S >2][增厚|F- 2]", "胸膜增厚"),
+        ("[两肺|S >1]无[实变|F- 1]，[桶状胸|F-]", ""),
+        ("[双肺|S >1]未见[异常|F- 1]，[心影|S >1]呈[滴状|C- >1]", ""),
+        ("[两肺|S >1]无[实变|F- 1]，[胸腔积液|F-]或[气胸|F-]", NORMAL),
+        ("[两肺|S >1,2,3]无[实变|F- 1]，[空洞|F- 2]，[肿块|F- 3]", NORMAL),
+        ("[两肺|S >1]未见[异常|F- 1]，[胸腔积液|F-]未见", NORMAL),
+        ("[两肺|S >1]未见明显\n[实质性病变|F- 1]", NORMAL),
+    ],
+)
+def test_how_far_a_denial_reaches(markup, labels):
+    assert labelled(markup)["labels"] == labels.split()
+
+
+@pytest.mark.parametrize(
+    ("markup", "normal"),
+    [
+        ("入院后急查胸片无明显[异常|F-]。", True),
+        ("辅助检查：胸片、心电图均正常。", True),
+        ("胸片：未见[肺炎|F-]", True),
+        ("胸片没什么问题", True),
+        ("胸片正常吗", False),
+        ("胸片不是很正常", False),
+        ("胸片有无[异常|F-]", False),
+        ("没有拍胸片，心电图正常", False),
+        ("胸片上[肋骨|S >1]未见[异常|F- 1]", False),
+        ("复查胸片示右位心，[两肺清晰|N]", False),
+    ],
+)
+def test_a_film_quoted_in_a_case_record(markup, normal):
+    assert labelled(markup)["labels"] == [NORMAL] * normal
+
+
+def test_what_advice_would_look_for_is_not_there():
+    assert labelled(CLEAR + "必要时CT除外[小结节|F+]")["labels"] == [NORMAL]
+    assert labelled(CLEAR + "建议CT不除外[小结节|F?]")["labels"] == ["肺结节"]
+
+
+def test_a_normal_impression_settles_a_suspected_artefact():
+    findings = "--- findings\n[双下肺|S >1]见[圆形影|F+ 1]，考虑[乳头影|D? >1]"
+    assert labelled(findings + "\n--- impression\n[心肺|S >2]未见[异常|F- 2]")["labels"] == [NORMAL]
+    assert NORMAL not in labelled(findings)["labels"]

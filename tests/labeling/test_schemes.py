@@ -2,6 +2,8 @@ import pytest
 
 import shoken
 from shoken.labeling import load_scheme, shipped_schemes
+from shoken.labeling.matching import harmless_labels
+from shoken.vocabulary import load_vocabulary
 
 OWN = """
 [[labels]]
@@ -49,3 +51,18 @@ def test_a_faulty_scheme_is_refused_with_its_cause(tmp_path, content, message):
 def test_an_unknown_name_lists_the_shipped_ones():
     with pytest.raises(shoken.ShokenError, match="ccxrd, chexpert"):
         load_scheme("mimic")
+
+
+def test_only_harmless_labels_stand_beside_the_normal_one(tmp_path):
+    assert harmless_labels(load_scheme(), load_vocabulary()) == ["PICC"]
+    (tmp_path / "own.toml").write_text(
+        """harmless = [{ concepts = ["device"], except_concepts = ["metal_object"] }]
+        labels = [
+            { name = "tube", rules = [{ concepts = ["=catheter"] }] },
+            { name = "metal", rules = [{ concepts = ["metal_object"] }] },
+            { name = "local", rules = [{ concepts = ["a_sites_own_concept"] }] },
+            { name = "bare" },
+        ]""",
+        encoding="utf-8",
+    )
+    assert harmless_labels(load_scheme(tmp_path / "own.toml"), load_vocabulary()) == ["tube"]

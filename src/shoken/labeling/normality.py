@@ -14,7 +14,7 @@ from shoken.labeling.matching import Matcher
 from shoken.labeling.statements import Statement
 from shoken.labeling.wording import CUE_TAIL, Body, Clause, Cues
 from shoken.schema.folding import fold
-from shoken.schema.records import Record
+from shoken.schema.records import CHARACTERISTICS, Record
 from shoken.vocabulary.reader import Reader
 
 #: Stands in a clause for marked words that need no more checking.
@@ -38,7 +38,7 @@ def judge(
 ) -> tuple[list[Statement], list[Statement]]:
     """The grounds for calling the report normal and the doubts about it; at most one list is filled."""
     gone = {record["entities"][g["entities"][0]]["start"] for g in record["findings"] if g["change"] == "resolved"}
-    denials = (s for s in statements if not s.asserted and s.finding not in gone)
+    denials = [s for s in statements if not s.asserted and s.finding not in gone]
     doubts = [s._replace(certainty="unread") for s in denials if not body.denies(s.start, s.end)]
     covers, grounds, general, elsewhere = matcher.covering, [], [], 0
     for remark in record.get("remarks", ()):
@@ -53,8 +53,11 @@ def judge(
             doubts.append(Statement(clause.start, clause.end, "unread"))
         elif reading.reassuring:
             sites = reader.mentions(text).sites
-            own = [site for site in sites if covers(site) & matcher.scheme.normal_sites]
-            if own and not body.cues.other_study.search(text):
+            film = body.cues.chest_film.search(text) and body.cues.whole_study.search(text)
+            named = sites or (["chest"] if film else [])
+            if body.cues.other_study.search(text) and not film:
+                named = []
+            if own := [site for site in named if covers(site) & matcher.scheme.normal_sites]:
                 grounds.append(Statement(clause.start, clause.end, "normal", site=own[0]))
             elif not sites and not reading.unknown and body.cues.whole_study.search(text):
                 general.append(Statement(clause.start, clause.end, "normal"))
@@ -64,7 +67,11 @@ def judge(
         return [], doubts
     if grounds:
         return ([*grounds, *general] if elsewhere <= 2 * len(grounds) else []), []
-    return ([] if _is_other_study(body, matcher, reader) else general), []
+    if _is_other_study(body, matcher, reader):
+        return [], []
+    if not general and any(body.cues.chest_film.search(body.folded(*span)) for span in body.spans):
+        general = [s._replace(certainty="normal") for s in denials if covers(s.site) & matcher.scheme.normal_sites]
+    return general, []
 
 
 def _is_tolerable(reading: _Reading, text: str, vouched: bool, cues: Cues) -> bool:
@@ -93,7 +100,14 @@ def _clauses(record: Record, body: Body) -> Iterator[tuple[Clause, str, bool]]:
     """Each clause, its folded text without what the marks account for, and whether a normal remark is in it."""
     characters = list(body.text)
     remarks = record.get("remarks", ())
-    for mark in (*record["entities"], *(r for r in remarks if r["label"] in ("unassessable", "value"))):
+    # A description that is linked to a denial, but lies out of its reach, is of something else.
+    stray = {i for graph in record["findings"] if graph["certainty"] == "absent" for i in graph["entities"]}
+    entities = (
+        e
+        for i, e in enumerate(record["entities"])
+        if i not in stray or e["label"] != CHARACTERISTICS or body.denies(e["start"], e["end"])
+    )
+    for mark in (*entities, *(r for r in remarks if r["label"] in ("unassessable", "value"))):
         if mark["label"] != "segment":
             characters[mark["start"] : mark["end"]] = _DONE * (mark["end"] - mark["start"])
     normal = [(remark["start"], remark["end"]) for remark in remarks if remark["label"] == "normal"]
@@ -126,9 +140,13 @@ def _read(text: str, cues: Cues, reader: Reader) -> _Reading:
     normals, negations = [*cues.normal.finditer(text)], [*cues.negation.finditer(text)]
     for match in negations:
         excuse(match.start(), min(match.end() + 2, len(text)))
-    for match in (*normals, *cues.unchanged.finditer(text), *cues.neutral.finditer(text)):
+    for match in (
+        *normals,
+        *(m for cue in (cues.unchanged, cues.neutral, cues.chest_film) for m in cue.finditer(text)),
+    ):
         excuse(*match.span())
 
+    film = cues.chest_film.search(text)
     lexicon, unknown, names_site, at = reader.lexicon, "", False, 0
     for word, _ in lexicon.tokens(text):
         left = "".join(c for offset, c in enumerate(word, at) if c.isalpha() and not excused[offset])
@@ -137,5 +155,5 @@ def _read(text: str, cues: Cues, reader: Reader) -> _Reading:
         harmless = word in lexicon.places or word in lexicon.groups["examination"]
         if left and not harmless and lexicon.words.get(word) not in ("plain", "within", "and"):
             abnormal = abnormal or (word in lexicon.conditions and len(word) > 1)
-            unknown += left
+            unknown += "" if film and at <= film.start() and not cues.medical.search(left) else left
     return _Reading(abnormal, unknown, names_site, bool(denials or closings or normals or negations))

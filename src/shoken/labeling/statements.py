@@ -55,13 +55,20 @@ class _Reading:
         self.reader = vocabulary.reader(body.language)
         #: Where the last asserted finding with a site starts, and that site.
         self.latest: tuple[int, str | None] = (-1, None)
+        #: Whether there is an impression, and it only denies.
+        self.cleared = {g["certainty"] for g in record["findings"] if g["section"] == "impression"} == {"absent"}
 
     def statements(self, graph: Finding) -> list[Statement]:
         finding, *members = (self.entities[i] for i in graph["entities"])
         if graph["concept"] is None and self.body.cues.says_normal(finding["text"]):
             return []
-        gone = graph["change"] == "resolved" and self.body.denies(finding["start"], finding["end"])
+        if self.body.is_sought(finding["start"]):
+            return []
+        span = finding["start"], finding["end"]
+        gone = graph["change"] == "resolved" and self.body.denies(*span)
         certainty = "absent" if gone else graph["certainty"]
+        if graph["certainty"] == "absent" and not graph["change"] and self.body.stands_alone(*span):
+            certainty = "present"
         denied = certainty in ("absent", "no_other")
         place = self._place(graph, finding)
         if place.site and not denied:
@@ -85,8 +92,8 @@ class _Reading:
                 own = certainty if denied else _CERTAINTIES[sign_of(entity)]
                 found += [(entity, own, m) for m in meanings_of(self.reader, entity["text"], place, ()) if m.concept]
 
-        # That a shadow may be an artefact changes nothing about it.
-        found = [(e, own, m) for e, own, m in found if own != "suspected" or m.concept != "artifact" or e is finding]
+        if not self.cleared:  # that a shadow may be an artefact changes nothing about it
+            found = [(e, c, m) for e, c, m in found if c != "suspected" or m.concept != "artifact" or e is finding]
         held = [(entity, meaning) for entity, own, meaning in found if denied or own != "absent"]
         statements, own_facts = [], (graph["size_mm"], graph["site_text"])
         for entity, own, (concept, site, side, _) in found:

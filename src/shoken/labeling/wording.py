@@ -28,16 +28,20 @@ class Cues(NamedTuple):
     negation: re.Pattern[str]
     closing_denial: re.Pattern[str]
     assertion: re.Pattern[str]
+    complete: re.Pattern[str]
+    listing: re.Pattern[str]
     normal: re.Pattern[str]
     unchanged: re.Pattern[str]
     abnormal: re.Pattern[str]
     aside: re.Pattern[str]
     closing_aside: re.Pattern[str]
+    purpose: re.Pattern[str]
     neutral: re.Pattern[str]
     chatter: re.Pattern[str]
     technique: re.Pattern[str]
     medical: re.Pattern[str]
     whole_study: re.Pattern[str]
+    chest_film: re.Pattern[str]
     other_study: re.Pattern[str]
     unreadable: re.Pattern[str]
     markings: re.Pattern[str]
@@ -102,11 +106,40 @@ class Body:
         text = before + self.folded(start, min(max(clause.end, end), end + REACH))
         opened = [m.end() for m in cues.denial.finditer(text) if m.start() < len(before) + end - start]
         if opened and not cues.assertion.search(text, opened[-1] + CUE_TAIL, len(before)):
-            return True
+            own = self.folded(max(clause.start, start - REACH), start)
+            if opened[-1] > len(before) - len(own) or self._goes_on(clause):
+                return True
         if cues.negation.search(text, max(len(before) - 2, 0), len(before) + end - start):
             return True
         closing = cues.closing_denial.search(self.folded(start, min(clause.sentence_end, end + REACH)))
         return closing is not None and closing.start() <= len(text) - len(before) + CUE_TAIL
+
+    def stands_alone(self, start: int, end: int) -> bool:
+        """Whether ``text[start:end]`` follows a finished denial, and has no word of its own that could deny it."""
+        clause, cues = self.clause_at(start), self.cues
+        if not self._follows_complete(clause) or self.denies(start, end):
+            return False
+        own, rest = self._from(clause, clause.end), self._from(clause, clause.sentence_end)
+        doubtful = (cues.denial, cues.negation, cues.normal, cues.aside, cues.listing)
+        return not (any(cue.search(own) for cue in doubtful) or cues.closing_denial.search(rest))
+
+    def _goes_on(self, clause: Clause) -> bool:
+        """Whether a denial in an earlier clause could reach this one: over a wrapped line, or along a list."""
+        if self._follows_complete(clause):
+            return False
+        after_comma = self.folded(max(clause.start - 2, 0), clause.start).endswith(",")
+        return not after_comma or bool(self.cues.listing.search(self._from(clause, clause.sentence_end)))
+
+    def _follows_complete(self, clause: Clause) -> bool:
+        before = self.folded(max(clause.sentence, clause.start - REACH), clause.start)
+        return bool(self.cues.complete.search(before))
+
+    def _from(self, clause: Clause, end: int) -> str:
+        return self.folded(clause.start, min(end, clause.start + REACH))
+
+    def is_sought(self, start: int) -> bool:
+        """Whether what starts here is only what a further study should look for."""
+        return bool(self.cues.purpose.search(self.folded(max(self.clause_at(start).start, start - REACH), start)))
 
     def folded(self, start: int, end: int) -> str:
         return fold(self.text[start:end])
