@@ -61,3 +61,12 @@ def test_any_text_survives_the_markup(before, inside, after):
     record = {"text": text, **annotations(text, [Mark("finding", len(before), len(before + inside), "-")])}
     again = parse(render(record))
     assert (again["text"], again["entities"]) == (text, record["entities"])
+
+
+def test_a_header_keeps_other_columns(tmp_path):
+    meta = {"病棟": "3|東 [A]\\", "a=b": "===c=d", "date": "昨日", "labels": "x", "meta.x": "y"}
+    record = {"id": "1", "date": "2024-01-02", **parse("[結節|F+]")}
+    written = meta | {"n": 0, "none": None, "list": ["あ"], "memo": "a\r\nb"}
+    (tmp_path / "a.txt").write_text(render_with_header(record | {"meta": written}), encoding="utf-8")
+    read = meta | {"n": "0", "list": '["あ"]', "memo": "a b"}
+    assert list(read_markup(tmp_path / "a.txt")) == [record | {"meta": read}]

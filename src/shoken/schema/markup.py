@@ -1,5 +1,6 @@
 """The inline markup, ``[text|LABEL id >target,target]``, and files of reports written in it."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +20,9 @@ _TOKEN = re.compile(
     re.MULTILINE,
 )
 _HEADER = re.compile(r"^=== (.*)\n?", re.MULTILINE)
+_PAIR = re.compile(r"((?:\\.|[^=])*)=?(.*)")
+#: Before the name of a column that a header would otherwise give another meaning.
+_META = "meta."
 
 
 class MarkupError(ShokenError):
@@ -121,18 +125,28 @@ def render_with_header(record: Record) -> str:
     fields: dict[str, Any] = {name: value for name, value in record.items() if name in FIELDS}
     if "labels" in record:
         fields["labels"] = ";".join(record["labels"])
-    header = " | ".join(_escape(" ".join(p.split())) for p in [record["id"], *(f"{k}={v}" for k, v in fields.items())])
-    return f"=== {header}\n{render(record)}\n"
+    for name, value in record.get("meta", {}).items():
+        if value is not None and value != "":
+            taken = name.strip() in (*FIELDS, "labels") or name.startswith(_META)
+            nested = isinstance(value, list | dict)
+            fields[_META * taken + name] = json.dumps(value, ensure_ascii=False, default=str) if nested else value
+    pairs = (_one_line(name).replace("=", r"\=") + "=" + _one_line(value) for name, value in fields.items())
+    return f"=== {' | '.join([_one_line(record['id']), *pairs])}\n{render(record)}\n"
+
+
+def _one_line(value: object) -> str:
+    return re.sub(r"[\[\]|\\]", r"\\\g<0>", " ".join(str(value).split()))
 
 
 def _parse_header(header: str) -> Record:
-    name, *pairs = (_unescape(part.strip()) for part in re.split(r"(?<!\\)\|", header))
-    record: dict[str, Any] = {"id": name}
-    for key, _, value in (pair.partition("=") for pair in pairs):
+    name, *pairs = (part.strip() for part in re.split(r"(?<!\\)\|", header))
+    record: dict[str, Any] = {"id": _unescape(name)}
+    for pair in pairs:
+        key, value = map(_unescape, _PAIR.findall(pair)[0])
         if key == "labels":
             record[key] = [label.strip() for label in value.split(";") if label.strip()]
         elif value:
-            (record if key in FIELDS else record.setdefault("meta", {}))[key] = value
+            (record if key in FIELDS else record.setdefault("meta", {}))[key.removeprefix(_META)] = value
     return cast(Record, record)
 
 
