@@ -201,3 +201,21 @@ def test_a_workbook_is_read_sheet_by_sheet(read):
 def test_a_damaged_binary_table_is_an_error(read, name):
     with pytest.raises(ShokenError, match="damaged"):
         read(b"not what it says", name)
+
+
+@pytest.mark.parametrize("footer", ["```", "以上", "以上です。", "合計2件\n\n出力者 山田\n```", "(2 rows)"])
+@pytest.mark.parametrize(
+    "table",
+    ["id,text\n1,あり。\n2,胸水なし\n", "id,findings,impression\n1,心影增大\n", 'id,text\n1,"結節\n8mm"\n', JAPANESE],
+)
+def test_a_footer_costs_no_report(read, table, footer):
+    clean, reports = read(table), read(table + footer)
+    assert reports[: len(clean)] == clean
+    assert {report["status"] for report in reports[len(clean) :]} == {"unreadable"}
+
+
+@pytest.mark.parametrize(
+    "row", ["結節は\n明らかでない。", "結節\nを認めない", "結節\nなし\n以上", "心影增大，\n余未见异常。"]
+)
+def test_a_last_row_that_plainly_runs_on_is_not_whole(read, row):
+    assert read(f"id,text\n1,{row}\n")[0]["status"] == "unreadable"

@@ -1,7 +1,8 @@
 """Reports from a grid of cells, such as a CSV file or a worksheet."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 
 from shoken.formats.readers.columns import BODY, match_columns
 from shoken.formats.readers.options import ReadOptions
@@ -9,9 +10,16 @@ from shoken.formats.readers.rows import report_from_row
 from shoken.formats.readers.source import unreadable
 from shoken.schema.records import Record
 
+Line = tuple[str, Sequence[str]]
+
+_LONGEST_FOOTER = 50
+#: What no whole text ends with, and what no footer starts with.
+_BREAKS_OFF = re.compile(r"[はがをに、，]\Z")
+_CARRIES_ON = re.compile(r"[はがをにもの、，]|認め|みとめ|[見み]られ|指摘でき|な[しい]|あり|疑[いわ]")
+
 
 def reports_from_cells(
-    rows: Iterable[tuple[str, Sequence[str]]], options: ReadOptions, numbers: Iterator[int], separator: str = "\t"
+    rows: Iterable[Line], options: ReadOptions, numbers: Iterator[int], separator: str = "\t"
 ) -> Iterator[Record]:
     """The reports of a grid whose first row is its header. Each row comes with the words for its place.
 
@@ -27,19 +35,22 @@ def reports_from_cells(
     # The cells before the text are in their places whatever has gone wrong with it.
     leading = {field: name for field, name in columns.items() if name in header[: body[0]] and field != "date"}
 
-    def fault(cells: Sequence[str], following: Sequence[str]) -> str | None:
+    def fault(cells: Sequence[str], stub: Sequence[str], closing: bool) -> str | None:
         if len(cells) <= body[0] or "".join(cells[len(header) :]).strip():
             return f"has {len(cells)} cells and the header {len(header)}"
-        # The stub after it is the rest of this row's text, unless this row looks whole and the stub may be a footer.
-        cut = 0 < len(following) <= body[0] and len(cells) - 1 in body
-        if cut and (len(cells) < len(header) or not cells[-1].rstrip().endswith(("。", "．", "."))):
-            return "seems to go on in the next line"
-        return None
+        rest, text = "".join(stub).strip(), cells[-1].rstrip()
+        if len(cells) - 1 not in body or not any(map(str.isalnum, rest)):
+            return None
+        if closing:  # the stub is a footer, unless a sentence plainly runs into it
+            cut = bool(_BREAKS_OFF.match(text[-1:]) or (_CARRIES_ON.match(rest) and text[-1:].isalnum()))
+        else:
+            cut = len(cells) < len(header) or not text.endswith(("。", "．", "."))
+        return "seems to go on in the next line" if cut else None
 
-    for (place, cells), (_, following) in pairwise(chain(_filled(rows, written), [("", [])])):
+    for (place, cells), stub, closing in _with_stubs(_filled(rows, written), body[0]):
         cells = [separator.join(cells)] if len(header) == 1 else cells
         row = {name: cell for name, cell in zip(header, cells, strict=False) if cell or name not in unnamed}
-        if (problem := fault(cells, following)) is None:
+        if (problem := fault(cells, stub, closing)) is None:
             yield report_from_row(row, columns, next(numbers), options.date_order, place)
             continue
         number = next(numbers)
@@ -51,7 +62,23 @@ def reports_from_cells(
         yield report
 
 
-def _filled(rows: Iterator[tuple[str, Sequence[str]]], header: list[str]) -> Iterator[tuple[str, Sequence[str]]]:
+def _with_stubs(rows: Iterable[Line], short: int) -> Iterator[tuple[Line, Sequence[str], bool]]:
+    """Each row, the next one if that is a stub of at most ``short`` cells, and whether nothing but stubs follows."""
+    held: list[Line] = []
+
+    def release(closing: bool) -> Iterator[tuple[Line, Sequence[str], bool]]:
+        for row, (_, stub) in pairwise([*held, ("", ())]):
+            yield row, stub, closing
+        held.clear()
+
+    for row in rows:
+        if len(row[1]) > short or len(held) > _LONGEST_FOOTER:
+            yield from release(False)
+        held.append(row)
+    yield from release(True)
+
+
+def _filled(rows: Iterator[Line], header: list[str]) -> Iterator[Line]:
     for place, cells in rows:
         if "".join(cells).strip().strip("\x1a\0") and [cells[0].lstrip("\ufeff"), *cells[1:]] != header:
             yield place, cells
