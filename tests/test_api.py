@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib.metadata import version
 from itertools import count, islice
 from pathlib import Path
 
@@ -79,7 +80,9 @@ def test_mistakes_are_named_at_once():
 
 def test_importing_is_light_and_a_script_needs_no_main_guard(tmp_path):
     script = f"""
-import os, sys, shoken
+import os, sys
+os.environ["ORT_DISABLE_TELEMETRY"] = "0"
+import shoken
 assert not {{"numpy", "onnxruntime", "polars"}} & sys.modules.keys()
 assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 print(len(list(shoken.structure([{TEXT!r}] * 3, workers=2))))
@@ -87,3 +90,7 @@ print(len(list(shoken.structure([{TEXT!r}] * 3, workers=2))))
     (tmp_path / "script.py").write_text(script, encoding="utf-8")
     result = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, check=True)
     assert (result.stdout.split(), result.stderr) == ([b"3"], b"")
+
+
+def test_the_installed_version_is_the_packages_own():
+    assert version("shoken") == shoken.__version__

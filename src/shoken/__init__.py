@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 # ONNX Runtime's wheels send usage events to Microsoft. Only this, set before it is imported, stops all of them.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 #: Each public name and the module that holds it, which is imported on first use.
 _EXPORTS = {
