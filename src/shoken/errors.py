@@ -12,6 +12,13 @@ class LimitError(ShokenError):
     """A report is past one of the stated limits."""
 
 
+def failure(error: Exception) -> tuple[str, str]:
+    """The status and reason of a report that raised ``error``. Any message but our own could quote its text."""
+    if isinstance(error, ShokenError):
+        return "over_limit" if isinstance(error, LimitError) else "failed", str(error)
+    return "failed", f"internal error ({type(error).__name__})"
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Turn a failed import inside the block into an error that names the install command."""

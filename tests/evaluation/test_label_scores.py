@@ -65,3 +65,26 @@ def test_gold_labels_from_a_table(tmp_path):
     path.write_text("id,text,心影增大\na,心影增大。,1\n", encoding="utf-8")
     with pytest.raises(ShokenError, match="no 0/1 column for: 未见明显异常"):
         read_gold([path])
+
+
+@pytest.mark.parametrize("command", [["evaluate"], ["train", "labeler", "-o", "model", "--encoder", "."]])
+@pytest.mark.parametrize(
+    ("row", "fault"),
+    [
+        ({"text": "右肺", "entities": [{"label": "segment", "start": 0, "end": 2}]}, "leads to no finding"),
+        ({"memo": "心影增大。"}, "has no text"),
+        ({"text": "心影增大。", "date": "01/02/2024"}, "several ways"),
+    ],
+)
+def test_faulty_gold_is_refused(tmp_path, monkeypatch, capsys, command, row, fault):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "gold.jsonl").write_text(json.dumps(row | {"labels": ["心影增大"]}), encoding="utf-8")
+    with pytest.raises(SystemExit, match="1"):
+        main([*command, "gold.jsonl"])
+    assert fault in capsys.readouterr().err
+
+
+def test_a_broken_row_of_a_gold_table_is_named(tmp_path):
+    (tmp_path / "gold.csv").write_text("id,text,labels\na,心影增大,余正常。,心影增大\n", encoding="utf-8")
+    with pytest.raises(ShokenError, match="line 2 has 4 cells"):
+        read_gold([tmp_path / "gold.csv"])

@@ -106,10 +106,19 @@ def test_one_command_compares_encoders_on_any_scheme(shoken, tiny_encoder, slow_
     data.write_text("".join(f"=== {n} | labels=air\n右气胸。\n" for n in range(11)), encoding="utf-8")
     command = ("train", "labeler", data, "--encoder", tiny_encoder, "--encoder", slow_encoder, "-o", tmp_path / "out")
     assert shoken(*command) == 1
-    assert "has the label air" in capsys.readouterr().err
+    assert "has the label 'air'" in capsys.readouterr().err
     assert shoken(*command, "--scheme", scheme, "--no-dual", "--epochs", 2, "--json") == 0
     scores = json.loads(capsys.readouterr().out)
     assert [(s["reports"], s["labels"]["macro"]["f1"]) for s in scores.values()] == [(2, 1), (2, 1)]
     scheme.unlink()
     moved = shutil.move(tmp_path / "out" / slow_encoder.name, tmp_path / "moved")
     assert api.label("右气胸。", model=moved)["labels"] == ["air"]
+
+
+def test_a_scheme_needs_no_rules_to_train_and_label(shoken, tiny_encoder, tmp_path):
+    scheme, data, folder = tmp_path / "own.toml", tmp_path / "data.txt", tmp_path / "model"
+    scheme.write_text('labels = [{ name = "急" }, { name = "缓" }]', encoding="utf-8")
+    data.write_text("=== 1 | labels=急\n右气胸。\n=== 2 | labels=缓\n双肺纹理增多。\n", encoding="utf-8")
+    options = ["--scheme", scheme, "--encoder", tiny_encoder, "--epochs", 1, "--no-dual", "--test", data]
+    assert shoken("train", "labeler", data, *options, "-o", folder) == 0
+    assert list(api.label("右气胸。", model=folder, scheme=scheme)["probabilities"]) == ["急", "缓"]

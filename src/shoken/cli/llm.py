@@ -78,16 +78,16 @@ def labeler(
 ) -> None:
     """A few-shot model that labels reports."""
     from shoken.extraction.structurer import load_structurer
-    from shoken.formats.annotated import read_annotated
-    from shoken.labeling.scheme import SHIPPED, load_scheme, shipped_schemes
+    from shoken.formats.annotated import read_gold
+    from shoken.labeling.scheme import load_scheme, scheme_file
     from shoken.llm.examples import labeler_examples, labeler_prompt
 
-    labels, records = load_scheme(scheme), list(read_annotated(examples or (), strict=True))
+    labels, records = load_scheme(scheme), read_gold(examples, "labels") if examples else []
     shown, short = labeler_examples(records, labels, load_structurer(vocabulary=vocabulary or ()), shots, seed)
     if examples and short:
         print(f"Fewer than {shots} usable examples of: {'; '.join(short)}.", file=sys.stderr)
-    source = Path(scheme) if scheme and scheme.lower() not in shipped_schemes() else SHIPPED / f"{labels.name}.toml"
-    _write(output, "llm-labeler", replace(settings, prompt=labeler_prompt(labels), examples=shown), source)
+    settings = replace(settings, prompt=labeler_prompt(labels), examples=shown)
+    _write(output, "llm-labeler", settings, scheme_file(scheme))
 
 
 def _write(folder: Path, kind: str, settings: "Settings", scheme: Path | None = None) -> None:

@@ -113,7 +113,9 @@ def labeler(
     base = LabelerRecipe(encoder_layers=layers, dual=dual, hierarchy=hierarchy)
     recipes = variants(base, encoder or [base.encoder], ablations=ablations, **settings)
     given = read_labelled(test) if test else None
-    held_out = train_each(read_labelled(data), given, output, recipes, load_scheme(scheme))
+    records, labels = read_labelled(data), load_scheme(scheme)
+    labels.check_labels([*records, *(given or ())])
+    held_out = train_each(records, given, output, recipes, labels)
     scores = {name or output.name: evaluate_labeler(held_out, model=output / name) for name in recipes if held_out}
     if json:
         print_json(scores)

@@ -14,8 +14,6 @@ from shoken.schema.records import Record
 
 Pairs = Sequence[tuple[Record, Record]]
 
-#: Anything longer may be report text in the wrong column, and is not quoted.
-_LONGEST_NAME = 12
 _AVERAGED = ("precision", "recall", "f1", "kappa")
 
 
@@ -32,11 +30,13 @@ def evaluate_labeler(
     if predictions is None:
         labeler = LabelJob(model, tuple(map(Path, vocabulary)), None, scheme).load()
         chosen = labeler.scheme
-        _check(gold, chosen)
+        chosen.check_labels(gold)
+        if bare := [record["id"] for record in gold if "text" not in record]:
+            raise ShokenError(f"Report {bare[0]} has no text to label.")
         pairs = [(record, cast(Record, labeler(record))) for record in gold]
     else:
         chosen = load_scheme(scheme)
-        _check([*gold, *predictions], chosen)
+        chosen.check_labels([*gold, *predictions])
         pairs = pair_by_id(gold, predictions)
     result = {
         "model": ", ".join(sorted({found.get("model", "unknown") for _, found in pairs})),
@@ -73,18 +73,6 @@ def kappa(counts: Counts, reports: int) -> float:
     by_chance = counts.gold * (reports - counts.predicted) + counts.predicted * (reports - counts.gold)
     disagreements = counts.gold + counts.predicted - 2 * counts.correct
     return 1 - disagreements * reports / by_chance if by_chance else 1.0
-
-
-def _check(records: Sequence[Record], scheme: Scheme) -> None:
-    for record in records:
-        if "labels" not in record:
-            raise ShokenError(f"Report {record['id']} has no labels to score.")
-        if unknown := [name for name in record["labels"] if name not in scheme.names]:
-            shown = f"the label {unknown[0]!r}" if len(str(unknown[0])) <= _LONGEST_NAME else "a label"
-            raise ShokenError(
-                f"Report {record['id']} has {shown}, which the scheme {scheme.name} lacks. "
-                f"Its labels are {', '.join(scheme.names)}; --scheme names another."
-            )
 
 
 def _errors(pairs: Pairs, scheme: Scheme) -> Iterator[dict[str, str]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from shoken.errors import ShokenError
-from shoken.formats.annotated import read_annotated
+from shoken.formats import annotated
 from shoken.formats.readers import read_reports
 from shoken.labeling import Scheme, load_scheme
 from shoken.schema.folding import fold
@@ -20,7 +20,8 @@ _CELLS = dict.fromkeys(("1", "-1", "true", "是"), True) | dict.fromkeys(("0", "
 def read_gold(inputs: Sequence[Path], scheme: str | Path | None = None) -> list[Record]:
     """Annotated reports, and the rows of tables that have a 0/1 column for each label or one column listing them."""
     tables = [path for path in inputs if path.suffix.lower() in _TABLES]
-    records = list(read_annotated([path for path in inputs if path not in tables]))
+    files = [path for path in inputs if path not in tables]
+    records = annotated.read_gold(files, None) if files else []
     if tables:
         chosen = load_scheme(scheme)
         records += [{**report, "labels": _labels(report, chosen)} for report in read_reports(tables)]
@@ -28,6 +29,8 @@ def read_gold(inputs: Sequence[Path], scheme: str | Path | None = None) -> list[
 
 
 def _labels(report: Record, scheme: Scheme) -> list[str]:
+    if report.get("status") == "unreadable":
+        raise ShokenError(f"Report {report['id']} cannot be read: {report['reason']}.")
     cells = {fold(name): "" if cell is None else cell for name, cell in report.get("meta", {}).items()}
     names = {fold(name): name for name in scheme.names}
     missing = [name for key, name in names.items() if key not in cells]

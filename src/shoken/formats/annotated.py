@@ -15,7 +15,7 @@ from shoken.formats.brat import check_new_folder, read_brat, write_brat
 from shoken.formats.outputs import to_json
 from shoken.formats.readers.decoding import open_text
 from shoken.formats.readers.files import File, list_files
-from shoken.formats.readers.objects import report_from_object
+from shoken.formats.readers.objects import report_from_mapping
 from shoken.formats.readers.options import ReadOptions
 from shoken.schema.marks import leads_to, marks_of, violations
 from shoken.schema.markup import MarkupError, read_markup, render_with_header
@@ -58,11 +58,14 @@ def read_annotated(inputs: Iterable[str | Path], *, strict: bool = False) -> Ite
         _log.warning("%s", "\n".join(_first(breaches)))
 
 
-def read_gold(inputs: Iterable[str | Path]) -> list[Record]:
-    """Annotations to rely on: at least one report, each with its text and entities, and all within the schema."""
+def read_gold(inputs: Iterable[str | Path], part: str | None = "entities") -> list[Record]:
+    """Annotations to rely on: at least one report, all within the schema, each with its text and ``part``.
+
+    ``part`` is ``entities`` or ``labels``, or None where either will do.
+    """
     records = list(read_annotated(inputs, strict=True))
-    if lacking := [record["id"] for record in records if "entities" not in record or "text" not in record]:
-        raise ShokenError(f"Report {lacking[0]} has no text or no entities.")
+    if part and (lacking := [record["id"] for record in records if part not in record or "text" not in record]):
+        raise ShokenError(f"Report {lacking[0]} has no text or no {part}.")
     if not records:
         raise ShokenError("There is no annotated report.")
     return records
@@ -201,10 +204,8 @@ def _record(row: dict[str, Any], number: int) -> Record:
 def _labelled(row: dict[str, Any], number: int) -> Record:
     if not isinstance(labels := row.pop("labels"), list):
         raise ShokenError('"labels" is not a list')
-    try:
-        report = report_from_object(row, ReadOptions(), number)
-    except ShokenError:  # predicted labels need no text
-        report = {"id": str(row.get("id", number)), "text": ""}
+    # Labels that are only paired by id need no text.
+    report = report_from_mapping(row, ReadOptions(), number) or {"id": str(row.get("id", number))}
     return cast(Record, {**report, **{k: row[k] for k in ("status", "model") if k in row}, "labels": labels})
 
 

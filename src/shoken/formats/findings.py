@@ -51,8 +51,8 @@ class FindingsLayout:
             cells = {
                 **graph,
                 "finding": entity["text"],
-                "diagnoses": _listed(graph["diagnoses"]) or None,
-                "characteristics": _listed(graph["characteristics"]) or None,
+                "diagnoses": list_attributes(graph["diagnoses"]) or None,
+                "characteristics": list_attributes(graph["characteristics"]) or None,
                 "advice": "; ".join(advice.get(index, ())) or None,
                 "start": entity["start"],
                 "end": entity["end"],
@@ -70,7 +70,7 @@ class FindingsLayout:
                     graph["site_text"] or "",
                     _size(graph),
                     graph["change"] or "",
-                    _listed([*graph["diagnoses"], *graph["characteristics"]]),
+                    list_attributes([*graph["diagnoses"], *graph["characteristics"]]),
                     *((graph[name] or "").replace("_", " ") for name in ("concept", "site")),
                 ),
                 "absent" if graph["certainty"] == "no_other" else graph["certainty"],
@@ -108,7 +108,8 @@ def sentence_around(record: Record, start: int, end: int) -> str:
     return " ".join(text[first:last].split())
 
 
-def _listed(attributes: Iterable[Attribute]) -> str:
+def list_attributes(attributes: Iterable[Attribute]) -> str:
+    """The attributes in one cell, each with its certainty unless it is present."""
     return "; ".join(a["text"] + ("" if a["certainty"] == "present" else f" ({a['certainty']})") for a in attributes)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Protocol, cast
 
+from shoken.errors import ShokenError, failure
 from shoken.extraction.folder import locate, read_manifest
 from shoken.extraction.structurer import Structurer, load_structurer
 from shoken.labeling.deriving import derive_labels
@@ -36,6 +37,12 @@ class GraphLabeler:
 
     def __init__(self, structurer: Structurer, scheme: Scheme) -> None:
         self.structurer, self.scheme = structurer, scheme
+        for label in scheme.labels.values():
+            if not (label.rules or label.threshold or label.name == scheme.normal):
+                raise ShokenError(
+                    f'The label "{label.name}" of the scheme {scheme.name} has no rules. '
+                    "Add some, or name a trained labeler with --model."
+                )
         matcher_for(scheme, structurer.vocabulary)
 
     @property
@@ -47,8 +54,8 @@ class GraphLabeler:
         record = self.structurer(report)
         try:
             labels = derive_labels(record, self.scheme, self.structurer.vocabulary)
-        except Exception as error:  # one report must not stop a run; the message could quote its text
-            record.update({"status": "failed", "reason": f"internal error ({type(error).__name__})"})
+        except Exception as error:  # one report must not stop a run
+            record["status"], record["reason"] = failure(error)
             labels = derive_labels(record, self.scheme)
         first: dict[str, Any] = {"id": record["id"], "status": record["status"]}
         return cast(Labelled, {**first, **labels, **record, **labels})

@@ -1,7 +1,7 @@
 """A scheme's rules, tried on one statement."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from shoken.errors import ShokenError
@@ -19,7 +19,7 @@ class Matcher:
     def __init__(self, scheme: Scheme, vocabulary: Vocabulary) -> None:
         self.scheme, self._vocabulary = scheme, vocabulary
         self.verdict = lru_cache(16384)(self._verdict)
-        self.covering = lru_cache(4096)(self._covering)
+        self.covering = lru_cache(4096)(partial(_covering, vocabulary))
         self._check(scheme.normal_sites, "anatomy")
         region_of = vocabulary.reader(None).tree.region_of
         #: The regions of the body that the scheme's normal label is about.
@@ -39,25 +39,37 @@ class Matcher:
     def _verdict(self, concept: str | None, site: str | None, context: Concepts) -> Verdict:
         kinds, places = self.covering(concept), self.covering(site) or frozenset({UNSTATED})
         around = frozenset[str]().union(*map(self.covering, context))
-
-        def fits(rule: Rule) -> bool:
-            wanted = ((rule.concepts, kinds), (rule.sites, places), (rule.given, around))
-            barred = (
-                (rule.except_concepts, kinds),
-                (rule.except_sites, places),
-                (rule.unless | rule.yields_to, around),
-            )
-            return all(a & b for a, b in wanted if a) and not any(a & b for a, b in barred)
-
+        fits = partial(_fits, kinds, places, around)
         labels = self.scheme.labels.values()
         hits = tuple((label.name, rule.yields_to) for label in labels for rule in label.rules if fits(rule))
         return Verdict(hits, any(map(fits, self.scheme.harmless)))
 
-    def _covering(self, concept: str | None) -> Concepts:
-        """Every way that a rule can name the concept."""
-        if concept is None or concept not in self._vocabulary:
-            return frozenset()
-        return frozenset((concept, f"={concept}", *self._vocabulary.ancestors(concept)))
+
+def harmless_labels(scheme: Scheme, vocabulary: Vocabulary) -> list[str]:
+    """The labels that can stand beside the normal one, such as a device's. One with no rules is taken for a disease."""
+
+    def is_harmless(concept: str) -> bool:
+        kinds = _covering(vocabulary, concept.removeprefix("="))
+        return any(_fits(kinds, frozenset({UNSTATED}), frozenset(), rule) for rule in scheme.harmless)
+
+    return [
+        label.name
+        for label in scheme.labels.values()
+        if label.rules and not label.threshold and all(is_harmless(c) for rule in label.rules for c in rule.concepts)
+    ]
+
+
+def _fits(kinds: Concepts, places: Concepts, around: Concepts, rule: Rule) -> bool:
+    wanted = ((rule.concepts, kinds), (rule.sites, places), (rule.given, around))
+    barred = ((rule.except_concepts, kinds), (rule.except_sites, places), (rule.unless | rule.yields_to, around))
+    return all(a & b for a, b in wanted if a) and not any(a & b for a, b in barred)
+
+
+def _covering(vocabulary: Vocabulary, concept: str | None) -> Concepts:
+    """Every way that a rule can name the concept."""
+    if concept is None or concept not in vocabulary:
+        return frozenset()
+    return frozenset((concept, f"={concept}", *vocabulary.ancestors(concept)))
 
 
 @lru_cache(maxsize=8)

@@ -9,11 +9,14 @@ from pathlib import Path
 from typing import Any, Final, NamedTuple
 
 from shoken.errors import ShokenError
+from shoken.schema.records import Record
 
 SHIPPED: Final = Path(__file__).parent / "data" / "schemes"
 DEFAULT: Final = "ccxrd"
 #: Among a rule's sites, a finding that the report gives no site for.
 UNSTATED: Final = "unstated"
+#: Anything longer may be report text in the wrong column, and is not quoted.
+_LONGEST_NAME = 12
 
 Concepts = frozenset[str]
 
@@ -70,20 +73,36 @@ class Scheme:
         found = {self.labels[name].parent for name in labels}
         return [parent for parent in self.parents if parent in found]
 
+    def check_labels(self, records: Iterable[Record]) -> None:
+        """Refuse a record that has no labels, or one that is not this scheme's."""
+        for record in records:
+            if "labels" not in record:
+                raise ShokenError(f"Report {record['id']} has no labels.")
+            if unknown := [name for name in record["labels"] if name not in self.names]:
+                shown = f"the label {unknown[0]!r}" if len(str(unknown[0])) <= _LONGEST_NAME else "a label"
+                raise ShokenError(
+                    f"Report {record['id']} has {shown}, which the scheme {self.name} lacks. "
+                    f"Its labels are {', '.join(self.names)}; --scheme names another."
+                )
+
 
 def shipped_schemes() -> list[str]:
     return sorted(path.stem for path in SHIPPED.glob("*.toml"))
 
 
+def scheme_file(scheme: str | Path | None = None) -> Path:
+    given = str(scheme or DEFAULT)
+    return SHIPPED / f"{given.lower()}.toml" if given.lower() in shipped_schemes() else Path(given)
+
+
 def load_scheme(scheme: str | Path | None = None) -> Scheme:
     """A shipped scheme by name, or a scheme file. The same content gives the same object."""
-    given = str(scheme or DEFAULT)
-    path = SHIPPED / f"{given.lower()}.toml" if given.lower() in shipped_schemes() else Path(given)
+    path = scheme_file(scheme)
     try:
         return _parse(path, path.read_bytes())
     except OSError as error:
         raise ShokenError(
-            f"{given} is neither a scheme file nor a shipped scheme ({', '.join(shipped_schemes())})."
+            f"{scheme} is neither a scheme file nor a shipped scheme ({', '.join(shipped_schemes())})."
         ) from error
 
 
@@ -103,8 +122,6 @@ def _scheme(data: dict[str, Any], name: str, fingerprint: str) -> Scheme:
     for label in map(_label, data.get("labels", ())):
         if labels.setdefault(label.name, label) is not label:
             raise ValueError(f'the label "{label.name}" is defined twice')
-        if not (label.rules or label.threshold or label.name == data.get("normal")):
-            raise ValueError(f'the label "{label.name}" has no rules')
     if not labels:
         raise ValueError("a scheme needs at least one [[labels]] table")
     if "normal" in data and data["normal"] not in labels:

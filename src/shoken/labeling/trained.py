@@ -4,28 +4,25 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Final, cast
+from typing import Final, cast
 
 import numpy as np
 
-from shoken.errors import ShokenError
+from shoken.errors import ShokenError, failure
 from shoken.extraction.folder import open_session, read_manifest
 from shoken.extraction.network import TOKENIZER
-from shoken.extraction.structurer import Structurer
 from shoken.extraction.subwords import Subwords
 from shoken.labeling.scheme import Label, Scheme, load_scheme
+from shoken.labeling.screening import Screen
 from shoken.languages.detection import detect_language
 from shoken.languages.sections import body_of, find_sections
 from shoken.schema.labels import Labelled
-from shoken.schema.marks import Mark
 from shoken.schema.records import Record
 from shoken.vocabulary import load_vocabulary
 
 #: What each encoder reads. The name is also that of its ONNX file.
 REPORT: Final = "report"
 CLINICAL: Final = "clinical"
-
-_GRAPH_FIELDS = ("entities", "relations", "remarks", "findings")
 
 
 def texts_of(record: Record) -> dict[str, str]:
@@ -49,16 +46,6 @@ def directions(names: Sequence[str], normal: str | None) -> list[float]:
     return [-1.0 if name == normal else 1.0 for name in names]
 
 
-class _Screen:
-    """An extractor that finds nothing, so that a `Structurer` gives only a report's sections, language and status."""
-
-    def __init__(self, model: str) -> None:
-        self.id = model
-
-    def extract(self, text: str, language: str) -> list[Mark]:
-        return []
-
-
 class TrainedLabeler:
     def __init__(self, folder: Path, language: str | None = None) -> None:
         manifest = read_manifest(folder)
@@ -68,21 +55,21 @@ class TrainedLabeler:
         self.fingerprint = f"{manifest['id']} {language}"
         self._beside_normal: list[str] = manifest["beside_normal"]
         self._languages: list[str] = manifest["languages"]
-        self._screen = Structurer(_Screen(manifest["id"]), load_vocabulary(), language)
+        self._screen = Screen(manifest["id"], load_vocabulary(), language)
         self._subwords = Subwords(folder / TOKENIZER)
         self._encoders = {part: open_session(folder / f"{part}.onnx") for part in manifest["encoders"]}
         self._directions = np.array(directions(self.scheme.names, self.scheme.normal))
 
     def __call__(self, report: Record) -> Labelled:
-        record: dict[str, Any] = {k: v for k, v in self._screen(report).items() if k not in _GRAPH_FIELDS}
+        record = self._screen(report)
         chances: dict[str, float] = {}
         if record["status"] == "ok" and self._is_foreign(record["text"]):
             record |= {"status": "unsupported_language", "reason": "the model was trained on another language"}
         elif record["status"] == "ok":
             try:
-                chances = self.probabilities(cast(Record, record))
-            except Exception as error:  # one report must not stop a run; the message could quote its text
-                record |= {"status": "failed", "reason": f"internal error ({type(error).__name__})"}
+                chances = self.probabilities(record)
+            except Exception as error:  # one report must not stop a run
+                record["status"], record["reason"] = failure(error)
         names = [name for name, chance in chances.items() if chance > 0.5]
         if not set(names) <= {self.scheme.normal, *self._beside_normal}:
             names = [name for name in names if name != self.scheme.normal]

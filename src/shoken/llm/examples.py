@@ -7,7 +7,6 @@ from random import Random
 
 import orjson
 
-from shoken.errors import ShokenError
 from shoken.extraction.structurer import Structurer, complete, split_sections
 from shoken.labeling import Scheme, derive_labels
 from shoken.languages.sections import find_sections
@@ -68,11 +67,7 @@ def labeler_examples(
 
     The quotations come from a report's finding graphs, so one is used only if those show all its labels.
     """
-    for record in records:
-        if "labels" not in record:
-            raise ShokenError(f"Report {record['id']} has no labels.")
-        if unknown := [name for name in record["labels"] if name not in scheme.labels]:
-            raise ShokenError(f"Report {record['id']} has the label {unknown[0]}, which {scheme.name} lacks.")
+    scheme.check_labels(records)
     wanted = Counter(dict.fromkeys(scheme.names, shots))
     examples = []
     for record in Random(seed).sample(records, len(records)):

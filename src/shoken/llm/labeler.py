@@ -5,22 +5,19 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
-from shoken.errors import LimitError, ShokenError
+from shoken.errors import ShokenError, failure
 from shoken.extraction.folder import read_manifest
-from shoken.extraction.structurer import Structurer
 from shoken.formats.findings import sentence_around
-from shoken.labeling.matching import matcher_for
+from shoken.labeling.matching import harmless_labels, matcher_for
 from shoken.labeling.scheme import load_scheme
+from shoken.labeling.screening import Screen
 from shoken.llm.chat import Chat
 from shoken.llm.examples import body_parts, question_for
 from shoken.llm.grounding import AnswerError, Claim, ground_labels
 from shoken.llm.settings import read_folder
 from shoken.schema.labels import Evidence, Labelled
-from shoken.schema.marks import Mark
 from shoken.schema.records import Record
 from shoken.vocabulary import Vocabulary, load_vocabulary
-
-_GRAPH_FIELDS = ("entities", "relations", "remarks", "findings")
 
 
 class LlmLabeler:
@@ -28,29 +25,18 @@ class LlmLabeler:
         self._chat = Chat(read_folder(folder))
         self.id, self.scheme = self._chat.settings.id, load_scheme(folder / "scheme.toml")
         self.fingerprint = f"{self.id} {language} {self.scheme.fingerprint}"
-        self._screen = Structurer(self, vocabulary, language)
-        verdict = matcher_for(self.scheme, vocabulary).verdict
-        self._diseases = {
-            label.name
-            for label in self.scheme.labels.values()
-            if label.threshold
-            or any(not verdict(c.lstrip("="), None, frozenset()).harmless for r in label.rules for c in r.concepts)
-        }
-
-    def extract(self, text: str, language: str) -> list[Mark]:
-        """Nothing, so that a `Structurer` gives only a report's sections, language and status."""
-        return []
+        self._screen = Screen(self.id, vocabulary, language)
+        matcher_for(self.scheme, vocabulary)
+        self._diseases = set(self.scheme.names) - {self.scheme.normal, *harmless_labels(self.scheme, vocabulary)}
 
     def __call__(self, report: Record) -> Labelled:
-        record = cast(Record, {key: value for key, value in self._screen(report).items() if key not in _GRAPH_FIELDS})
+        record = self._screen(report)
         claims: list[Claim] = []
         try:
             if record["status"] == "ok":
                 claims = self._chat.ask(question_for(record), lambda answer: self._ground(record, answer))
-        except ShokenError as error:
-            record |= {"status": "over_limit" if isinstance(error, LimitError) else "failed", "reason": str(error)}
-        except Exception as error:  # one report must not stop a run; the message could quote its text
-            record |= {"status": "failed", "reason": f"internal error ({type(error).__name__})"}
+        except Exception as error:  # one report must not stop a run
+            record["status"], record["reason"] = failure(error)
         found = {name: own for name in self.scheme.names if (own := sorted({c for c in claims if c.label == name}))}
         labels: dict[str, Any] = {
             "labels": list(found),

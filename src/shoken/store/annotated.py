@@ -1,6 +1,6 @@
 """The readers of `shoken.formats.annotated`, which here also take a database and read its corrections."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 import orjson
@@ -15,12 +15,12 @@ Inputs = Iterable[str | Path]
 
 def read_gold(inputs: Inputs) -> list[Record]:
     """Reports with entities and relations."""
-    return _read(inputs, annotated.read_gold, "entities")
+    return _read(inputs, "entities")
 
 
 def read_labelled(inputs: Inputs) -> list[Record]:
     """Reports with labels."""
-    return _read(inputs, annotated.read_annotated, "labels")
+    return _read(inputs, "labels")
 
 
 def read_corrections(database: str | Path) -> list[Record]:
@@ -39,11 +39,11 @@ def read_corrections(database: str | Path) -> list[Record]:
     return records
 
 
-def _read(inputs: Inputs, read_files: Callable[[Inputs], Iterable[Record]], part: str) -> list[Record]:
+def _read(inputs: Inputs, part: str) -> list[Record]:
     paths = list(map(Path, inputs))
     databases = [path for path in paths if path.suffix.lower() == ".duckdb"]
     files = [path for path in paths if path not in databases]
-    records = list(read_files(files)) if files or not databases else []
+    records = annotated.read_gold(files, part) if files or not databases else []
     for path in databases:
         if not (corrected := [record for record in read_corrections(path) if part in record]):
             raise ShokenError(f"{path} holds no corrected {part}. Correct some with: shoken serve")

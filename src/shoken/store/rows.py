@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date, time
 from typing import cast
 
-from shoken.formats.findings import _listed
+from shoken.formats.findings import list_attributes
 from shoken.formats.layout import Row
 from shoken.formats.outputs import to_json
 from shoken.formats.readers.dates import read_date
@@ -101,8 +101,8 @@ def _findings(findings: list[Stated], model: str | None) -> list[Row]:
         (
             *(f.number, f.text, f.certainty, f.concept, f.site_text, f.site, f.side),
             *(f.size_mm, f.previous_size_mm, f.solid_size_mm, f.size_shared, f.count, f.multiple, f.change),
-            _listed(f.diagnoses) if f.diagnoses else None,
-            _listed(f.characteristics) if f.characteristics else None,
+            list_attributes(f.diagnoses) if f.diagnoses else None,
+            list_attributes(f.characteristics) if f.characteristics else None,
             *(f.advice, f.advice_examination, f.advice_days, f.in_findings, f.in_impression),
             *(f.start, f.end, f.sentence, model, _fold(f.words), folded[f.sentence]),
         )

@@ -14,6 +14,7 @@ from shoken.errors import ShokenError
 from shoken.extraction.folder import read_manifest, write_manifest
 from shoken.extraction.network import TOKENIZER
 from shoken.extraction.subwords import Subwords, stack
+from shoken.labeling.matching import harmless_labels
 from shoken.labeling.scheme import Scheme
 from shoken.labeling.trained import CLINICAL, REPORT, directions, sure_language, texts_of
 from shoken.schema.records import Record
@@ -124,7 +125,7 @@ def train_labeler(
             "parents": dict(scheme.parents),
             "normal": scheme.normal,
         },
-        "beside_normal": _harmless_labels(scheme),
+        "beside_normal": harmless_labels(scheme, load_vocabulary()),
         "languages": sorted({sure_language(example.texts[REPORT]) for example in examples} - {""}),
         "recipe": asdict(recipe),
     }
@@ -160,19 +161,3 @@ def _inputs(subwords: Subwords, texts: Sequence[str]) -> Batch:
     tokens, mask = map(torch.from_numpy, stack(encoded))
     owners = torch.repeat_interleave(torch.tensor([len(own.ids) for own in encoded]))
     return {"tokens": tokens, "mask": mask, "owners": owners}
-
-
-def _harmless_labels(scheme: Scheme) -> list[str]:
-    """The labels that can stand beside the normal one, such as a device's."""
-    vocabulary = load_vocabulary()
-    always = [rule for rule in scheme.harmless if not (rule.given or rule.sites)]
-    harmless = {concept.removeprefix("=") for rule in always for concept in rule.concepts}
-
-    def is_harmless(concept: str) -> bool:
-        return concept in vocabulary and not harmless.isdisjoint([concept, *vocabulary.ancestors(concept)])
-
-    return [
-        name
-        for name, label in scheme.labels.items()
-        if label.rules and all(is_harmless(c.removeprefix("=")) for rule in label.rules for c in rule.concepts)
-    ]
