@@ -53,7 +53,7 @@ def test_new_characters_get_rows_and_change_no_answer():
     model = load_model(SHIPPED)
     old = model.features
     new = CharacterFeatures.from_json(old.to_json() | {"characters": "".join(sorted({*old.characters, *"¶ゑ龘"}))})
-    folded, matches = fold_with_offsets("肝に¶ゑ龘結節あり。"), np.array([[0, 0, 1]])
+    folded, matches = fold_with_offsets("肝に¶ゑ龘結節あり。"), np.array([[0, 0, 1, 0]])
     rows = [torch.from_numpy(features.encode(folded, matches))[None] for features in (old, new)]
     assert [len(set(own[0, 2:5, 0].tolist())) for own in rows] == [1, 3]
     assert torch.allclose(model.tagger(rows[0])[0], with_characters(model, old, new).eval().tagger(rows[1])[0])

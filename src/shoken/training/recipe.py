@@ -55,7 +55,7 @@ class Recipe:
     #: Run the exported network in 8-bit integers, scaled for each window alone.
     quantize: bool = True
     schedule: Schedule = field(
-        default_factory=lambda: Schedule(epochs=120, batch_size=64, learning_rate=4e-3, warmup=0.03, weight_decay=0.05)
+        default_factory=lambda: Schedule(epochs=150, batch_size=64, learning_rate=4e-3, warmup=0.03, weight_decay=0.05)
     )
     #: Keep only this many of a pretrained encoder's layers.
     encoder_layers: int | None = None
