@@ -13,12 +13,14 @@ from shoken.schema.records import Record
 _DATA = Path(__file__).parent / "data" / "wording"
 _BREAK = re.compile(
     r"[。｡！!；;]|(?<=[？?])|[.．](?!\d)|(?<!\d)[.．]|"
-    r"(?P<soft>[，,：:\n]|(?<=[^\d第、~-])\d[、)）]|(?<=[^\x00-\x7f])[ 　\t]+(?=[^\x00-\x7f]))"
+    r"(?P<soft>[，,\n]|(?<!医师)[：:]|(?<=[^\d第、~-])\d[、)）]|(?<=[^\x00-\x7f])[ 　\t]+(?=[^\x00-\x7f]))"
 )
 #: How far, in characters and within one sentence, a cue or a site reaches.
 REACH = 120
 #: A denial's own verb may look like an assertion: 未再见.
 CUE_TAIL = 3
+#: A negation stands within this many characters of the end of what it denies.
+_NEGATED = 6
 
 
 class Cues(NamedTuple):
@@ -28,6 +30,7 @@ class Cues(NamedTuple):
     negation: re.Pattern[str]
     closing_denial: re.Pattern[str]
     assertion: re.Pattern[str]
+    new_subject: re.Pattern[str]
     complete: re.Pattern[str]
     listing: re.Pattern[str]
     normal: re.Pattern[str]
@@ -107,9 +110,11 @@ class Body:
         opened = [m.end() for m in cues.denial.finditer(text) if m.start() < len(before) + end - start]
         if opened and not cues.assertion.search(text, opened[-1] + CUE_TAIL, len(before)):
             own = self.folded(max(clause.start, start - REACH), start)
-            if opened[-1] > len(before) - len(own) or self._goes_on(clause):
+            reaches = opened[-1] > len(before) - len(own) or self._goes_on(clause)
+            if reaches and opened[-1] > self._subject(clause, start):
                 return True
-        if cues.negation.search(text, max(len(before) - 2, 0), len(before) + end - start):
+        stop = len(before) + end - start
+        if cues.negation.search(text, max(len(before) - 2, stop - _NEGATED, 0), stop):
             return True
         closing = cues.closing_denial.search(self.folded(start, min(clause.sentence_end, end + REACH)))
         return closing is not None and closing.start() <= len(text) - len(before) + CUE_TAIL
@@ -117,11 +122,19 @@ class Body:
     def stands_alone(self, start: int, end: int) -> bool:
         """Whether ``text[start:end]`` follows a finished denial, and has no word of its own that could deny it."""
         clause, cues = self.clause_at(start), self.cues
-        if not self._follows_complete(clause) or self.denies(start, end):
-            return False
         own, rest = self._from(clause, clause.end), self._from(clause, clause.sentence_end)
-        doubtful = (cues.denial, cues.negation, cues.normal, cues.aside, cues.listing)
+        if (subject := self._subject(clause, start)) >= 0:
+            own = self.folded(max(clause.sentence, start - REACH), min(clause.end, end + REACH))[subject:]
+        elif not self._follows_complete(clause) or cues.listing.search(own):
+            return False
+        doubtful = (cues.denial, cues.negation, cues.normal, cues.aside)
         return not (any(cue.search(own) for cue in doubtful) or cues.closing_denial.search(rest))
+
+    def _subject(self, clause: Clause, start: int) -> int:
+        """Where the last new subject up to ``start`` begins in the folded sentence, or -1."""
+        before = self.folded(max(clause.sentence, start - REACH), start)
+        text = before + self.folded(start, min(clause.sentence_end, start + REACH))
+        return max((m.end() for m in self.cues.new_subject.finditer(text) if m.end() <= len(before)), default=-1)
 
     def _goes_on(self, clause: Clause) -> bool:
         """Whether a denial in an earlier clause could reach this one: over a wrapped line, or along a list."""
