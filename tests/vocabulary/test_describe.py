@@ -205,6 +205,67 @@ def test_sizes(measures: str, expected: tuple[float | None, ...]) -> None:
     assert last(f"{measures}の[結節|F+ 1]", "size_mm", "previous_size_mm", "solid_size_mm") == expected
 
 
+@pytest.mark.parametrize(
+    ("measures", "expected"),
+    [
+        ("[35mm|R >1]から[22mm|R >1]に[縮小|T+ >1]", (22, 35, None)),
+        ("由[3.2cm|R >1]缩小至[2.1cm|R >1]", (21, 32, None)),
+        ("[6mm|R >1]→[18mm|R >1]→[11mm|R >1]", (11, 18, None)),
+        ("[12mm(前回15mm)|R >1]", (12, 15, None)),
+        ("[9mm（前片6mm）|R >1]", (9, 6, None)),
+        ("[前回|I >a][9mm→12mm|R a >1]", (12, 9, None)),
+        ("[10mm|R >1]([前回|I >a][8mm|R a >1]、[前々回|I >b][14mm|R b >1])", (10, 8, None)),
+        ("[10mm|R >1]([初回|I >b][14mm|R b >1])", (10, 14, None)),
+        ("[15mm|R >1]、[充実部|I >a][7mm|R a >1]([前回|I >b][4mm|R b >1])", (15, None, 7)),
+        ("[15mm|R >1]、[充実部|I >a][7mm|R a >1]([前回|I >b][13mm|R b >1])", (15, 13, 7)),
+        ("[15mm|R >1]、[充実部|I >a][3mm|R a >1]→[6mm|R >1]", (None, None, 6)),
+        ("[十二毫米|R >1]", (12, None, None)),
+        ("[十数ミリ|R >1]", (None, None, None)),
+    ],
+)
+def test_earlier_sizes(measures: str, expected: tuple[float | None, ...]) -> None:
+    assert last(f"[結節|F+ 1]{measures}", "size_mm", "previous_size_mm", "solid_size_mm") == expected
+
+
+def test_a_range_over_several_lesions_is_no_growth() -> None:
+    assert last("[5mm|R >1]から[10mm|R >1]の[結節|F+ 1]が[多発|Q >1]", "size_mm", "previous_size_mm") == (10, None)
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("[T2高信号域|F+]", "high_signal_area None None"),
+        ("[淡いT1低信号域|F+]", "low_signal_area None None"),
+        ("[肝|S >1]に[T1/T2高信号域|F+ 1]", "high_signal_area liver None"),
+        ("[T2肺癌|F+]", "lung_cancer lung None"),
+        ("[T2椎体高信号域|F+]", "high_signal_area vertebra_t2 None"),
+        ("[T2骨折|F+]", "fracture vertebra_t2 None"),
+        ("[上行大動脈瘤|F+]あり", "aortic_aneurysm ascending_aorta None"),
+        ("[升主动脉瘤|F+]", "aortic_aneurysm ascending_aorta None"),
+        ("[左中大脳動脈瘤|F+]あり", "cerebral_aneurysm middle_cerebral_artery left"),
+        ("[胰尾|S >1][包裹性积液|F+ 1]", "fluid_collection pancreas_tail None"),
+        ("[胰尾包裹性积液|F+]", "fluid_collection pancreas_tail None"),
+        ("[右侧|S >1][包裹性积液|F+ 1]", "pleural_effusion pleural_cavity right"),
+        ("[右肺|S >1][气胸|F+ 1]", "pneumothorax pleural_cavity right"),
+        ("[骨盤内|S >1]に[腹水|F+ 1]", "ascites pelvis None"),
+        ("[右前胸壁皮下|S >1]に[腫瘤|F+ 1]", "mass chest_wall_subcutaneous_tissue right"),
+        ("[前胸壁|S >a]の[皮下|S a >1]に[腫瘤|F+ 1]", "mass chest_wall_subcutaneous_tissue None"),
+        ("[腸間膜脂肪織|S >1]の[濃度上昇|F+ 1]", "fat_stranding mesentery None"),
+        ("[胃周囲脂肪織|S >a]の[リンパ節|S a >1][腫大|F+ 1]", "lymphadenopathy abdominal_lymph_node None"),
+        ("[S4/5|S >a]の[肝実質内|S a >1]に[結節|F+ 1]", "nodule liver None"),
+        ("[両側(右>左)|S >1]の[胸水|F+ 1]", "pleural_effusion pleural_cavity both"),
+        ("[胸椎|S >a]の[硬膜下|S a >1]に[腫瘤|F+ 1]", "mass spinal_subdural_space None"),
+    ],
+)
+def test_the_site_is_the_stated_one(markup: str, expected: str) -> None:
+    assert " ".join(map(str, last(markup, "concept", "site", "side"))) == expected
+
+
+def test_a_space_lies_in_its_region() -> None:
+    assert VOCABULARY.is_a("subdural_space", "head")
+    assert {"chest_wall", "subcutaneous_tissue"} <= set(VOCABULARY.ancestors("chest_wall_subcutaneous_tissue"))
+
+
 def test_a_shift_is_no_size() -> None:
     assert last("[5mm|R >1]の[正中偏位|F+ 1]", "size_mm") == (None,)
 
@@ -228,6 +289,9 @@ def test_shared_sizes(markup: str, shared: bool) -> None:
         ("単発", (1, False)),
         ("十二个", (12, True)),
         ("2〜3個", (None, True)),
+        ("3個から5個", (5, True)),
+        ("2から3個", (None, True)),
+        ("ふたつ", (2, True)),
         ("十数個", (None, True)),
     ],
 )
@@ -243,6 +307,8 @@ def test_counts(text: str, expected: tuple[int | None, bool]) -> None:
         ("[结节|F+ 1]较前[相仿|T- >1]", "stable"),
         ("[渗出|F+ 1]较前[吸收|T+ >1]", "decreased"),
         ("[胸水|F- 1]は[消失|T+ >1]", "resolved"),
+        ("[积液|F+ 1][未见明显增多|T+ >1]", "stable"),
+        ("[结节|F+ 1][部分增大，部分缩小|T+ >1]", "changed"),
         ("[新たな|T+ >1][結節|F+ 1]", "new"),
         ("[新たな|T- >1][結節|F- 1]なし", None),
     ],
@@ -269,6 +335,13 @@ def test_certainty_and_section() -> None:
         ("两周后复查胸片", "radiography", 14),
         ("年1回の経過観察", "follow_up", 365),
         ("2025年3月のCTと比較", "ct", None),
+        ("半年から1年後にCT", "ct", 365),
+        ("2年間は6か月ごとにCT", "ct", 180),
+        ("3か月前のCTと比較し、1年後に再検", "ct", 365),
+        ("3か月前後でCT", "ct", 90),
+        ("一个半月后复查胸片", "radiography", 45),
+        ("抗炎治疗2周后复查", "follow_up", 14),
+        ("抗炎治疗2周后，3个月复查", "follow_up", 90),
         ("禁煙", None, None),
     ],
 )

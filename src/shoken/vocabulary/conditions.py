@@ -5,6 +5,7 @@ last known word. Anything unknown after that word, or a negating prefix before i
 """
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from shoken.vocabulary.concepts import Tree
@@ -13,6 +14,8 @@ from shoken.vocabulary.sites import Place, merge, read_place, settle
 
 #: Brackets, quotation marks, closing punctuation and a closing stage or grade.
 _ASIDE = re.compile(r"(?<=.)\([^()]*\)|[\"'“”「」]|[?。.]+$|(?<![a-z])(?:[ivx]+|\d|[一二三四壹贰叁])[a-c]?[期型度级]$")
+#: An MRI weighting or a tumour stage, unless it is said of a bone.
+_BARE_T = re.compile("t[1-4]")
 _BRACKETED = re.compile(r"\(([^()]+)\)")
 
 
@@ -42,7 +45,7 @@ def _read(key: str, lexicon: Lexicon, tree: Tree) -> Reading:
     if concept:
         return Reading(concept)
 
-    tokens = lexicon.tokens(key)
+    tokens = _share_ending(lexicon.tokens(key), lexicon)
     multiple = any(lexicon.groups["quantity"].get(token.text) == "multiple" for token in tokens)
     at = _head(tokens, lexicon, tree)
     if at is None:
@@ -97,6 +100,16 @@ def _is_negated(tokens: list[Token], at: int, lexicon: Lexicon) -> bool:
     return at > 0 and lexicon.words.get(tokens[at - 1].text) == "negation"
 
 
+def _share_ending(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
+    """Let a site lend its end to an unknown character after it: 上行大動脈瘤 is a 大動脈瘤 of the 上行大動脈."""
+    shared = list(tokens)
+    for at, (site, ending) in enumerate(pairwise(tokens), 1):
+        if not ending.known and site.known and site.text in lexicon.places:
+            joined = (site.text[cut:] + ending.text for cut in range(1, len(site.text)))
+            shared[at] = next((Token(text, True) for text in joined if text in lexicon.conditions), ending)
+    return shared
+
+
 def _return_anatomy(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
     """Give back what the head took from the organ before it: 顎下腺癌 is a 癌 of the 顎下腺, and no 腺癌."""
     if len(tokens) > 1:
@@ -110,9 +123,12 @@ def _return_anatomy(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
 def _place_before(before: list[Token], head: str, concept: str, lexicon: Lexicon, tree: Tree) -> Place:
     """The anatomy that stands before the head, with only modifiers between."""
     run: list[Token] = []
-    treated = None
+    treated, implied = None, tree.site_of(concept)
+    skeletal = tree.is_a(implied, "bone") or tree.is_a(implied, "spine")
     for token in reversed(before):
         text, word = token.text, lexicon.words.get(token.text)
+        if _BARE_T.fullmatch(text) and not skeletal and not any(t.text in lexicon.places for t in run):
+            break
         if token.known and (text in lexicon.places or word in WITHIN or word == "and"):
             run.append(token)
         elif text in lexicon.conditions and text not in lexicon.characteristics:
@@ -125,10 +141,10 @@ def _place_before(before: list[Token], head: str, concept: str, lexicon: Lexicon
             break
     run.reverse()
     place = read_place(Place(), run, lexicon, tree)
-    implied = tree.site_of(concept)
     if implied and run and run[-1] is before[-1]:
         # The head may have taken the end of the anatomy: 脾動脈瘤 is in the splenic artery, not the spleen.
-        longer = (lexicon.places.get(run[-1].text + head[:n]) for n in range(len(head) - 1, 0, -1))
+        starts = ("".join(token.text for token in run[-n:]) for n in (3, 2, 1))
+        longer = (lexicon.places.get(start + head[:n]) for start in starts for n in range(len(head) - 1, 0, -1))
         place = place._replace(site=next((s for s in longer if tree.is_a(s, implied)), place.site))
     if place.side is None and before and (first := lexicon.places.get(before[0].text)):
         place = place._replace(side=first if tree.concepts[first].kind == "side" else None)

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from shoken.schema.records import (
     CHANGE,
@@ -19,7 +20,8 @@ from shoken.schema.records import (
     Record,
     Remark,
 )
-from shoken.vocabulary.reader import Reader
+from shoken.vocabulary.measurements import Size
+from shoken.vocabulary.reader import DENIABLE, Reader
 from shoken.vocabulary.sites import Place
 from shoken.vocabulary.vocabulary import Vocabulary
 
@@ -77,6 +79,7 @@ class _Report:
                 self.items[target] = reader.items(entities[subject]["text"]).union(self.items.get(target, ()))
             elif entities[target]["label"] == SEGMENT:
                 self.narrower.setdefault(subject, []).append(target)
+        self.courses = self._courses(record.get("relations", ()))
         self.narrowed = {
             i for remark in record.get("remarks", ()) if remark["label"] == "other" for i in remark["about"]
         }
@@ -147,6 +150,25 @@ class _Report:
         graph["characteristics"] = characteristics
         return sized
 
+    def _courses(self, relations: Sequence[Sequence[int]]) -> dict[int, Size]:
+        """For each measurement in a run such as 35mmから22mm, the run's last size and the one before it."""
+        entities, courses = self.entities, dict[int, Size]()
+        measured = sorted((target, subject) for subject, target in relations if entities[subject]["label"] == RESULT)
+        if len(measured) < 2:
+            return {}
+        changed = {target for subject, target in relations if entities[subject]["label"] == CHANGE}
+        several = {target for subject, target in relations if entities[subject]["label"] == QUANTITY}
+        for (finding, first), (other, second) in reversed(list(pairwise(measured))):
+            gap = self.text[entities[first]["end"] : entities[second]["start"]]
+            if finding == other and len(gap) <= _SHORT_PHRASE and self.reader.leads_on(gap):
+                before, now = (self.reader.size(entities[i]["text"]).current for i in (first, second))
+                is_range = gap == "から" and finding in several and finding not in changed
+                if now and before and not is_range:
+                    courses[first] = courses.setdefault(second, Size(now, before))
+                    if "solid_part" in self.items.get(first, ()):
+                        self.items[second] = self.items[first]
+        return courses
+
     def _path(self, segments: list[int]) -> list[int]:
         """A graph's segments from the widest to the narrowest, which need not be their order in the text."""
         if len(segments) < 2:
@@ -178,22 +200,29 @@ class _Report:
         return self.reader.combine(reading, Place() if reading.place.site else place)[0]
 
     def _sizes(self, graph: Finding, results: Sequence[int]) -> int | None:
-        size = previous = solid = source = None
-        for i in results:
-            current, earlier = self.reader.size(self.entities[i]["text"])
+        size = previous = oldest = solid = source = None
+        after_solid = False
+        for i in sorted(results):
+            current, earlier = self.courses.get(i) or self.reader.size(self.entities[i]["text"])
             items = self.items.get(i, frozenset())
             if current is None or "other_measure" in items:
                 continue
+            past = "earlier" in items and earlier is None
             if "solid_part" in items and "whole_lesion" not in items:
-                solid = solid if "earlier" in items else max(current, solid or 0)
-            elif "earlier" in items:
+                solid, after_solid = solid if past else max(current, solid or 0), True
+            elif past and after_solid and solid and (size is None or current**2 < size * solid):
+                continue  # 15mm、充実部7mm(前回4mm): nearer to the solid part, so it is that part's earlier size
+            elif past and "oldest" in items:
+                oldest = max(current, oldest or 0)
+            elif past:
                 previous = max(current, previous or 0)
             else:
+                after_solid = False
                 if size is None or current > size:
                     size, source = current, i
                 if earlier is not None:
                     previous = max(earlier, previous or 0)
-        graph["size_mm"], graph["previous_size_mm"], graph["solid_size_mm"] = size, previous, solid
+        graph["size_mm"], graph["previous_size_mm"], graph["solid_size_mm"] = size, previous or oldest, solid
         return source
 
     def _change(self, changes: list[int], absent: bool) -> str | None:
@@ -205,7 +234,7 @@ class _Report:
                 stable = True
             elif self.entities[i].get("factuality") != "negative":
                 stated += [change] if change else []
-            elif change in ("increased", "decreased", "changed") and not absent:
+            elif change in DENIABLE and not absent:
                 stable = True
         if stated:
             return next((change for change in stated if change != "changed"), "changed")

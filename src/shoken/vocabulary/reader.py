@@ -1,16 +1,21 @@
 """One language's reading of entity texts, with a bounded cache for each kind."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TypeVar
+from typing import Final, TypeVar
 
-from shoken.vocabulary.concepts import Tree
+from shoken.vocabulary.concepts import BODY, Tree
 from shoken.vocabulary.conditions import Reading, read_characteristic, read_condition
 from shoken.vocabulary.lexicon import Lexicon, key_of
-from shoken.vocabulary.measurements import read_count, read_size
+from shoken.vocabulary.measurements import leads_on, read_count, read_size
 from shoken.vocabulary.mentions import read_mentions
-from shoken.vocabulary.sites import Place, locate, merge, settle
+from shoken.vocabulary.sites import FILLING, Place, are_remote, locate, merge, narrow, settle
 
+#: The changes whose denial means "stable".
+DENIABLE: Final = ("increased", "decreased", "changed")
+_DENIAL = re.compile("未见|无明显|(?:なし|ない|ません|认めず)$")
+_IN_PART = re.compile("部分|一部")
 _CACHE_SIZE = 16384
 _T = TypeVar("_T")
 
@@ -22,6 +27,7 @@ class Reader:
         self.characteristic = _cached(lambda key: read_characteristic(key, lexicon, tree))
         self.mentions = _cached(lambda key: read_mentions(key, lexicon, tree))
         self.size = _cached(lambda key: read_size(key, lexicon))
+        self.leads_on = _cached(lambda key: leads_on(key, lexicon))
         self.count = _cached(lambda key: read_count(key, lexicon))
         self.items = _cached(lambda key: frozenset(a for i in lexicon.named(key, "item") for a in tree.lineage(i)))
         self.change = _cached(self._change)
@@ -29,9 +35,13 @@ class Reader:
         self.combine = lru_cache(_CACHE_SIZE)(self._combine)
 
     def _change(self, key: str) -> str | None:
-        """The last change that a text names, as one of the roots of the change tree."""
-        named = self.lexicon.named(key, "change")
-        return self.tree.lineage(named[-1])[-1] if named else None
+        """The last change that a text names, as one of the roots of the change tree. A mixed course is "changed"."""
+        named = [self.tree.lineage(change)[-1] for change in self.lexicon.named(key, "change")]
+        if not named:
+            return None
+        if named[-1] in DENIABLE and _DENIAL.search(key) and not self.lexicon.whole(key, "change"):
+            return "stable"
+        return "changed" if {"increased", "decreased"} <= set(named) and _IN_PART.search(key) else named[-1]
 
     def _place(self, path: tuple[str, ...]) -> Place:
         return locate(map(key_of, path), self.lexicon, self.tree)
@@ -50,10 +60,16 @@ class Reader:
             site = (site and tree.compose(own.part, site)) or site or settle(own, tree, context).site
         side = side or place.side or (tree.side_of(site) if site else None)
         if concept:
+            if tree.concepts[concept].kind == "finding":  # 包裹性积液 is pleural, unless it is at the pancreas
+                concept = next(
+                    (a for a in tree.lineage(concept) if not are_remote(site, tree.site_of(a), tree)), concept
+                )
             concept = tree.refine(concept, reading.characteristics + characteristics, site)
             implied = tree.site_of(concept)
-            site = merge(place.outer if site == implied and place.outer else site, implied, tree)
+            site = merge(place.outer, implied, tree) if site == implied and place.outer else narrow(site, implied, tree)
             side = side or tree.side_of(concept)
+        if site in FILLING and place.outer and tree.region_of(place.outer) not in (None, BODY):
+            site = place.outer
         return concept, settle(Place(site, side), tree)
 
 

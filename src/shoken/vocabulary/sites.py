@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Final, NamedTuple
 
-from shoken.vocabulary.concepts import Tree
+from shoken.vocabulary.concepts import BODY, Tree
 from shoken.vocabulary.lexicon import WITHIN, Lexicon, Token, is_unknown_han
 
 #: The part that stands for "around" or "next to": what is near an organ is not in it.
@@ -12,6 +12,12 @@ NEAR: Final = "near"
 #: The same, written before its organ: 傍大動脈.
 BESIDE: Final = "beside"
 
+#: Tissues that lie everywhere, and so say less than the site named before them.
+FILLING: Final = frozenset({"adipose_tissue", "soft_tissue", "subcutaneous_tissue"})
+#: Regions that share organs or spaces. The back and the whole body border on every region.
+_BORDERING = ({"abdomen", "pelvis"}, {"head", "neck"}, {"neck", "chest"})
+
+_UNEQUAL_SIDES = re.compile("[左右]侧?[<>≤≥≦≧=][左右]侧?")
 _SUBSEGMENT = re.compile(r"(?<![a-z])([sb]\d+(?:\+2)?)[abc](?:[+/][abc])*(?![a-z])")
 _NUMBERED = re.compile(r"(?<![a-z])(?!s1\+2)(th|[sctl]|[颈胸腰])(\d+)((?:[-/~,、・+]\d+)+)")
 
@@ -57,6 +63,7 @@ def read_place(start: Place, tokens: list[Token], lexicon: Lexicon, tree: Tree) 
         elif word in ("and", "becomes"):
             if understood and (place.site or place.part):
                 items.append(place)
+                place = place._replace(part=None)
             elif place.side:
                 items.append(Place(side=place.side))
         elif word == "negation":
@@ -100,6 +107,8 @@ def step(place: Place, concept: str, tree: Tree) -> Place:
     side = place.side or tree.side_of(site)
     if tree.is_a(site, concept):
         return place
+    if site in FILLING and place.outer:
+        return step(Place(place.outer, side), concept, tree)
     if joined := tree.compose(concept, site):
         return Place(joined, side)
     if tree.is_region(concept) and not tree.is_region(site):
@@ -123,7 +132,7 @@ def settle(place: Place, tree: Tree, context: Iterable[str | None] = ()) -> Plac
 
 
 def merge(stated: str | None, implied: str | None, tree: Tree) -> str | None:
-    """One site from the site that a report states and the site that the finding's term implies."""
+    """One site from a segment's and the one written into the finding, which wins if it is another organ."""
     if stated is None or implied is None:
         return stated or implied
     if tree.is_a(stated, implied):
@@ -134,6 +143,22 @@ def merge(stated: str | None, implied: str | None, tree: Tree) -> str | None:
         return implied
     shared = tree.common(stated, implied)
     return stated if tree.region_of(implied) is None or (shared and not tree.is_region(shared)) else implied
+
+
+def narrow(stated: str | None, implied: str | None, tree: Tree) -> str | None:
+    """The stated site, which the site that a concept implies may fill in or narrow, and never replaces."""
+    if stated is None or implied is None or tree.is_a(stated, implied):
+        return stated or implied
+    return tree.compose(implied, stated) or (implied if tree.is_a(implied, stated) else stated)
+
+
+def are_remote(first: str | None, second: str | None, tree: Tree) -> bool:
+    """Whether two sites lie in regions of the body so far apart that no finding is in both."""
+    if first is None or second is None:
+        return False
+    one, other = ({a for a in tree.lineage(site) if a != BODY and tree.is_region(a)} for site in (first, second))
+    both = one | other
+    return bool(one and other) and not (one & other or "back" in both or any(pair <= both for pair in _BORDERING))
 
 
 def _is_weak_head(text: str, concept: str, tree: Tree) -> bool:
@@ -154,9 +179,9 @@ def _are_listed(first: str, second: str, lexicon: Lexicon, tree: Tree) -> bool:
 
 
 def _spell_out(key: str) -> str:
-    """S3b as S3, and S9/10 as S9/S10."""
+    """S3b as S3, S9/10 as S9/S10, and 右>左 as both sides."""
 
     def repeat(match: re.Match[str]) -> str:
         return "/".join(match[1] + number for number in re.findall(r"\d+", match[0]))
 
-    return _NUMBERED.sub(repeat, _SUBSEGMENT.sub(r"\1", key))
+    return _NUMBERED.sub(repeat, _SUBSEGMENT.sub(r"\1", _UNEQUAL_SIDES.sub("双侧", key)))
