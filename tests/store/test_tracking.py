@@ -10,7 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import shoken
+from shoken.extraction.structurer import complete
+from shoken.schema.markup import parse
+from shoken.store.findings import findings_of
+from shoken.store.likeness import likeness_of
 from shoken.store.tracking.assignment import probabilities
+from shoken.store.tracking.candidates import NEGLIGIBLE, candidates_of
+from shoken.store.tracking.odds import Track, odds
 from shoken.store.tracking.series import follow
 from shoken.vocabulary import load_vocabulary
 
@@ -40,6 +46,37 @@ def test_statuses_and_doubling_time(series):
     gone = "[右上葉|S >1]の[結節|F- 1]は[消失|T+ >1]。"
     lesions = series("[胸水|F-]なし", nodule(8), nodule(9), nodule(13), nodule(12, change="縮小"), gone)
     assert statuses(lesions) == ["new stable grown shrunk resolved"]
+
+
+def test_a_denial_with_no_site_ends_the_finding_wherever_it_was(series):
+    assert statuses(series("[骨盤内|S >1]に[腹水|F+ 1]あり。", "[腹水|F-]なし。")) == ["seen resolved"]
+
+
+GRAPHS = st.lists(
+    st.tuples(
+        st.sampled_from([5, 6, 20]),
+        st.sampled_from(["右上葉", "右肺", "左上葉", "両肺", "肝", "どこか"]),
+        st.sampled_from(["結節", "腫瘤", "嚢胞"]),
+        st.sampled_from(["", "増大", "出現"]),
+    ),
+    min_size=1,
+    max_size=8,
+)
+
+
+@given(GRAPHS, GRAPHS)
+def test_candidates_are_those_of_comparing_every_pair(first, second):
+    vocabulary = load_vocabulary()
+    likeness = likeness_of(vocabulary)
+    earlier, later = (
+        findings_of(complete(parse("".join(nodule(*g, n=n) for n, g in enumerate(graphs))), vocabulary), vocabulary)
+        for graphs in (first, second)
+    )
+    tracks = [Track(n, earlier[n : n + 1 + n % 2], [{"status": "seen"}]) for n in range(len(earlier))]
+    assert candidates_of(later, tracks, likeness) == [
+        {at: value for at, track in enumerate(tracks) if (value := odds(track, f, likeness)) > NEGLIGIBLE}
+        for f in later
+    ]
 
 
 def test_two_lesions_in_one_lobe_go_by_size_in_any_order(series):

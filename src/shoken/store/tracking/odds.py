@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from shoken.store.likeness import ANYTHING, Kin, Likeness, Near, Stated
 from shoken.store.tracking.lesions import Point
+from shoken.vocabulary import Vocabulary
 
 #: The odds for the same concept at the same site, before sizes and wording are weighed.
 _SAME = 200.0
@@ -16,7 +17,7 @@ _POSITION = {-1: 0.002, 0: 1.0, 1: 4.0}
 #: Two readers differ by this much on one lesion.
 _NOISE_MM = 1.0
 #: How many of a lesion's latest mentions count.
-_MEMORY = 6
+MEMORY = 6
 
 
 @dataclass(eq=False)
@@ -40,13 +41,17 @@ class Track:
         return next((mention for mention in reversed(self.mentions) if mention.size_mm), None)
 
 
+def nearness(track: Track, finding: Stated, likeness: Likeness) -> Near:
+    """A vague mention in between does not move a lesion to wherever the next one is."""
+    each = [likeness.near(mention, finding) for mention in track.mentions[-MEMORY:]]
+    return min(each) if min(each) <= Near.NEIGHBOURS else max(each)
+
+
 def odds(track: Track, finding: Stated, likeness: Likeness) -> float:
     if finding.positive and finding.change == "new":
         return 0.0
-    mentions, last = track.mentions[-_MEMORY:], track.mentions[-1]
-    nearness = [likeness.near(mention, finding) for mention in mentions]
-    # A vague mention in between does not move a lesion to wherever the next one is.
-    near = min(nearness) if min(nearness) <= Near.NEIGHBOURS else max(nearness)
+    mentions, last = track.mentions[-MEMORY:], track.mentions[-1]
+    near = nearness(track, finding, likeness)
     if near == Near.APART:
         return 0.0
     kin = max(likeness.kin(mention, finding) for mention in mentions)
@@ -77,17 +82,19 @@ def odds(track: Track, finding: Stated, likeness: Likeness) -> float:
     return value * (0.7 if track.skipped else 1)
 
 
-def denies(denial: Stated, track: Track, likeness: Likeness) -> bool:
+def denies(denial: Stated, track: Track, likeness: Likeness, vocabulary: Vocabulary) -> bool:
     """Whether a denial leaves no room for a lesion: 胸水なし does, and 異常なし or 転移を疑う結節なし does not."""
     last = track.mentions[-1]
     if denial.certainty != "absent" or denial.concept in (None, ANYTHING, "lesion") or denial.site is None:
         return False
     assert denial.concept
-    kinds = [concept for mention in track.mentions[-_MEMORY:] for concept in (*mention.concepts(), *mention.features())]
+    # 腹水なし names no site, so it also denies the ascites of the pelvis.
+    anywhere = not denial.site_text and denial.site == vocabulary.implied_site(denial.concept)
+    kinds = [concept for mention in track.mentions[-MEMORY:] for concept in (*mention.concepts(), *mention.features())]
     qualifiers = [q["concept"] for q in (*denial.diagnoses, *denial.characteristics) if q["concept"] != "pathological"]
     return (
         all(wanted and any(likeness.within(kind, wanted) for kind in kinds) for wanted in (denial.concept, *qualifiers))
-        and all(likeness.within(site, denial.site) for site in last.sites())
+        and (anywhere or all(likeness.within(site, denial.site) for site in last.sites()))
         and denial.side in (None, "both", last.side)
         and likeness.position(last, denial) >= 0
     )

@@ -10,6 +10,7 @@ from shoken.store.labels import Result
 from shoken.store.likeness import ANYTHING, Likeness, Stated, likeness_of
 from shoken.store.rows import region_of, study_date
 from shoken.store.tracking.assignment import probabilities
+from shoken.store.tracking.candidates import NEGLIGIBLE, candidates_of
 from shoken.store.tracking.lesions import STATUS_OF, Lesion, Point, growth
 from shoken.store.tracking.odds import Track, denies, odds
 from shoken.vocabulary import Vocabulary
@@ -17,7 +18,6 @@ from shoken.vocabulary import Vocabulary
 #: A link is made at this probability. Below it, a finding is ambiguous unless it is as surely no known lesion.
 _SURE = 0.8
 _CANDIDATE = 0.05
-_NEGLIGIBLE = 0.01
 
 
 class Study(NamedTuple):
@@ -47,10 +47,7 @@ class _Series:
         findings = findings_of(cast(Record, study.record), self.vocabulary)
         mentions = [f for f in findings if (f.positive and f.concept != ANYTHING) or f.change == "resolved"]
         known = list(self.tracks)
-        rows = [
-            {at: value for at, track in enumerate(known) if (value := odds(track, f, self.likeness)) > _NEGLIGIBLE}
-            for f in mentions
-        ]
+        rows = candidates_of(mentions, known, self.likeness)
         for track in known:
             track.skipped += 1
         possible: set[Track] = set()
@@ -65,9 +62,10 @@ class _Series:
                 possible.update(known[at] for at in row)
             if finding.positive or doubtful:
                 self._open(finding, study, candidates if doubtful else [])
+        denials = [finding for finding in findings if finding.certainty == "absent"]
         for track in known:
             if track.skipped and not track.resolved and track not in possible:
-                self._resolve(track, findings, study)
+                self._resolve(track, denials, findings, study)
         self.studies.append(study)
         self.examined |= {(study.record.get("modality"), region_of(f.site, self.vocabulary)) for f in findings}
 
@@ -126,13 +124,13 @@ class _Series:
         numbers = [candidate.number for candidate in candidates]
         self.tracks.append(Track(len(self.tracks) + 1, [finding], [_point(finding, study, status)], numbers))
 
-    def _resolve(self, track: Track, findings: list[Stated], study: Study) -> None:
+    def _resolve(self, track: Track, denials: list[Stated], findings: list[Stated], study: Study) -> None:
         """A denial ends a lesion only if the study could have shown it, and reports nothing like it."""
         modalities = {study.record.get("modality"), track.points[-1]["modality"]} - {None}
-        denial = next((finding for finding in findings if denies(finding, track, self.likeness)), None)
+        denial = next((d for d in denials if denies(d, track, self.likeness, self.vocabulary)), None)
         if denial is None or len(modalities) > 1 or _unassessable(track, study, self.likeness):
             return
-        if not any(f.positive and odds(track, f, self.likeness) > _NEGLIGIBLE for f in findings):
+        if not any(f.positive and odds(track, f, self.likeness) > NEGLIGIBLE for f in findings):
             track.points.append(_point(denial, study, "resolved"))
 
     def _narrowest(self, track: Track) -> Stated:
