@@ -219,6 +219,8 @@ def test_sizes(measures: str, expected: tuple[float | None, ...]) -> None:
         ("[15mm|R >1]、[充実部|I >a][7mm|R a >1]([前回|I >b][4mm|R b >1])", (15, None, 7)),
         ("[15mm|R >1]、[充実部|I >a][7mm|R a >1]([前回|I >b][13mm|R b >1])", (15, 13, 7)),
         ("[15mm|R >1]、[充実部|I >a][3mm|R a >1]→[6mm|R >1]", (None, None, 6)),
+        ("[1,5cm|R >1]", (15, None, None)),
+        ("[3,5mm|R >1]", (5, None, None)),
         ("[十二毫米|R >1]", (12, None, None)),
         ("[十数ミリ|R >1]", (None, None, None)),
     ],
@@ -227,8 +229,13 @@ def test_earlier_sizes(measures: str, expected: tuple[float | None, ...]) -> Non
     assert last(f"[結節|F+ 1]{measures}", "size_mm", "previous_size_mm", "solid_size_mm") == expected
 
 
-def test_a_range_over_several_lesions_is_no_growth() -> None:
-    assert last("[5mm|R >1]から[10mm|R >1]の[結節|F+ 1]が[多発|Q >1]", "size_mm", "previous_size_mm") == (10, None)
+def test_a_measured_solid_part_makes_a_ground_glass_nodule_part_solid() -> None:
+    assert last("[すりガラス結節|F+ 1]の[充実部|I >a]は[6mm|R a >1]", "concept") == ("part_solid_nodule",)
+
+
+@pytest.mark.parametrize("sizes", ["[5mm|R >1]から[10mm|R >1]", "[5mmから10mm|R >1]"])
+def test_a_range_over_several_lesions_is_no_growth(sizes: str) -> None:
+    assert last(f"{sizes}の[結節|F+ 1]が[多発|Q >1]", "size_mm", "previous_size_mm") == (10, None)
 
 
 @pytest.mark.parametrize(

@@ -139,6 +139,10 @@ class _Report:
         if results and any(reader.tree.is_a(concept, unsized) for unsized in _UNSIZED):
             results = ()
         sized = self._sizes(graph, results)
+        if multiple and CHANGE not in by_label and sized is not None and "から" in entities[sized]["text"]:
+            graph["previous_size_mm"] = None  # 5mmから10mmの結節が多発 is a range
+        if graph["solid_size_mm"] and concept == "ground_glass_nodule":
+            graph["concept"] = "part_solid_nodule"
         graph["size_shared"] = False
         graph["count"] = count
         graph["multiple"] = multiple

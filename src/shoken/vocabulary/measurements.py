@@ -18,6 +18,7 @@ _NUMBER = re.compile(
 _HAN_LENGTH = re.compile(
     r"(?<![点数几百十一二两三四五六七八九])([一二两三四五六七八九十]{1,3})(?=[毫厘]米|公分|ミリ|センチ)"
 )
+_DECIMAL_COMMA = re.compile(r"(?<![\d.,])(\d),(\d)(?=cm)")
 _SPOKEN_COUNTS: Final = {"ふたつ": 2, "みっつ": 3}
 _BRACKETED = re.compile(r"\(([^()]*)\)?")
 _ARROW = re.compile("→|⇒|->|=>")
@@ -39,7 +40,7 @@ class Size(NamedTuple):
 
 def read_size(key: str, lexicon: Lexicon) -> Size:
     """18×15mm is 18; 9→12mm is 12, and was 9. A number with another unit, or none, is no size."""
-    key = _HAN_LENGTH.sub(lambda number: f"{_value(number[1]):g}", key)
+    key = _HAN_LENGTH.sub(lambda number: f"{_value(number[1]):g}", _DECIMAL_COMMA.sub(r"\1.\2", key))
     for aside in _BRACKETED.finditer(key):
         if {"earlier", "oldest"}.intersection(lexicon.named(aside[1], "item")):  # 12mm(前回15mm)
             now, before = (_read_stages(text, lexicon) for text in (key[: aside.start()], aside[1]))
