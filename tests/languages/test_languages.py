@@ -16,6 +16,8 @@ from shoken.languages.sections import find_sections
         ("心影不大", "zh"),
         ("双肺清晰。", "zh"),
         ("右气胸。", "zh"),
+        ("心肺正常", "zh"),
+        ("肝腫瘤", "ja"),
         ("No acute cardiopulmonary abnormality.", None),
         ("所見: There is a small nodule in the right upper lobe.", None),
         ("우상엽에 결절이 있습니다.", None),

@@ -6,7 +6,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Protocol
 
-from shoken.errors import LimitError, ShokenError
+from shoken.errors import ShokenError, failure
 from shoken.extraction.folder import locate, read_manifest
 from shoken.extraction.network import Network
 from shoken.languages import languages
@@ -64,10 +64,8 @@ class Structurer:
         try:
             record.update(annotations(text, join_sections(self._extract(text, language, record["sections"]))))
             return complete(record, self.vocabulary)
-        except ShokenError as error:
-            return _refuse(record, "over_limit" if isinstance(error, LimitError) else "failed", str(error))
-        except Exception as error:  # one report must not stop a run; the message could quote its text
-            return _refuse(record, "failed", f"internal error ({type(error).__name__})")
+        except Exception as error:  # one report must not stop a run
+            return _refuse(record, *failure(error))
 
     def _extract(self, text: str, language: str, sections: list[Span]) -> Iterator[tuple[int, list[Mark]]]:
         for section in sections:

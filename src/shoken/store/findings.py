@@ -85,7 +85,9 @@ def _stated(record: Record, graph: Finding, vocabulary: Vocabulary) -> Stated:
 
 def _join_sites(graphs: list[Stated]) -> list[Stated]:
     """The graphs of one finding entity, as one where the sentence says that a single lesion spans their sites."""
-    first, *others = graphs
+    # "From 35 mm to 22 mm" is two sizes, and so two graphs, of one lesion.
+    changes = {(g.site_text, g.size_mm, g.previous_size_mm or n): g for n, g in enumerate(graphs, -len(graphs))}
+    first, *others = graphs = list(changes.values())
     if not others or first.multiple or any(other.size_mm != first.size_mm for other in others):
         return graphs
     if len({graph.side for graph in graphs} - {None}) > 1 or not SPANNING.search(fold(first.sentence)):
