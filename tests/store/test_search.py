@@ -140,3 +140,11 @@ def test_follow_up(tmp_path, record):
     }
     for kind, names in expected.items():
         assert [hit["report_id"] for hit in shoken.search(db, follow_up=kind)] == names.split(), kind
+
+
+def test_an_earlier_and_a_current_size_are_one_lesion(tmp_path, record):
+    markup = "[肝S8|S >1]の[転移|F+ 1]は[35mm|R >1]から[22mm|R >1]に[縮小|T+ >1]。"
+    markup += "[腎|S >2]に[4mm|R >2]と[4mm|R >2]の[嚢胞|F+ 2]。"
+    shoken.load(tmp_path / "a.duckdb", [record(markup)])
+    hits = shoken.search(tmp_path / "a.duckdb")
+    assert [(hit["size_mm"], hit["previous_size_mm"]) for hit in hits] == [(22, 35), (4, None), (4, None)]
