@@ -98,7 +98,9 @@ class Page(HTMLParser):
 
 def test_analyze_compares_models_and_writes_an_inert_page(run):
     name = '"><script>病院</script>'
-    gold = [r for style in "abc" for r in read_gold([ROOT / "corpus" / "ja" / f"{style}-01.txt"])[:12]]
+    # The shipped model makes no error on its own corpus, which would leave nothing to correlate.
+    files = ["corpus/ja/a-01.txt", "corpus/ja/b-01.txt", "benchmarks/data/new-style.txt"]
+    gold = [record for file in files for record in read_gold([ROOT / file])[-12:]]
     gold = [{**record, "facility": name} if record["facility"] == "B" else record for record in gold]
     write_annotated(gold, "brat", Path("gold"))
     failed = {"status": "failed", "entities": [], "relations": [], "remarks": [], "findings": []}

@@ -107,7 +107,7 @@ class Subwords:
         assert self._slow is not None
         pieces = self._slow.tokenize(plain, verbose=False)
         spelt = ["\ufffd" if p == self._slow.unk_token else p.removeprefix("##").replace("▁", "") for p in pieces]
-        return list(map(self._slow.convert_tokens_to_ids, pieces)), origins[align(spelt, plain)]
+        return np.ravel(self._slow.convert_tokens_to_ids(pieces)).tolist(), origins[align(spelt, plain)]
 
     def _cuts(self, text: str, starts: Ints) -> Iterator[tuple[int, int]]:
         """The tokens of each row. A row ends with a sentence, if one ends in its second half."""
@@ -141,4 +141,5 @@ def align(pieces: Sequence[str], text: str) -> Ints:
         at[done : done + skipped] = here + np.arange(skipped) * passed // max(skipped, 1)
         done, here = done + skipped, here + passed
     firsts = np.cumsum([0, *map(len, spellings)])[:-1]
-    return np.append(folded.starts, len(text))[at[firsts]]
+    offsets: Ints = np.append(folded.starts, len(text))[at[firsts]]
+    return offsets
