@@ -19,7 +19,7 @@ if __name__ == "__main__":
     shoken.structure("胸水なし。")
     for name, piece in SHAPES.items():
         cells = []
-        for length in (10_000, 100_000, 1_100_000):
+        for length in (3_000, 30_000, 1_100_000):
             text = piece * (length // len(piece)) + "結節を認める。"
             start = time.perf_counter()
             status = shoken.structure(text)["status"]

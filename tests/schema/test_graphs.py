@@ -39,6 +39,11 @@ def test_a_size_is_a_length_in_any_spelling():
     assert not any(map(is_size, ["少量", "30HU", "40cm3", "12㎤", "○mm"]))
 
 
+def test_an_endless_path_is_refused():
+    with pytest.raises(LimitError, match="50 segments"):
+        parse("".join(f"[肺|S a{i} >a{i + 1}]" for i in range(60)) + "[結節|F+ a60]")
+
+
 def test_paths_that_multiply_are_refused():
     levels = "".join(f"[右|S a{i} >a{i + 1},b{i + 1}][左|S b{i} >a{i + 1},b{i + 1}]" for i in range(12))
     with pytest.raises(LimitError, match="segment paths"):

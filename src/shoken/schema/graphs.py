@@ -11,6 +11,7 @@ from shoken.schema.records import FINDING, ITEM, RESULT, SEGMENT, Entity, Findin
 
 #: Lists of segments that point at lists of segments multiply; no real finding comes near this many.
 MAX_PATHS = 1000
+MAX_PATH_LENGTH = 50
 
 _SIZE = re.compile(r"\d(?:mm|cm|毫米|厘米|公分|ミリ|センチ)(?![23l])")
 
@@ -36,11 +37,13 @@ def finding_graphs(entities: Sequence[Entity], relations: Sequence[Sequence[int]
 
 
 def _split(finding: int, entities: Sequence[Entity], sources: list[list[int]]) -> Iterator[set[int]]:
-    def paths_to(node: int) -> Iterator[Path]:
+    def paths_to(node: int, length: int = 1) -> Iterator[Path]:
+        if length > MAX_PATH_LENGTH:
+            raise LimitError(f"a segment path has more than {MAX_PATH_LENGTH} segments")
         for segment in sources[node]:
             if entities[segment]["label"] == SEGMENT:
                 if sources[segment]:
-                    yield from ((*path, segment) for path in paths_to(segment))
+                    yield from ((*path, segment) for path in paths_to(segment, length + 1))
                 else:
                     yield (segment,)
 

@@ -114,6 +114,10 @@ def violations(marks: Sequence[Mark]) -> Iterator[tuple[int, str]]:
 def leads_to(marks: Sequence[Mark], origins: Iterable[int], goal: int) -> bool:
     """Whether ``goal`` is one of ``origins``, or links lead there from one of them."""
     queue = list(origins)
+    reached = set(queue)
     for position in queue:
-        queue += [t for t in marks[position].targets if t not in queue]
-    return goal in queue
+        if position == goal:
+            return True
+        queue += (new := set(marks[position].targets) - reached)
+        reached |= new
+    return False
