@@ -47,7 +47,8 @@ def reports_from_cells(
             cut = len(cells) < len(header) or not text.endswith(("。", "．", "."))
         return "seems to go on in the next line" if cut else None
 
-    for (place, cells), stub, closing in _with_stubs(_filled(rows, written), body[0]):
+    lines = _rejoined(_filled(rows, written), len(header), body)
+    for (place, cells), stub, closing in _with_stubs(lines, body[0]):
         cells = [separator.join(cells)] if len(header) == 1 else cells
         row = {name: cell for name, cell in zip(header, cells, strict=False) if cell or name not in unnamed}
         if (problem := fault(cells, stub, closing)) is None:
@@ -60,6 +61,23 @@ def reports_from_cells(
             known.pop("sections", None)
             report = {**known, "status": report["status"], "reason": report["reason"], "text": report["text"]}
         yield report
+
+
+def _rejoined(rows: Iterable[Line], width: int, body: Sequence[int]) -> Iterator[Line]:
+    """Two short rows as one, where an unquoted line break plainly cut a text that other columns follow."""
+    held: Line | None = None
+    for place, cells in rows:
+        if held and len(cells) > 1 and len(held[1]) + len(cells) - 1 == width:
+            *before, text = held[1]
+            if _BREAKS_OFF.search(text) or _CARRIES_ON.match(cells[0]) or "。" in cells[0]:
+                place, cells, held = held[0], [*before, f"{text}\n{cells[0]}", *cells[1:]], None
+        if held:
+            yield held
+        held = (place, cells) if len(cells) < width and len(cells) - 1 in body else None
+        if not held:
+            yield place, cells
+    if held:
+        yield held
 
 
 def _with_stubs(rows: Iterable[Line], short: int) -> Iterator[tuple[Line, Sequence[str], bool]]:
