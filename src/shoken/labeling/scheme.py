@@ -77,11 +77,11 @@ class Scheme:
         """Refuse a record that has no labels, or one that is not this scheme's."""
         for record in records:
             if "labels" not in record:
-                raise ShokenError(f"Report {record['id']} has no labels.")
+                raise ShokenError(f"Report {record.get('id', '')} has no labels.")
             if unknown := [name for name in record["labels"] if name not in self.names]:
                 shown = f"the label {unknown[0]!r}" if len(str(unknown[0])) <= _LONGEST_NAME else "a label"
                 raise ShokenError(
-                    f"Report {record['id']} has {shown}, which the scheme {self.name} lacks. "
+                    f"Report {record.get('id', '')} has {shown}, which the scheme {self.name} lacks. "
                     f"Its labels are {', '.join(self.names)}; --scheme names another."
                 )
 

@@ -95,12 +95,8 @@ def examples_of(records: Iterable[Record], scheme: Scheme) -> list[Example]:
     for record in records:
         if "labels" not in record or "text" not in record:
             raise ShokenError(f"Report {record.get('id', '')} has no text or no labels to learn from.")
+        scheme.check_labels([record])
         labels = record["labels"]
-        if unknown := [label for label in labels if label not in scheme.names]:
-            raise ShokenError(
-                f"Report {record.get('id', '')} has the label {unknown[0]}, which the scheme {scheme.name} lacks. "
-                "Name your own with --scheme."
-            )
         positive = [name in labels for name in scheme.names] + [p in scheme.parents_of(labels) for p in scheme.parents]
         if (labels or record.get("status", "ok") == "ok") and (texts := texts_of(record))[REPORT].strip():
             examples.append(Example(texts, positive))
