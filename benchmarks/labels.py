@@ -11,7 +11,7 @@ from pathlib import Path
 
 import shoken
 from shoken.batch.jobs import LabelJob
-from shoken.evaluation.labels import evaluate_labels
+from shoken.evaluation.label_scores import evaluate_labels
 from shoken.formats.annotated import read_annotated
 from shoken.labeling import derive_labels
 

@@ -20,8 +20,8 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
-from shoken.evaluation.graphs import evaluate_graphs
-from shoken.evaluation.labels import evaluate_labeler
+from shoken.evaluation.graph_scores import evaluate_graphs
+from shoken.evaluation.label_scores import evaluate_labeler
 from shoken.extraction.folder import locate
 from shoken.extraction.structurer import Structurer, load_structurer
 from shoken.formats.annotated import read_annotated, write_annotated

@@ -18,12 +18,12 @@ from statistics import fmean
 
 import torch
 
-from shoken.analysis.gaps import analyze_gaps
-from shoken.analysis.plots import draw
-from shoken.analysis.selection import select_reports
-from shoken.analysis.systems import run_systems
 from shoken.batch.jobs import StructureJob
 from shoken.batch.parallel import Execution
+from shoken.evaluation.annotating.ranking import select_reports
+from shoken.evaluation.facilities.gap_plots import draw
+from shoken.evaluation.facilities.gaps import analyze_gaps
+from shoken.evaluation.facilities.systems import run_systems
 from shoken.formats.annotated import read_gold
 from shoken.training.recipe import Recipe, Schedule
 from shoken.training.structurer import train_structurer

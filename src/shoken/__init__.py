@@ -9,10 +9,10 @@ if TYPE_CHECKING:
     from shoken.api import read as read
     from shoken.api import structure as structure
     from shoken.dataset.build import build_dataset as build_dataset
-    from shoken.dataset.png import to_png as to_png
     from shoken.errors import ShokenError as ShokenError
-    from shoken.scoring.api import reward as reward
-    from shoken.scoring.api import score as score
+    from shoken.evaluation.generated.score_and_reward import reward as reward
+    from shoken.evaluation.generated.score_and_reward import score as score
+    from shoken.imaging.png_folder import to_png as to_png
     from shoken.store.corrections import correct as correct
     from shoken.store.deleting import delete as delete
     from shoken.store.exports import export as export
@@ -38,11 +38,11 @@ _EXPORTS = {
     "export": "shoken.store.exports",
     "load": "shoken.store.loading",
     "get_report": "shoken.store.reports",
-    "reward": "shoken.scoring.api",
-    "score": "shoken.scoring.api",
+    "reward": "shoken.evaluation.generated.score_and_reward",
+    "score": "shoken.evaluation.generated.score_and_reward",
     "search": "shoken.store.searching",
     "track": "shoken.store.tracking",
-    "to_png": "shoken.dataset.png",
+    "to_png": "shoken.imaging.png_folder",
 }
 __all__ = [*_EXPORTS]
 

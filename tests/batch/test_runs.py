@@ -11,8 +11,8 @@ import polars as pl
 import psutil
 import pytest
 
+from shoken.batch.destinations import OUTPUTS, Output, open_output
 from shoken.batch.jobs import StructureJob
-from shoken.batch.outputs import OUTPUTS, Output, open_output
 from shoken.batch.parallel import Execution
 from shoken.batch.runner import run
 from shoken.cli import main
@@ -141,8 +141,8 @@ def test_an_output_can_pass_over_reports(monkeypatch):
         def write(self, chunk):
             written.extend(record["id"] for record in chunk.payload)
 
-    monkeypatch.setattr("shoken.batch.outputs.Odd", Odd, raising=False)
-    monkeypatch.setitem(OUTPUTS, ".odd", "shoken.batch.outputs:Odd")
+    monkeypatch.setattr("shoken.batch.destinations.Odd", Odd, raising=False)
+    monkeypatch.setitem(OUTPUTS, ".odd", "shoken.batch.destinations:Odd")
     assert (run(StructureJob(), table(5), Path("out.odd")).unchanged, written) == (3, ["1", "3"])
 
 

@@ -10,7 +10,7 @@ from pydicom import uid
 
 from shoken import ShokenError
 from shoken.dataset.films import Film
-from shoken.dataset.patients import assign_patients
+from shoken.dataset.splits import assign_patients
 from shoken.dataset.studies import Study
 
 NORMAL = {"征象描述": "两肺纹理清晰，未见实变影。心影大小形态正常。", "诊断结论": "心肺膈未见明显异常。"}

@@ -15,9 +15,9 @@ from PIL import Image
 from pydicom import Dataset, uid
 from pydicom.encaps import encapsulate, get_frame
 
-from shoken.dataset.dicom import UnusableError
-from shoken.dataset.encoding import encode_png
-from shoken.dataset.rendering import render
+from shoken.imaging.dicom_files import UnusableError
+from shoken.imaging.png_encoding import encode_png
+from shoken.imaging.rendering import render
 
 needs_dcmtk = pytest.mark.skipif(not shutil.which("dcmj2pnm"), reason="DCMTK is not installed")
 SHIPPED = Path(pydicom.__file__).parent / "data" / "test_files"

@@ -13,7 +13,7 @@ from PIL import Image
 
 from shoken import ShokenError, to_png
 from shoken.batch.parallel import Execution
-from shoken.dataset.conversion import Converter, Rendering
+from shoken.imaging.conversion import Converter, Rendering
 
 PIXELS = np.arange(600, dtype=np.uint16).reshape(30, 20) * 6
 SHIPPED = Path(pydicom.__file__).parent / "data" / "test_files"

@@ -4,7 +4,7 @@ import pytest
 
 from shoken.cli import main
 from shoken.errors import ShokenError
-from shoken.evaluation.run import evaluate_structurer
+from shoken.evaluation.model_scores import evaluate_structurer
 from shoken.schema.markup import parse
 
 GOLD = "[肝|S >1]と[脾|S >1]に[嚢胞|F+ 1]あり。[腹水|F-]なし。"

@@ -8,9 +8,9 @@ from sklearn.metrics import cohen_kappa_score, f1_score
 
 from shoken.cli import main
 from shoken.errors import ShokenError
-from shoken.evaluation.labels import evaluate_labels
-from shoken.evaluation.run import evaluate
-from shoken.evaluation.tables import read_gold
+from shoken.evaluation.gold import read_gold
+from shoken.evaluation.label_scores import evaluate_labels
+from shoken.evaluation.model_scores import evaluate
 from shoken.labeling import load_scheme
 
 NAMES = load_scheme().names[:4]

@@ -8,7 +8,7 @@ from pydicom import Dataset, uid
 from pydicom.dataset import FileMetaDataset
 
 from shoken.errors import ShokenError
-from shoken.formats.readers import Reading, ReadOptions, read_reports
+from shoken.formats.readers import ReadOptions, ReportStream, read_reports
 
 ORU = (
     "MSH|^~\\&|RIS|中央病院|||20210602||ORU^R01|1|P|2.5\r"
@@ -42,7 +42,7 @@ def test_a_text_file_is_one_report_with_its_line_ends_and_no_mark(tmp_path, enco
 
 def test_a_folder_gives_unique_ids_and_counts_what_it_skips(tmp_path):
     files = {"b/1.txt": "あり", "a/1.TXT": "なし", "t.csv": "text\nあり\n", "scan.pdf": "%PDF", "._1.txt": "\0"}
-    reading = Reading([write(tmp_path, files)])
+    reading = ReportStream([write(tmp_path, files)])
     assert [report["id"] for report in reading] == ["t.csv:1", "a/1", "b/1"]
     assert (reading.skipped, reading.position()) == (1, reading.size())
     assert [report["id"] for report in read_reports([tmp_path / "b", tmp_path / "a" / "1.TXT"])] == ["b/1", "a/1"]
@@ -102,7 +102,7 @@ def test_an_hl7_result(tmp_path, data, caplog):
 def test_an_hl7_feed_accounts_for_every_message(tmp_path):
     second = "OBR|2||F2\rOBX|1|TX|||一行目\n二行目\rOBR|3||F3\rOBX|1|ED|||^PDF^^Base64^AAAA\r"
     feed = "FHS|^~\\&\r" + ORU.replace("ORU^R01", "ADT^A01") + "MSH|broken\r" + ORU + second + "FTS|1\r"
-    reading = Reading([write(tmp_path, {"feed.hl7": feed}) / "feed.hl7"])
+    reading = ReportStream([write(tmp_path, {"feed.hl7": feed}) / "feed.hl7"])
     reports = list(reading)
     assert [(r["id"], r.get("status")) for r in reports] == [
         ("1", "unreadable"),
@@ -149,7 +149,7 @@ def test_dicom_reports_are_found_among_images_and_damaged_files(tmp_path):
         "film.dcm": dicom(uid.ComputedRadiographyImageStorage),
         "junk.dcm": b"junk" * 99,
     }
-    reading = Reading([write(tmp_path, files)])
+    reading = ReportStream([write(tmp_path, files)])
     first, second, cut, junk = reading
     for report in (first, second):
         assert sections(report) == {

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shoken.errors import ShokenError
-from shoken.formats.readers import Reading, ReadOptions, read_reports
+from shoken.formats.readers import ReadOptions, ReportStream, read_reports
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 JAPANESE = (EXAMPLES / "reports.csv").read_text(encoding="utf-8")
@@ -152,7 +152,7 @@ def test_named_columns_and_date_order(read):
 
 def test_what_is_not_a_date_is_kept_and_counted(tmp_path):
     (tmp_path / "in.csv").write_text("date,text\n2021/2/30,あり\n", encoding="utf-8")
-    reading = Reading([tmp_path / "in.csv"])
+    reading = ReportStream([tmp_path / "in.csv"])
     (report,) = reading
     assert ("date" in report, report["meta"], reading.unread_dates) == (False, {"unread_date": "2021/2/30"}, 1)
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from shoken.extraction.structurer import complete
 from shoken.formats.findings import FindingsLayout, sentence_around
 from shoken.formats.layout import Highlight
-from shoken.formats.outputs import Table
+from shoken.formats.record_files import Table
 from shoken.formats.views.html import Page, highlight
 from shoken.formats.views.terminal import Terminal
 from shoken.schema.records import make_entity

@@ -3,7 +3,7 @@ import io
 import pytest
 
 import shoken
-from shoken.evaluation.run import evaluate_structurer
+from shoken.evaluation.model_scores import evaluate_structurer
 from shoken.store.annotated import read_gold, read_labelled
 from shoken.store.corrections import AmendedError, withdraw_correction
 from shoken.store.reports import get_report, list_reports

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from shoken.evaluation.run import evaluate_structurer
+from shoken.evaluation.model_scores import evaluate_structurer
 from shoken.extraction.features import CharacterFeatures
 from shoken.extraction.folder import SHIPPED
 from shoken.extraction.structurer import load_structurer

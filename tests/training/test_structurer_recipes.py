@@ -10,7 +10,7 @@ import torch
 from tokenizers import Regex, Tokenizer, pre_tokenizers
 
 from shoken import correct, search
-from shoken.evaluation.run import evaluate_structurer
+from shoken.evaluation.model_scores import evaluate_structurer
 from shoken.extraction.structurer import load_structurer
 from shoken.schema.marks import marks_of, violations
 from shoken.schema.markup import parse, render

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from shoken.batch.jobs import Job
 from shoken.batch.parallel import Execution, map_batches
-from shoken.formats.outputs import to_json
+from shoken.formats.record_files import to_json
 from shoken.schema.records import Record
 
 #: About a fifth of a second of work. A report counts for a little more than its text.

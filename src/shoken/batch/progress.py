@@ -2,11 +2,14 @@
 
 import sys
 import time
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+T = TypeVar("T")
 
 _PATIENCE_SECONDS = 0.5
 
@@ -38,3 +41,10 @@ class ProgressBar:
         bar.add_task("", total=self._total() or None)
         bar.start()
         return bar
+
+
+def shown(items: Iterable[T], noun: str, total: int, wanted: bool) -> Iterator[T]:
+    with closing(ProgressBar(lambda: total, noun=noun, wanted=wanted)) as bar:
+        for count, item in enumerate(items, 1):
+            bar.update(count, count)
+            yield item

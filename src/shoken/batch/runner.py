@@ -7,16 +7,16 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+from shoken.batch.destinations import open_output
 from shoken.batch.jobs import Job
-from shoken.batch.outputs import open_output
 from shoken.batch.parallel import Execution
 from shoken.batch.processing import process
 from shoken.batch.progress import ProgressBar
 from shoken.batch.summary import Summary
 from shoken.errors import ShokenError
 from shoken.formats.atomic import write_atomically
-from shoken.formats.outputs import to_json
-from shoken.formats.readers import Reading, ReadOptions
+from shoken.formats.readers import ReadOptions, ReportStream
+from shoken.formats.record_files import to_json
 
 
 def run(
@@ -30,7 +30,7 @@ def run(
     progress: bool = False,
 ) -> Summary:
     """Give every report of the inputs its record, in ``output`` or on standard output."""
-    started, reports = time.perf_counter(), Reading(inputs, reading)
+    started, reports = time.perf_counter(), ReportStream(inputs, reading)
     _check_targets(reports, [path for path in (output, summary) if path])
     job.load()
     statuses: Counter[str] = Counter()
@@ -59,7 +59,7 @@ def run(
     return result
 
 
-def _check_targets(reports: Reading, targets: list[Path]) -> None:
+def _check_targets(reports: ReportStream, targets: list[Path]) -> None:
     if len({path.resolve() for path in targets}) < len(targets):
         raise ShokenError("The output and the summary need files of their own.")
     for path in targets:

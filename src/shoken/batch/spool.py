@@ -17,11 +17,11 @@ from pathlib import Path
 import orjson
 
 from shoken import __version__
+from shoken.batch.destinations import Output
 from shoken.batch.jobs import Job
-from shoken.batch.outputs import Output
 from shoken.batch.processing import Chunk, digest_of
 from shoken.errors import ShokenError
-from shoken.formats.outputs import Format
+from shoken.formats.record_files import Format
 from shoken.schema.records import Record
 
 FORMAT_VERSION = 1

@@ -17,7 +17,7 @@ def agreement(
     json: o.Json = False,
 ) -> None:
     """Measure how far two annotators agree."""
-    from shoken.analysis.agreement import measure_agreement
+    from shoken.evaluation.annotating.agreement import measure_agreement
     from shoken.formats.annotated import read_gold
 
     result = measure_agreement(read_gold([first]), read_gold([second]), listed=disagreements)

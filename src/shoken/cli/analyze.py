@@ -27,13 +27,13 @@ def analyze(
     json: o.Json = False,
 ) -> None:
     """Compare models across facilities, and find what is hard."""
-    from shoken.analysis import tables
-    from shoken.analysis.gaps import analyze_gaps, check_home
-    from shoken.analysis.systems import run_systems
+    from shoken.evaluation.facilities import gap_tables as tables
+    from shoken.evaluation.facilities.gaps import analyze_gaps, check_home
+    from shoken.evaluation.facilities.systems import run_systems
     from shoken.store.annotated import read_gold
 
     if output:
-        from shoken.analysis.page import write_page
+        from shoken.evaluation.facilities.gap_page import write_page
 
         if output.suffix.lower() not in (".html", ".htm"):
             raise BadParameter("the page's name must end in .html", param_hint="--output")

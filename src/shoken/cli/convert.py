@@ -33,8 +33,8 @@ def convert(
     reading: "ReadOptions",
 ) -> None:
     """Pre-annotate, or convert between brat, markup and records."""
-    from shoken.analysis.preannotation import annotate
     from shoken.batch.jobs import StructureJob
+    from shoken.evaluation.annotating.preannotation import annotate
     from shoken.formats.annotated import write_annotated
 
     statuses: Counter[str] = Counter()

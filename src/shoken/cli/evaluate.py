@@ -29,8 +29,8 @@ def evaluate(
     json: o.Json = False,
 ) -> None:
     """Score a model or its predictions against annotated reports."""
-    from shoken.evaluation.run import evaluate as run
-    from shoken.evaluation.tables import read_gold
+    from shoken.evaluation.gold import read_gold
+    from shoken.evaluation.model_scores import evaluate as run
     from shoken.formats.annotated import read_annotated
 
     if model and predictions:

@@ -32,7 +32,7 @@ def png(
     quiet: Quiet = False,
 ) -> None:
     """Convert radiographs to 8-bit PNG, with no metadata or overlays."""
-    from shoken.dataset.png import to_png
+    from shoken.imaging.png_folder import to_png
 
     summary = to_png(inputs, output, size=size, window=window, execution=execution, progress=not quiet)
     if not quiet or summary.unreadable or not summary.converted:

@@ -39,8 +39,8 @@ def score(
     from dataclasses import replace
 
     from shoken.batch.jobs import LabelJob
+    from shoken.evaluation.generated.system_scores import score_reports
     from shoken.formats.readers import read_reports
-    from shoken.scoring.run import score_reports
 
     own = replace(reading, columns={**reading.columns, "text": generated_column}) if generated_column else reading
     result = score_reports(

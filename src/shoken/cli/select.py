@@ -34,13 +34,13 @@ def select(
     json: o.Json = False,
 ) -> None:
     """Choose what to annotate next, and write it pre-annotated."""
-    from shoken.analysis.selection import select_reports
     from shoken.batch.jobs import StructureJob
     from shoken.batch.progress import ProgressBar
+    from shoken.evaluation.annotating.ranking import select_reports
     from shoken.formats.annotated import output_format, read_gold, write_annotated
-    from shoken.formats.readers import Reading
+    from shoken.formats.readers import ReportStream
 
-    written, reports = (output or to) and output_format(to, output), Reading(inputs, reading)
+    written, reports = (output or to) and output_format(to, output), ReportStream(inputs, reading)
     with closing(ProgressBar(reports.size)) as bar:
         chosen, left_out = select_reports(
             reports,

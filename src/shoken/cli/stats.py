@@ -13,7 +13,7 @@ def stats(
     json: o.Json = False,
 ) -> None:
     """Count the entities, relations and graphs of annotated reports."""
-    from shoken.analysis.corpus import corpus_statistics
+    from shoken.evaluation.corpus_statistics import corpus_statistics
     from shoken.store.annotated import read_gold
 
     result = corpus_statistics(read_gold(data), words=words)

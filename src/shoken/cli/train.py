@@ -102,7 +102,7 @@ def labeler(
     json: o.Json = False,
 ) -> None:
     """Train a model that labels whole reports, or several to compare."""
-    from shoken.evaluation.labels import evaluate_labeler
+    from shoken.evaluation.label_scores import evaluate_labeler
     from shoken.labeling import load_scheme
     from shoken.store.annotated import read_labelled
     from shoken.training.recipe import LabelerRecipe

@@ -1,1 +1,1 @@
-"""Radiographs as PNG, and image and report data sets from a PACS and RIS export."""
+"""De-identified image and report data sets from a PACS and RIS export."""

@@ -11,21 +11,20 @@ from pathlib import Path
 from shoken import __version__
 from shoken.batch.jobs import LabelJob
 from shoken.batch.parallel import Execution, map_batches
-from shoken.dataset import folder as published
-from shoken.dataset import texts
+from shoken.batch.progress import shown
+from shoken.dataset import published, texts
 from shoken.dataset.card import data_card
 from shoken.dataset.cleaning import Cleaner
-from shoken.dataset.conversion import Converter, Rendering, Task, require_dicom
-from shoken.dataset.dicom import UNREADABLE, walk
+from shoken.dataset.exclusions import SWITCHABLE, choose_films, objections
 from shoken.dataset.films import Film, crashed, read_films
-from shoken.dataset.patients import SPLITS, UNKNOWN, assign_patients, draw, mismatched
 from shoken.dataset.private import Pseudonyms, write_private
-from shoken.dataset.progress import shown
 from shoken.dataset.redaction import names_in, shared_names
-from shoken.dataset.selection import SWITCHABLE, choose_films, objections
+from shoken.dataset.splits import SPLITS, UNKNOWN, assign_patients, draw, mismatched
 from shoken.dataset.studies import Study, join, plain
 from shoken.errors import ShokenError
 from shoken.formats.readers import ReadOptions, read_reports
+from shoken.imaging.conversion import Converter, Rendering, Task, require_dicom
+from shoken.imaging.dicom_files import UNREADABLE, walk
 
 _BATCH = 50
 
@@ -35,7 +34,7 @@ class Recipe:
     """What goes into a data set."""
 
     seed: int = 0
-    #: The exclusions to switch off, from `shoken.dataset.selection.SWITCHABLE`.
+    #: The exclusions to switch off, from `shoken.dataset.exclusions.SWITCHABLE`.
     keep: tuple[str, ...] = ()
     #: The share of normal studies to keep.
     normal_fraction: float = 1.0

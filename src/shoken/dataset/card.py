@@ -7,9 +7,9 @@ from typing import Any
 
 from jinja2 import StrictUndefined, Template
 
-from shoken.dataset.folder import Entry
-from shoken.dataset.patients import SPLITS
-from shoken.dataset.selection import FILM_REASONS, REPORT_REASONS
+from shoken.dataset.exclusions import FILM_REASONS, REPORT_REASONS
+from shoken.dataset.published import Entry
+from shoken.dataset.splits import SPLITS
 from shoken.labeling import Scheme
 
 

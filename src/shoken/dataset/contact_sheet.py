@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from shoken.dataset.folder import Entry
+from shoken.dataset.published import Entry
 
 _IMAGES, _ACROSS, _SIDE, _MARGIN, _CAPTION = 36, 6, 256, 8, 22
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from shoken.dataset.dicom import UNREADABLE, UnusableError, opened, values
 from shoken.dataset.patterns import shipped
 from shoken.dataset.redaction import Identifier
+from shoken.imaging.dicom_files import UNREADABLE, UnusableError, opened, values
 
 if TYPE_CHECKING:
     from pydicom import Dataset

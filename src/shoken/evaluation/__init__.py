@@ -1,1 +1,1 @@
-"""Measuring predictions against reference annotations."""
+"""Measuring graphs, labels and generated reports against references."""

@@ -12,11 +12,11 @@ import orjson
 from shoken.errors import ShokenError
 from shoken.formats.atomic import write_atomically
 from shoken.formats.brat import check_new_folder, read_brat, write_brat
-from shoken.formats.outputs import to_json
 from shoken.formats.readers.decoding import open_text
 from shoken.formats.readers.files import File, list_files
 from shoken.formats.readers.objects import report_from_mapping
 from shoken.formats.readers.options import ReadOptions
+from shoken.formats.record_files import to_json
 from shoken.schema.marks import leads_to, marks_of, violations
 from shoken.schema.markup import MarkupError, read_markup, render_with_header
 from shoken.schema.records import FIELDS, Record

@@ -10,9 +10,9 @@ from typing import Any, cast
 import orjson
 
 from shoken.errors import ShokenError
-from shoken.formats.outputs import to_json
 from shoken.formats.readers.objects import report_from_object
 from shoken.formats.readers.options import ReadOptions
+from shoken.formats.record_files import to_json
 from shoken.schema.graphs import finding_graphs
 from shoken.schema.marks import Mark, annotations, marks_of, violations
 from shoken.schema.markup import MarkupError

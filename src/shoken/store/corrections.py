@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
 from shoken.errors import ShokenError
-from shoken.formats.outputs import to_json
+from shoken.formats.record_files import to_json
 from shoken.schema.marks import Mark, annotations, select, violations
 from shoken.schema.markup import parse
 from shoken.schema.records import FIELDS, FINDING, REMARK_LABELS, SIGNED, Record

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from shoken import __version__
+from shoken.batch.destinations import Output
 from shoken.batch.jobs import Job, LabelJob
-from shoken.batch.outputs import Output
 from shoken.batch.processing import Chunk
 from shoken.labeling import shipped_schemes
 from shoken.schema.records import Record

@@ -8,8 +8,8 @@ from typing import cast
 
 from shoken.formats.findings import list_attributes
 from shoken.formats.layout import Row
-from shoken.formats.outputs import to_json
 from shoken.formats.readers.dates import read_date
+from shoken.formats.record_files import to_json
 from shoken.languages.sections import body_of
 from shoken.schema.folding import fold
 from shoken.schema.records import Record

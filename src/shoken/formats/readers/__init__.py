@@ -15,7 +15,7 @@ from shoken.formats.readers.rows import UNREAD_DATE
 from shoken.formats.readers.source import Source, unreadable
 from shoken.schema.records import Record
 
-__all__ = ["ReadOptions", "Reading", "read_reports"]
+__all__ = ["ReadOptions", "ReportStream", "read_reports"]
 
 READERS = {
     ".txt": "text",
@@ -39,10 +39,10 @@ _TEXT_READERS = ("jsonl", "hl7v2", "delimited")
 
 def read_reports(inputs: Iterable[str | Path], options: ReadOptions | None = None) -> Iterator[Record]:
     """The reports of files, folders and standard input (``-``), in order, one at a time."""
-    return iter(Reading(inputs, options))
+    return iter(ReportStream(inputs, options))
 
 
-class Reading:
+class ReportStream:
     """`read_reports`, with an account of how far it has come."""
 
     def __init__(self, inputs: Iterable[str | Path], options: ReadOptions | None = None) -> None:

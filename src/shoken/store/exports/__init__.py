@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 from shoken.errors import ShokenError
 from shoken.formats.atomic import write_atomically
 from shoken.formats.layout import Columns, Row
-from shoken.formats.outputs import to_json
+from shoken.formats.record_files import to_json
 from shoken.formats.writers import delimited, write_table
 from shoken.store.conditions import Conditions
 from shoken.store.connection import Database, reading

@@ -8,7 +8,7 @@ from typing import Literal
 from fastapi import Response
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from shoken.formats.outputs import to_json
+from shoken.formats.record_files import to_json
 
 Table = Literal["csv", "xlsx", "parquet"]
 

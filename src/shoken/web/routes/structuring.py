@@ -12,9 +12,9 @@ from pydantic import Field
 from shoken.api import apply
 from shoken.batch.jobs import LabelJob
 from shoken.errors import LimitError, ShokenError
-from shoken.formats.outputs import JsonLines
-from shoken.formats.outputs import Table as TableFormat
 from shoken.formats.readers import READERS, ReadOptions, read_reports
+from shoken.formats.record_files import JsonLines
+from shoken.formats.record_files import Table as TableFormat
 from shoken.schema.records import Record
 from shoken.store.labels import Result, labelled
 from shoken.web.routes import Body, Table, answer, download

@@ -9,7 +9,7 @@ from pydicom import Dataset, uid
 from pydicom.encaps import get_frame
 from pydicom.pixels.decoders.base import get_decoder
 
-from shoken.dataset.dicom import UNREADABLE, UnusableError
+from shoken.imaging.dicom_files import UNREADABLE, UnusableError
 
 #: A large radiograph has about 20 million.
 MAX_PIXELS = 100_000_000

@@ -8,10 +8,10 @@ with needs_extra("dicom"):
     import numpy as np
     from PIL import Image
 
-    from shoken.dataset.dicom import opened
-    from shoken.dataset.encoding import encode_png
-    from shoken.dataset.greys import to_grey
-    from shoken.dataset.pixels import stored_pixels
+    from shoken.imaging.dicom_files import opened
+    from shoken.imaging.greys import to_grey
+    from shoken.imaging.pixels import stored_pixels
+    from shoken.imaging.png_encoding import encode_png
 
 
 def render(path: Path, *, size: int | None = None, exact: bool = False) -> bytes:

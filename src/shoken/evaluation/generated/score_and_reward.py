@@ -10,12 +10,12 @@ from shoken.api import Paths, as_paths
 from shoken.batch.jobs import LabelJob
 from shoken.batch.parallel import Execution
 from shoken.errors import ShokenError
+from shoken.evaluation.generated.metrics import compare
+from shoken.evaluation.generated.summaries import Summariser, Summary
+from shoken.evaluation.generated.system_scores import score_reports
 from shoken.formats.readers import ReadOptions
 from shoken.formats.readers.objects import report_from_mapping, report_from_object
 from shoken.schema.records import Record
-from shoken.scoring.metrics import compare
-from shoken.scoring.run import score_reports
-from shoken.scoring.summaries import Summariser, Summary
 from shoken.vocabulary import load_vocabulary
 
 

@@ -3,9 +3,9 @@
 from random import Random
 from typing import Any
 
-from shoken.analysis.complexity import COMPLEXITY
-from shoken.analysis.tables import SIGNIFICANT, TITLES
 from shoken.errors import needs_extra
+from shoken.evaluation.complexity import COMPLEXITY
+from shoken.evaluation.facilities.gap_tables import SIGNIFICANT, TITLES
 
 with needs_extra("analysis"):
     import vl_convert

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shoken.analysis.agreement import measure_agreement
-from shoken.analysis.complexity import complexity, known_entities, sentences
-from shoken.analysis.corpus import corpus_statistics
-from shoken.analysis.gaps import analyze_gaps, correlation, mcnemar
 from shoken.errors import ShokenError
-from shoken.evaluation.graphs import items_of
+from shoken.evaluation.annotating.agreement import measure_agreement
+from shoken.evaluation.complexity import complexity, known_entities, sentences
+from shoken.evaluation.corpus_statistics import corpus_statistics
+from shoken.evaluation.facilities.gaps import analyze_gaps, correlation, mcnemar
+from shoken.evaluation.graph_scores import items_of
 from shoken.schema.markup import parse
 
 #: The shape of the paper's Figure 2: seven graphs, three positive, two of those from one sentence.

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import shoken
-from shoken.analysis.complexity import COMPLEXITY, complexity, known_entities
-from shoken.analysis.selection import select_reports
 from shoken.batch.parallel import Execution
 from shoken.errors import ShokenError
+from shoken.evaluation.annotating.ranking import select_reports
+from shoken.evaluation.complexity import COMPLEXITY, complexity, known_entities
 from shoken.formats.annotated import read_gold
 
 GOLD = read_gold([Path(__file__).parents[2] / "corpus" / "ja" / "c-01.txt"])

@@ -7,11 +7,11 @@ from typing import Any, Final
 from shoken.batch.jobs import LabelJob
 from shoken.batch.parallel import Execution
 from shoken.errors import ShokenError
+from shoken.evaluation.generated.metrics import Scorer
+from shoken.evaluation.generated.resampling import bootstrap, interval, paired_p_values
+from shoken.evaluation.generated.summaries import summarise
 from shoken.evaluation.pairing import pair_by_id
 from shoken.schema.records import Record
-from shoken.scoring.metrics import Scorer
-from shoken.scoring.resampling import bootstrap, interval, paired_p_values
-from shoken.scoring.summaries import summarise
 from shoken.vocabulary import load_vocabulary
 
 CONVENTIONS: Final = {

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydicom import Dataset
 
-from shoken.dataset.dicom import values
+from shoken.imaging.dicom_files import values
 
 Floats = NDArray[np.float64]
 #: Rows looked up at a time, so that numpy's widened indices stay in the processor's cache.

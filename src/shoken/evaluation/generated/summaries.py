@@ -8,10 +8,10 @@ from typing import NamedTuple, cast
 from shoken.batch.jobs import LabelJob, StructureJob
 from shoken.batch.parallel import Execution
 from shoken.batch.processing import process
+from shoken.evaluation.generated.facts import Fact, facts_of
 from shoken.languages.sections import body_of
 from shoken.schema.labels import Labelled
 from shoken.schema.records import Record
-from shoken.scoring.facts import Fact, facts_of
 from shoken.vocabulary import load_vocabulary
 
 

@@ -9,12 +9,12 @@ from itertools import count
 from pathlib import Path
 
 from shoken.batch.parallel import Execution
-from shoken.dataset.conversion import Converter, Outcome, Rendering, Task, require_dicom
-from shoken.dataset.dicom import UNREADABLE, stem, walk
-from shoken.dataset.progress import shown
+from shoken.batch.progress import shown
 from shoken.errors import ShokenError
 from shoken.formats.atomic import write_atomically
 from shoken.formats.writers import delimited
+from shoken.imaging.conversion import Converter, Outcome, Rendering, Task, require_dicom
+from shoken.imaging.dicom_files import UNREADABLE, stem, walk
 
 MANIFEST = "png-manifest.csv"
 _JOURNAL = ".png-journal"

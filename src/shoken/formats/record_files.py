@@ -37,7 +37,7 @@ class JsonLines:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableFile:
     """CSV, xlsx or Parquet. Which of the input's columns there are is known only once every report has been read."""
 
     layout: Layout

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from shoken.errors import ShokenError
-from shoken.evaluation.graphs import METRICS, evaluate_graphs, list_errors
+from shoken.evaluation.graph_scores import METRICS, evaluate_graphs, list_errors
 from shoken.evaluation.pairing import pair_by_id
 from shoken.schema.records import Record
 

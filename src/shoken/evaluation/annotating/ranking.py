@@ -8,11 +8,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from shoken.analysis.complexity import COMPLEXITY, complexity, known_entities
 from shoken.batch.jobs import StructureJob
 from shoken.batch.parallel import Execution
 from shoken.batch.processing import process
 from shoken.errors import ShokenError
+from shoken.evaluation.complexity import COMPLEXITY, complexity, known_entities
 from shoken.extraction.network import Network
 from shoken.extraction.structurer import load_structurer, split_sections
 from shoken.schema.folding import fold

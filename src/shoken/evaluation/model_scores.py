@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from shoken.errors import ShokenError
-from shoken.evaluation.graphs import evaluate_graphs, list_errors
-from shoken.evaluation.labels import evaluate_labeler
+from shoken.evaluation.graph_scores import evaluate_graphs, list_errors
+from shoken.evaluation.label_scores import evaluate_labeler
 from shoken.evaluation.pairing import pair_by_id
 from shoken.extraction.folder import locate, read_manifest
 from shoken.extraction.network import Network

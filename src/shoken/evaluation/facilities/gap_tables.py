@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from shoken.analysis.complexity import COMPLEXITY
-from shoken.analysis.systems import ON_GOLD
+from shoken.evaluation.complexity import COMPLEXITY
+from shoken.evaluation.facilities.systems import ON_GOLD
 
 TITLES = {"entities": "Entities", "relations": "Relations", "fgs": "FGS", ON_GOLD: "Relations on gold entities"}
 SIGNIFICANT = 0.01

@@ -13,16 +13,16 @@ from typing import Any
 from shoken.batch.jobs import Job
 from shoken.batch.processing import Chunk
 from shoken.errors import ShokenError
-from shoken.formats.outputs import JsonLines
+from shoken.formats.record_files import JsonLines
 from shoken.schema.records import Record
 
-#: Ending to either an `Output` class, made with ``(path, job)``, or a `shoken.formats.outputs.Format` class, made with
+#: Ending to either an `Output` class, made with ``(path, job)``, or a `shoken.formats.record_files.Format` class, made with
 #: the layout. A run into a format can be resumed, and its file appears only when whole.
 OUTPUTS = {
-    ".jsonl": "shoken.formats.outputs:JsonLines",
-    ".csv": "shoken.formats.outputs:Table",
-    ".xlsx": "shoken.formats.outputs:Table",
-    ".parquet": "shoken.formats.outputs:Table",
+    ".jsonl": "shoken.formats.record_files:JsonLines",
+    ".csv": "shoken.formats.record_files:TableFile",
+    ".xlsx": "shoken.formats.record_files:TableFile",
+    ".parquet": "shoken.formats.record_files:TableFile",
     ".html": "shoken.formats.views.html:Page",
     ".duckdb": "shoken.store.output:DatabaseOutput",
 }

@@ -6,12 +6,12 @@ from itertools import combinations
 from statistics import fmean, stdev
 from typing import Any
 
-from shoken.analysis.complexity import COMPLEXITY, complexity, known_entities
-from shoken.analysis.corpus import by_facility, facility_of
-from shoken.analysis.systems import ON_GOLD, Items
 from shoken.errors import ShokenError, needs_extra
+from shoken.evaluation.complexity import COMPLEXITY, complexity, known_entities
+from shoken.evaluation.corpus_statistics import by_facility, facility_of
 from shoken.evaluation.counts import Counts
-from shoken.evaluation.graphs import items_of
+from shoken.evaluation.facilities.systems import ON_GOLD, Items
+from shoken.evaluation.graph_scores import items_of
 from shoken.schema.records import Record
 
 with needs_extra("analysis"):

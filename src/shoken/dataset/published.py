@@ -8,8 +8,8 @@ from typing import Any
 
 import orjson
 
-from shoken.dataset.patients import SPLITS, in_order
 from shoken.dataset.private import Pseudonyms
+from shoken.dataset.splits import SPLITS, in_order
 from shoken.dataset.studies import Study
 from shoken.errors import ShokenError
 from shoken.formats.atomic import write_atomically

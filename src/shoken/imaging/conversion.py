@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from shoken import __version__
 from shoken.batch.parallel import Execution, parallel_map
-from shoken.dataset.dicom import UNREADABLE, UnusableError
 from shoken.errors import ShokenError, needs_extra
 from shoken.formats.atomic import write_atomically
+from shoken.imaging.dicom_files import UNREADABLE, UnusableError
 
 FORMAT_VERSION = 1
 WINDOW_FUNCTIONS = ("standard", "exact")
@@ -106,7 +106,7 @@ class Converter:
 
 
 def _convert(rendering: Rendering, task: Task) -> Outcome:
-    from shoken.dataset.rendering import render
+    from shoken.imaging.rendering import render
 
     try:
         png = render(task.source, size=rendering.size, exact=rendering.window == "exact")

@@ -10,7 +10,7 @@ from typing import Any
 from shoken.batch.parallel import map_batches
 from shoken.batch.progress import ProgressBar
 from shoken.errors import ShokenError
-from shoken.evaluation.graphs import items_of, relations_on_gold
+from shoken.evaluation.graph_scores import items_of, relations_on_gold
 from shoken.evaluation.pairing import pair_by_id
 from shoken.extraction.network import Network
 from shoken.extraction.structurer import load_structurer

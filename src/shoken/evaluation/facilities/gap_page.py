@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from shoken.analysis import plots, tables
+from shoken.evaluation.facilities import gap_plots, gap_tables
 from shoken.formats.atomic import write_atomically
 
 
@@ -13,7 +13,7 @@ def write_page(result: dict[str, Any], path: Path) -> None:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "assets"), autoescape=True, undefined=StrictUndefined
     )
-    page = templates.get_template("analysis.html").render(result=result, plots=plots, tables=tables)
+    page = templates.get_template("analysis.html").render(result=result, plots=gap_plots, tables=gap_tables)
     path.parent.mkdir(parents=True, exist_ok=True)
     with write_atomically(path) as file:
         file.write(page.encode())

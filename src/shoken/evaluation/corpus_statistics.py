@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Any
 
-from shoken.analysis.complexity import graphs_of, sentences
 from shoken.errors import needs_extra
+from shoken.evaluation.complexity import graphs_of, sentences
 from shoken.languages.detection import detect_language
 from shoken.schema.records import ENTITY_LABELS, RELATION_TYPES, SIGNED, Record
 

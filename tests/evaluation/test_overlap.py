@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu.metrics.bleu import BLEU
 
-from shoken.scoring.overlap import Cider, bleu, bleu_statistics, ngrams, rouge_l, tokenize
+from shoken.evaluation.generated.overlap import Cider, bleu, bleu_statistics, ngrams, rouge_l, tokenize
 
 TEXTS = st.text(alphabet="肺心影大，1m", min_size=1, max_size=20)
 

@@ -5,9 +5,9 @@ from functools import lru_cache
 from math import prod
 from typing import Any, Final, NamedTuple
 
+from shoken.evaluation.generated.facts import Fact, sideless
 from shoken.labeling import load_scheme
 from shoken.labeling.matching import matcher_for
-from shoken.scoring.facts import Fact, sideless
 from shoken.vocabulary import Vocabulary
 
 #: The credit where one fact is only vaguer than the other, partly the same, or at odds with it.

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from shoken.evaluation.counts import Counts
-from shoken.scoring.matching import Match, match_facts
-from shoken.scoring.overlap import ORDER, Cider, bleu, bleu_statistics, ngrams, rouge_l, tokenize
-from shoken.scoring.resampling import Table
-from shoken.scoring.summaries import Summary
+from shoken.evaluation.generated.matching import Match, match_facts
+from shoken.evaluation.generated.overlap import ORDER, Cider, bleu, bleu_statistics, ngrams, rouge_l, tokenize
+from shoken.evaluation.generated.resampling import Table
+from shoken.evaluation.generated.summaries import Summary
 from shoken.vocabulary import Vocabulary
 
 _RATES = ("precision", "recall", "f1")

@@ -1,0 +1,1 @@
+"""Where a model falls short, facility by facility, and why."""
