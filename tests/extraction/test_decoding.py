@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from shoken.extraction.linking import LABEL_NAMES, choose_links
 from shoken.extraction.tagging import TagSet
 from shoken.extraction.windows import in_windows
-from shoken.schema.folding import fold_with_offsets
+from shoken.languages.folding import fold_with_offsets
 from shoken.schema.marks import Mark, annotations, marks_of, violations
 from shoken.schema.records import SIGNED
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shoken.formats.annotated import read_annotated
-from shoken.schema.folding import fold
+from shoken.languages.folding import fold
 from shoken.schema.marks import violations
 from shoken.training.augmentation import Augmenter
 from shoken.training.samples import samples_of

@@ -9,7 +9,7 @@ from shoken.extraction.features import CharacterFeatures
 from shoken.extraction.folder import SHIPPED
 from shoken.extraction.structurer import load_structurer
 from shoken.formats.annotated import read_gold, write_annotated
-from shoken.schema.folding import fold_with_offsets
+from shoken.languages.folding import fold_with_offsets
 from shoken.training.finetuning import load_model, with_characters
 from shoken.training.samples import samples_of
 

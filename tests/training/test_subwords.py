@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from shoken.errors import ShokenError
 from shoken.extraction.subwords import PLACES, Subwords, align
-from shoken.schema.folding import fold, fold_with_offsets
+from shoken.languages.folding import fold, fold_with_offsets
 from shoken.training.pretrained import Source
 
 PIECES = ["肝", "に", "結節", "なし", "。", " ", "\r\n", "１２", "㎜", "脾", "😀", "ｶﾞ", "㍿"]

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from shoken.errors import ShokenError
-from shoken.schema.folding import fold
+from shoken.languages.folding import fold
 from shoken.schema.markup import parse
 from shoken.vocabulary import KINDS, Query, describe, load_vocabulary
 

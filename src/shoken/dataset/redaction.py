@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from shoken.dataset.patterns import compile_pattern, shipped, substitute
-from shoken.schema.folding import fold, fold_with_offsets
+from shoken.languages.folding import fold, fold_with_offsets
 
 #: A kind (``name``, ``place`` or ``number``) and a value.
 Identifier = tuple[str, str]

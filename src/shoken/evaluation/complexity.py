@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from statistics import fmean
 
-from shoken.schema.folding import fold
+from shoken.languages.folding import fold
 from shoken.schema.graphs import finding_graphs
 from shoken.schema.records import Finding, Record
 

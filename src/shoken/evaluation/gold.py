@@ -8,7 +8,7 @@ from shoken.errors import ShokenError
 from shoken.formats import annotated
 from shoken.formats.readers import read_reports
 from shoken.labeling import Scheme, load_scheme
-from shoken.schema.folding import fold
+from shoken.languages.folding import fold
 from shoken.schema.records import Record
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet")

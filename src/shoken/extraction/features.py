@@ -7,7 +7,7 @@ import numpy as np
 from ahocorasick_rs import AhoCorasick, Implementation
 from numpy.typing import NDArray
 
-from shoken.schema.folding import Folded, code_points
+from shoken.languages.folding import Folded, code_points
 from shoken.vocabulary import Vocabulary
 
 Ints = NDArray[np.int64]

@@ -7,7 +7,7 @@ import numpy as np
 
 from shoken.extraction.features import Ints
 from shoken.extraction.tagging import Floats
-from shoken.schema.folding import LINE_BREAK, Folded
+from shoken.languages.folding import LINE_BREAK, Folded
 from shoken.schema.marks import Mark, leads_to
 from shoken.schema.records import DIAGNOSIS, ENTITY_LABELS, FINDING, LABELS, LINK_TYPES, SEGMENT
 

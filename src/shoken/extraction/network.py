@@ -13,7 +13,7 @@ from shoken.extraction.folder import open_session, read_manifest
 from shoken.extraction.linking import LABEL_NAMES, SIGNS, choose_links, span_table
 from shoken.extraction.tagging import Floats, TagSet
 from shoken.extraction.windows import cut, in_windows
-from shoken.schema.folding import Folded, fold_with_offsets
+from shoken.languages.folding import Folded, fold_with_offsets
 from shoken.schema.marks import Mark, select
 from shoken.schema.records import SIGNED
 from shoken.vocabulary import Vocabulary

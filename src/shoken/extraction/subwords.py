@@ -11,7 +11,7 @@ import orjson
 
 from shoken.errors import ShokenError, needs_extra
 from shoken.extraction.features import Ints
-from shoken.schema.folding import LINE_BREAK, Folded, fold, fold_with_offsets
+from shoken.languages.folding import LINE_BREAK, Folded, fold, fold_with_offsets
 
 #: The inputs of an exported encoder, in order.
 INPUTS = ("tokens", "mask", "owners", "places")

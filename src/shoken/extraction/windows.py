@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 
 from shoken.extraction.linking import SENTENCE_END
-from shoken.schema.folding import Folded
+from shoken.languages.folding import Folded
 from shoken.schema.marks import Mark, leads_to
 
 

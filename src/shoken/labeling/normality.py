@@ -13,7 +13,7 @@ from typing import NamedTuple
 from shoken.labeling.matching import Matcher
 from shoken.labeling.statements import Statement
 from shoken.labeling.wording import CUE_TAIL, Body, Clause, Cues
-from shoken.schema.folding import fold
+from shoken.languages.folding import fold
 from shoken.schema.records import CHARACTERISTICS, Record
 from shoken.vocabulary.reader import Reader
 

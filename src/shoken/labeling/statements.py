@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from shoken.labeling.terms import features_of, is_interstitial, meanings_of
 from shoken.labeling.wording import REACH, Body
-from shoken.schema.folding import fold
+from shoken.languages.folding import fold
 from shoken.schema.records import CHARACTERISTICS, DIAGNOSIS, Entity, Finding, Record, sign_of
 from shoken.vocabulary import Vocabulary
 from shoken.vocabulary.sites import Place

@@ -7,7 +7,7 @@ from functools import cache
 from shoken.labeling.scheme import Threshold
 from shoken.labeling.statements import Statement
 from shoken.labeling.wording import Body
-from shoken.schema.folding import fold, fold_with_offsets
+from shoken.languages.folding import fold, fold_with_offsets
 
 _NUMBER = r"\d{1,3}(?:\.\d{1,4})?"
 _VALUE = (

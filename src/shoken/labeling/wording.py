@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from shoken.schema.folding import fold, fold_pattern
+from shoken.languages.folding import fold, fold_pattern
 from shoken.schema.records import Record
 
 _DATA = Path(__file__).parent / "data" / "wording"

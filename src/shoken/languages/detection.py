@@ -1,14 +1,14 @@
-"""Which language a report is written in."""
+"""Which language a report or a term is written in."""
 
 import re
+from functools import cache
+from typing import Any
 
-from shoken.languages import Language, languages
+from shoken.languages import language_data, term_rows
 
 _SAMPLE = 2000
-_CJK = re.compile(r"[\u2e80-\u2fdf\u3041-\u30fa\u3400-\u9fff\uf900-\ufaff\uff66-\uff9d]+")
 #: One match for each word of an alphabet, and for each Hangul syllable.
-_FOREIGN = re.compile(r"[A-Za-zÀ-ÖØ-ɏͰ-\u0e7fＡ-Ｚａ-ｚ]{3,}|[가-힣]")
-_KANA = re.compile(r"[ぁ-ゖァ-ヺｦ-ﾝ]")
+_FOREIGN = re.compile(r"[A-Za-zÀ-ÖØ-ɏͰ-\u0e7fＡ-Ｚａ-ｚ]{3,}|[\uac00-\ud7a3]")
 
 
 def detect_language(text: str) -> str | None:
@@ -16,15 +16,37 @@ def detect_language(text: str) -> str | None:
 
     Reports mix in English terms freely, so only a text with clearly more foreign words than CJK characters is foreign.
     """
-    native = "".join(_CJK.findall(text))
+    known = language_data("language")
+    native = "".join(_letters().findall(text))
     if not native or len(_FOREIGN.findall(text)) > len(native) + 2:
         return None
     sample = native[:_SAMPLE]
-    if len(_KANA.findall(sample)) * 10 > len(sample):
-        return "ja"
-    return max(languages(), key=lambda code: _evidence(languages()[code], sample, text[:_SAMPLE]))
+    for code, language in known.items():
+        if "own_script" in language and len(re.findall(language["own_script"], sample)) * 10 > len(sample):
+            return code
+    return max(known, key=lambda code: _evidence(known[code], sample, text[:_SAMPLE]))
 
 
-def _evidence(language: Language, characters: str, text: str) -> int:
-    held = {c for charset in language.charsets for c in characters.encode(charset, "ignore").decode(charset)}
-    return len(held) + len(language.markers.findall(text))
+def term_language(term: str) -> str | None:
+    """The one language whose listed terms use most of these characters as written; a term is too short for more."""
+    scores = {language: len(alphabet.intersection(term)) for language, alphabet in _alphabets().items()}
+    best = [language for language, score in scores.items() if score == max(scores.values())]
+    return best[0] if len(best) == 1 else None
+
+
+def _evidence(language: dict[str, Any], characters: str, text: str) -> int:
+    held = {c for charset in language["charsets"] for c in characters.encode(charset, "ignore").decode(charset)}
+    return len(held) + len(re.findall(language["markers"], text))
+
+
+@cache
+def _letters() -> re.Pattern[str]:
+    return re.compile(f"[{''.join(language['letters'] for language in language_data('language').values())}]+")
+
+
+@cache
+def _alphabets() -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for language, _, terms in term_rows():
+        found.setdefault(language, set()).update(*terms)
+    return found

@@ -1,13 +1,18 @@
 """A report's history, findings and impression, from its columns and headings."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from shoken.languages import languages
-from shoken.schema.folding import fold
-from shoken.schema.records import Span
+from shoken.languages import language_data
+from shoken.languages.folding import fold
+from shoken.languages.sentences import STOP
+
+if TYPE_CHECKING:
+    from shoken.schema.records import Span
 
 # A short phrase where a heading can stand, in a shape that headings have. The word list decides whether it is one.
 _CANDIDATE = re.compile(
@@ -20,7 +25,6 @@ _CANDIDATE = re.compile(
 )
 _HINT = re.compile(r"[:：\n】\]］>＞〉》≫〕]")
 _LINE = re.compile(r"\s*[^\r\n]*")
-_SENTENCE = re.compile(r"[^。．]*.?")
 
 
 class _Heading(NamedTuple):
@@ -33,8 +37,8 @@ class _Heading(NamedTuple):
 def _section_names() -> dict[str, str]:
     return {
         fold(heading): name
-        for language in languages().values()
-        for name, headings in language.headings.items()
+        for language in language_data("language").values()
+        for name, headings in language["headings"].items()
         for heading in headings
     }
 
@@ -46,7 +50,7 @@ def find_sections(text: str, columns: Sequence[Span] = ()) -> list[Span]:
     to its column's section, or else to the findings.
     """
     sections: list[Span] = []
-    for column in columns or [Span(label="findings", start=0, end=len(text))]:
+    for column in columns or [{"label": "findings", "start": 0, "end": len(text)}]:
         openings = [(column["label"], column["start"])]
         if column["label"] != "history":
             openings += _openings(text, column)
@@ -55,7 +59,7 @@ def find_sections(text: str, columns: Sequence[Span] = ()) -> list[Span]:
             body = text[start:end]
             start, end = start + len(body) - len(body.lstrip()), start + len(body.rstrip())
             if start < end:
-                sections.append(Span(label=label, start=start, end=end))
+                sections.append({"label": label, "start": start, "end": end})
     return sections
 
 
@@ -85,7 +89,7 @@ def _openings(text: str, column: Span) -> Iterator[tuple[str, int]]:
             limit = following.start if following else column["end"]
             end = _end_of(_LINE, text, heading.end, limit)
             if not text[end:limit].strip() and not (following and following.label == "history"):
-                end = _end_of(_SENTENCE, text, heading.end, end)
+                end = _end_of(STOP, text, heading.end, end)
             yield resumed, end
 
 
@@ -94,11 +98,11 @@ def _headings(text: str, start: int, end: int) -> Iterator[_Heading]:
         return
     for match in _CANDIDATE.finditer(text, start, end):
         label = _label_of(match)
-        # A word that ends a line is a heading only if it also starts one, or every wrap after 所見 would be.
+        # A word that ends a line is a heading only if it also starts one, or every wrap after such a word would be.
         if label and (match["alone"] is None or match.start() == start or text[match.start() - 1] == "\n"):
             yield _Heading(label, match.start(), match.end())
 
 
 def _end_of(pattern: re.Pattern[str], text: str, start: int, limit: int) -> int:
-    match = pattern.match(text, start, limit)
+    match = pattern.search(text, start, limit)
     return match.end() if match else limit

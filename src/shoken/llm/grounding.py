@@ -6,7 +6,7 @@ from typing import NamedTuple
 import orjson
 
 from shoken.errors import ShokenError
-from shoken.schema.folding import fold, fold_with_offsets
+from shoken.languages.folding import fold, fold_with_offsets
 from shoken.schema.marks import Mark, marks_of
 from shoken.schema.markup import MarkupError, parse
 

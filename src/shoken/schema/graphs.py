@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from shoken.errors import LimitError
-from shoken.schema.folding import fold
+from shoken.languages.folding import fold
 from shoken.schema.records import FINDING, ITEM, RESULT, SEGMENT, Entity, Finding
 
 #: Lists of segments that point at lists of segments multiply; no real finding comes near this many.

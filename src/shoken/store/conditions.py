@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 
 from shoken.errors import ShokenError
-from shoken.schema.folding import fold
+from shoken.languages.folding import fold
 from shoken.store import filters as given
 from shoken.store.filters import Filters, Term, choose, listed, read_day, read_term
 from shoken.store.knowledge import Knowledge

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from itertools import groupby
 
 from shoken.formats.findings import sentence_around
-from shoken.schema.folding import fold
+from shoken.languages.folding import fold
 from shoken.schema.records import CHANGE, Attribute, Finding, Record
 from shoken.store.likeness import SPANNING, Kin, Likeness, Near, Stated, likeness_of
 from shoken.vocabulary import Vocabulary

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Final
 
 from shoken.labeling import Scheme, derive_labels, load_scheme
-from shoken.schema.folding import fold, fold_pattern
+from shoken.languages.folding import fold, fold_pattern
 from shoken.store.knowledge import Knowledge
 
 #: A record, with the label fields of `shoken.schema.labels.Labelled` where it has labels.

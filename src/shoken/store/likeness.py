@@ -8,7 +8,7 @@ from enum import IntEnum
 from functools import lru_cache
 from pathlib import Path
 
-from shoken.schema.folding import fold, fold_pattern
+from shoken.languages.folding import fold, fold_pattern
 from shoken.schema.records import Attribute
 from shoken.vocabulary import Vocabulary
 

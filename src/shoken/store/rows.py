@@ -10,8 +10,8 @@ from shoken.formats.findings import list_attributes
 from shoken.formats.layout import Row
 from shoken.formats.readers.dates import read_date
 from shoken.formats.record_files import to_json
+from shoken.languages.folding import fold
 from shoken.languages.sections import body_of
-from shoken.schema.folding import fold
 from shoken.schema.records import Record
 from shoken.store.connection import Connection
 from shoken.store.findings import findings_of

@@ -9,7 +9,7 @@ import polars as pl
 
 from shoken.formats.findings import sentence_around
 from shoken.formats.writers import write_table
-from shoken.schema.folding import fold, fold_with_offsets
+from shoken.languages.folding import fold, fold_with_offsets
 from shoken.store.conditions import Conditions
 from shoken.store.connection import Connection, Database, reading
 from shoken.store.filters import Filters, Term, choose, listed

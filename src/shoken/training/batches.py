@@ -16,7 +16,7 @@ from shoken.extraction.network import COMBINED, locate_marks
 from shoken.extraction.subwords import Subwords
 from shoken.extraction.tagging import TagSet
 from shoken.extraction.windows import cut
-from shoken.schema.folding import Folded, fold, fold_with_offsets
+from shoken.languages.folding import Folded, fold, fold_with_offsets
 from shoken.training.augmentation import Augmenter
 from shoken.training.recipe import Recipe
 from shoken.training.samples import Sample

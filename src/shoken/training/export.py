@@ -18,7 +18,7 @@ from shoken.extraction.features import CharacterFeatures
 from shoken.extraction.folder import open_session, write_manifest
 from shoken.extraction.linking import span_table
 from shoken.extraction.network import TOKENIZER
-from shoken.schema.folding import fold_with_offsets
+from shoken.languages.folding import fold_with_offsets
 from shoken.training.network import StructurerModel
 from shoken.training.output import finishing
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
-from shoken.schema.folding import fold
+from shoken.languages.folding import fold
 from shoken.schema.records import CHANGE, CHARACTERISTICS, DIAGNOSIS, FINDING, SEGMENT
 from shoken.training.samples import Sample
 from shoken.vocabulary import Vocabulary

@@ -15,7 +15,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from shoken.extraction.features import CharacterFeatures
 from shoken.extraction.network import Network
-from shoken.schema.folding import fold
+from shoken.languages.folding import fold
 from shoken.training.batches import IGNORE, Batch, Batcher
 from shoken.training.network import StructurerModel
 from shoken.training.samples import Sample

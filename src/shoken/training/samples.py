@@ -7,7 +7,7 @@ from shoken.errors import ShokenError
 from shoken.extraction.structurer import split_sections
 from shoken.extraction.windows import in_windows
 from shoken.languages.detection import detect_language
-from shoken.schema.folding import Folded, fold_with_offsets
+from shoken.languages.folding import Folded, fold_with_offsets
 from shoken.schema.marks import Mark, within
 from shoken.schema.records import Record
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterable
 from typing import Final, NamedTuple
 
-from shoken.schema.folding import fold
+from shoken.languages.folding import fold
 from shoken.vocabulary.concepts import KINDS
 from shoken.vocabulary.tables import ANY_LANGUAGE, WHOLE_ONLY, Synonyms, Tables
 

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import Final, NamedTuple
 
-from shoken.schema.folding import fold_pattern
+from shoken.languages.folding import fold_pattern
 from shoken.vocabulary.lexicon import Lexicon
 
 _MILLIMETRES: Final = {"millimetre": 1, "centimetre": 10}

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from shoken.errors import ShokenError
-from shoken.schema.folding import fold
+from shoken.languages import term_rows
+from shoken.languages.folding import fold
 from shoken.vocabulary.concepts import Composition, Concept
 
 DATA: Final = Path(__file__).parent / "data"
@@ -54,9 +55,8 @@ def read_tables(user_files: tuple[tuple[Path, bytes], ...] = ()) -> Tables:
         Composition(base, modifier.removeprefix("="), result, modifier.startswith("="))
         for base, modifier, result in rows(DATA / "compositions.tsv")
     ]
-    for path in sorted((DATA / "terms").glob("*/*.tsv")):
-        language = path.parent.name
-        tables.synonyms += [Synonyms(language, concept, terms.split("|")) for concept, terms in rows(path)]
+    tables.synonyms = list(map(Synonyms._make, term_rows()))
+    digest.update("\n".join(f"{language} {concept} {'|'.join(terms)}" for language, concept, terms in term_rows()).encode())
     for path, content in user_files:
         digest.update(sha256(content).digest())
         for place, entry in _user_rows(path, content):

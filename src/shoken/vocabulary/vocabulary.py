@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shoken.errors import ShokenError
-from shoken.schema.folding import fold
+from shoken.languages.folding import fold
 from shoken.vocabulary.concepts import KINDS, Concept, Tree
 from shoken.vocabulary.lexicon import GROUPS, Lexicon, key_of, meanings_of
 from shoken.vocabulary.reader import Reader

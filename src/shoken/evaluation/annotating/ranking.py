@@ -15,7 +15,7 @@ from shoken.errors import ShokenError
 from shoken.evaluation.complexity import COMPLEXITY, complexity, known_entities
 from shoken.extraction.network import Network
 from shoken.extraction.structurer import load_structurer, split_sections
-from shoken.schema.folding import fold
+from shoken.languages.folding import fold
 from shoken.schema.records import Record
 
 CRITERIA = ("uncertainty", *COMPLEXITY, "random")

@@ -5,7 +5,7 @@ from typing import Final, NamedTuple
 
 from shoken.labeling.statements import statements_of
 from shoken.labeling.wording import Body
-from shoken.schema.folding import fold
+from shoken.languages.folding import fold
 from shoken.schema.records import Record
 from shoken.vocabulary import Vocabulary
 

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from shoken.errors import ShokenError
-from shoken.schema.folding import fold
+from shoken.languages.folding import fold
 
 #: The fields that make up ``text``, in order, and the section of each.
 TEXT_FIELDS = {

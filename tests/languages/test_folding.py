@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shoken.schema.folding import LINE_BREAK, NO_GAP, SPACE, fold, fold_with_offsets
+from shoken.languages.folding import LINE_BREAK, NO_GAP, SPACE, fold, fold_with_offsets
 
 
 @pytest.mark.parametrize(

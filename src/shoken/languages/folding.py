@@ -1,7 +1,7 @@
 """Folding: one spelling for text that differs only in width, case, spacing or character variant.
 
 Folded text is for matching and never shown. Japanese, traditional and simplified forms of a character fold
-to one, so 結節 and 结节 are the same term. White space is dropped, so a hard wrap cannot split a word.
+to one, so a term matches in any of them. White space is dropped, so a hard wrap cannot split a word.
 """
 
 import re
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 NO_GAP, SPACE, LINE_BREAK = range(3)
 
-_VOICED = re.compile(".[\u3099\u309a]")
+_VOICING = "\u3099\u309a"
+_VOICED = re.compile(f".[{_VOICING}]")
 
 
 class _Table(dict[int, str]):
@@ -47,7 +48,14 @@ class _Table(dict[int, str]):
         return folded
 
 
-_TABLE = _Table()
+class _InPlace(dict[int, str]):
+    def __missing__(self, point: int) -> str:
+        folded = " " if point == 13 else _TABLE[point] or " "
+        self[point] = folded if len(folded) == 1 else chr(point).lower()[0]
+        return self[point]
+
+
+_TABLE, _IN_PLACE = _Table(), _InPlace()
 
 
 class Folded(NamedTuple):
@@ -63,6 +71,11 @@ class Folded(NamedTuple):
 def fold(text: str) -> str:
     """The folded form of a term."""
     return _VOICED.sub(_compose, text.translate(_TABLE).replace(" ", "").replace("\n", ""))
+
+
+def fold_in_place(text: str) -> str:
+    """Fold as far as keeps every offset: white space stays, and so does a character that stands for several."""
+    return text.translate(_IN_PLACE)
 
 
 def fold_pattern(pattern: str) -> str:
@@ -91,7 +104,7 @@ def fold_with_offsets(text: str) -> Folded:
     gaps[np.searchsorted(kept, np.flatnonzero(points == 10))] = LINE_BREAK
     starts = origins[kept]
     folded = Folded(spaced.replace(" ", "").replace("\n", ""), starts, starts + 1, gaps[: len(kept)])
-    if "\u3099" not in folded.text and "\u309a" not in folded.text:
+    if not any(mark in folded.text for mark in _VOICING):
         return folded
     joined = np.array([m.start() for m in _VOICED.finditer(folded.text) if len(_compose(m)) == 1], dtype=np.intp)
     return Folded(
