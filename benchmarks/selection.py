@@ -24,7 +24,7 @@ from shoken.evaluation.annotating.ranking import select_reports
 from shoken.evaluation.facilities.gap_plots import draw
 from shoken.evaluation.facilities.gaps import analyze_gaps
 from shoken.evaluation.facilities.systems import run_systems
-from shoken.formats.annotated import read_gold
+from shoken.evaluation.gold import read_gold
 from shoken.training.recipe import Recipe, Schedule
 from shoken.training.structurer import train_structurer
 from shoken.vocabulary import load_vocabulary

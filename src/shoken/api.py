@@ -1,13 +1,12 @@
 """The Python interface."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, overload
 
 from shoken.batch.jobs import Job, LabelJob, StructureJob
 from shoken.batch.parallel import Execution
-from shoken.batch.processing import process
+from shoken.batch.processing import results
 from shoken.formats.readers import ReadOptions, read_reports
 from shoken.formats.readers.objects import report_from_object
 from shoken.schema.labels import Labelled
@@ -109,14 +108,8 @@ def apply(
     if isinstance(reports, bytes) or not isinstance(reports, Iterable):
         raise TypeError(f"Expected text, rows or a data frame, not {type(reports).__name__}. For files: shoken.read().")
     rows = (report_from_object(item, options, number) for number, item in enumerate(reports, 1))
-    return _records(job, rows, Execution(workers))
+    return results(job, rows, execution=Execution(workers))
 
 
 def as_paths(paths: Paths) -> tuple[Path, ...]:
     return (Path(paths),) if isinstance(paths, str | Path) else tuple(map(Path, paths))
-
-
-def _records(job: Job, reports: Iterable[Record], execution: Execution) -> Iterator[Record]:
-    with closing(process(job, reports, execution=execution)) as chunks:
-        for chunk in chunks:
-            yield from chunk.payload

@@ -80,49 +80,37 @@ def test_a_record_that_cannot_be_written_costs_only_itself():
     assert (chunk.payload, chunk.statuses) == ([-1, 1], {"failed": 1, "ok": 1})
 
 
-def test_a_ray_cluster_of_two_nodes_gives_the_local_records_though_workers_die(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    ray = pytest.importorskip("ray")
-    import psutil
-    from ray.cluster_utils import Cluster
+@pytest.fixture
+def joined(monkeypatch):
+    """The addresses given to Ray, which is never started: a node would call cloud providers' metadata addresses."""
+    ray, addresses = pytest.importorskip("ray"), []
+    import ray.data
 
-    from shoken.batch.engines.ray import kept_to_this_machine
+    class Rows(list):
+        def map(self, function, compute):
+            return Rows(map(function, self))
 
-    class Deadly(StructureJob):
-        def load(self):
-            structure = super().load()
+        iter_rows = list.__iter__
 
-            def work(report):
-                # This process is a child of Ray's worker, which is a child of its node.
-                (tmp_path / f"node-{psutil.Process().parent().ppid()}").touch()
-                if report["id"] == "5" and not (tmp_path / "killed").exists():
-                    (tmp_path / "killed").touch()
-                    psutil.Process().parent().kill()
-                    os._exit(1)
-                return os._exit(1) if report["id"] == "20" else structure(report)
+    monkeypatch.setattr(ray, "init", lambda address, **_: addresses.append(address))
+    monkeypatch.setattr(ray, "shutdown", lambda: addresses.append("left"))
+    monkeypatch.setattr(ray, "cluster_resources", lambda: {"CPU": 2})
+    monkeypatch.setattr(ray.data, "from_items", lambda rows, override_num_blocks: Rows(rows))
+    return addresses
 
-            return lambda report: structure(report) if "status" in report else work(report)
 
-    def records(job, execution):
-        reports = ({"id": str(n), "text": f"肝に{n}mmの嚢胞を認める。"} for n in range(24))
-        return [record for chunk in process(job, reports, execution=execution) for record in chunk.payload]
+@pytest.mark.parametrize("address", ["", "local"])
+def test_ray_is_never_started_unasked(joined, monkeypatch, address):
+    monkeypatch.setenv("RAY_ADDRESS", address)
+    with pytest.raises(ShokenError, match="Set RAY_ADDRESS"):
+        list(parallel_map(abs, [1], crashed=crashed, execution=Execution(engine="ray")))
+    assert joined == []
 
-    monkeypatch.setattr("shoken.batch.processing._BATCH_CHARACTERS", 80)
-    with kept_to_this_machine():
-        cluster = Cluster()
-        try:
-            for _ in range(2):
-                cluster.add_node(num_cpus=1, include_dashboard=False)
-            monkeypatch.setenv("RAY_ADDRESS", cluster.address)
-            commands = [" ".join(child.cmdline()) for child in psutil.Process().children()]
-            assert cluster.address.startswith("127.0.0.1:")
-            assert not any("dashboard.py" in command for command in commands)
-            remote = records(Deadly(), Execution(engine="ray"))
-        finally:
-            cluster.shutdown()
-    local = records(StructureJob(), Execution(workers=0))
-    assert (remote.pop(20)["status"], local.pop(20)["status"]) == ("failed", "ok")
-    assert remote == local
-    assert (tmp_path / "killed").exists()
-    assert len(list(tmp_path.glob("node-*"))) == 2
-    assert not ray.is_initialized()
+
+def test_ray_gets_the_named_address_and_an_item_that_kills_costs_only_itself(joined, monkeypatch):
+    monkeypatch.setenv("RAY_ADDRESS", "cluster.invalid:6379")
+    results = parallel_map(
+        lambda n: os._exit(1) if n == 2 else -n, range(5), crashed=crashed, execution=Execution(engine="ray"), batch=2
+    )
+    assert list(results) == [0, -1, "crashed on 2", -3, -4]
+    assert joined == ["cluster.invalid:6379", "left"]

@@ -148,7 +148,7 @@ def test_an_output_can_pass_over_reports(monkeypatch):
 
 def committed():
     with closing(sqlite3.connect("file:out.jsonl.partial?immutable=1", uri=True)) as database:
-        return database.execute("SELECT count(*) FROM chunks").fetchone()[0]
+        return database.execute("SELECT count(*) FROM done").fetchone()[0]
 
 
 def test_a_killed_run_leaves_no_output_and_no_workers_and_carries_on():

@@ -111,7 +111,7 @@ def test_every_annotated_finding_of_the_corpus_survives(corpus):
 
 def test_the_published_text_gives_the_labels_of_the_original(corpus):
     reports = [{key: record[key] for key in ("id", "text", "sections") if key in record} for record in corpus]
-    results = prepare(LabelJob(), CLEANER, [(report, set()) for report in reports])
+    results = [prepare(LabelJob(), CLEANER, (report, set())) for report in reports]
     assert [result.labels for result in results] == [shoken.label(report)["labels"] for report in reports]
     assert sum(result.cleaned for result in results) > 0.98 * len(results)
     published = [f"检查所见：{r.texts['findings']}\n诊断结论：{r.texts['impression']}" for r in results]
@@ -123,7 +123,7 @@ def test_the_published_text_gives_the_labels_of_the_original(corpus):
 def test_a_pattern_that_would_change_the_labels_is_not_applied(tmp_path):
     (tmp_path / "mine.toml").write_text("[[remove]]\npattern = '{start}(?:心影增大|本报告仅供参考){end}'", "utf-8")
     reports = [{"id": "1", "text": text} for text in ("双肺纹理增多。本报告仅供参考。", "双肺纹理增多。心影增大。")]
-    results = prepare(LabelJob(), Cleaner([tmp_path / "mine.toml"]), [(report, set()) for report in reports])
+    results = [prepare(LabelJob(), Cleaner([tmp_path / "mine.toml"]), (report, set())) for report in reports]
     assert [result.texts["findings"] for result in results] == ["双肺纹理增多。", "双肺纹理增多。心影增大。"]
 
 

@@ -12,8 +12,8 @@ import pytest
 from PIL import Image
 
 from shoken import ShokenError, to_png
+from shoken.batch.journal import Journal
 from shoken.batch.parallel import Execution
-from shoken.imaging.conversion import Converter, Rendering
 
 PIXELS = np.arange(600, dtype=np.uint16).reshape(30, 20) * 6
 SHIPPED = Path(pydicom.__file__).parent / "data" / "test_files"
@@ -126,7 +126,7 @@ def test_a_failed_write_ends_the_run_and_is_not_blamed_on_the_file(example, tmp_
 def test_a_second_run_into_the_same_folder_is_refused(example, tmp_path):
     path = example.write_film(tmp_path / "a.dcm", PIXELS)
     to_png(path, tmp_path)
-    with closing(Converter(tmp_path / ".png-journal", Rendering(), None)), pytest.raises(ShokenError, match="Another"):
+    with closing(Journal(tmp_path / ".png-journal", tmp_path)), pytest.raises(ShokenError, match="Another"):
         to_png(path, tmp_path)
 
 

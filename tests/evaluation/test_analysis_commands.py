@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from shoken.cli import main
-from shoken.formats.annotated import read_gold, write_annotated
+from shoken.evaluation.gold import read_gold
+from shoken.formats.annotated import write_annotated
 
 ROOT = Path(__file__).parents[2]
 REPORTS = ROOT / "examples" / "reports.csv"

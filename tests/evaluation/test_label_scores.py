@@ -61,10 +61,10 @@ def test_gold_labels_from_a_table(tmp_path):
         "id,text,疾病标签\na,心影增大。,心影增大；\n",
     ):
         path.write_text(content, encoding="utf-8")
-        assert [record["labels"] for record in read_gold([path])] == [["心影增大"]]
+        assert [record["labels"] for record in read_gold([path], "labels")] == [["心影增大"]]
     path.write_text("id,text,心影增大\na,心影增大。,1\n", encoding="utf-8")
     with pytest.raises(ShokenError, match="no 0/1 column for: 未见明显异常"):
-        read_gold([path])
+        read_gold([path], "labels")
 
 
 @pytest.mark.parametrize("command", [["evaluate"], ["train", "labeler", "-o", "model", "--encoder", "."]])
@@ -87,4 +87,4 @@ def test_faulty_gold_is_refused(tmp_path, monkeypatch, capsys, command, row, fau
 def test_a_broken_row_of_a_gold_table_is_named(tmp_path):
     (tmp_path / "gold.csv").write_text("id,text,labels\na,心影增大,余正常。,心影增大\n", encoding="utf-8")
     with pytest.raises(ShokenError, match="line 2 has 4 cells"):
-        read_gold([tmp_path / "gold.csv"])
+        read_gold([tmp_path / "gold.csv"], "labels")

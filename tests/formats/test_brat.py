@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shoken.errors import ShokenError
-from shoken.formats.annotated import is_annotated, read_annotated, read_gold, write_annotated
+from shoken.evaluation.gold import read_gold
+from shoken.formats.annotated import is_annotated, read_annotated, write_annotated
 from shoken.schema.markup import parse, render
 
 CORPUS = Path(__file__).parents[2] / "corpus"

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import shoken
 from shoken.errors import ShokenError
+from shoken.evaluation.gold import read_gold
 from shoken.extraction.structurer import split_sections
-from shoken.formats.annotated import read_gold
 from shoken.labeling import load_scheme
 from shoken.llm.examples import section_as_markup, structurer_prompt
 from shoken.llm.grounding import AnswerError, ground_labels, ground_markup

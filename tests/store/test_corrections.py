@@ -3,8 +3,8 @@ import io
 import pytest
 
 import shoken
+from shoken.evaluation.gold import read_gold
 from shoken.evaluation.model_scores import evaluate_structurer
-from shoken.store.annotated import read_gold, read_labelled
 from shoken.store.corrections import AmendedError, withdraw_correction
 from shoken.store.reports import get_report, list_reports
 
@@ -82,7 +82,7 @@ def test_only_what_a_person_corrected_is_training_data(db, record):
         read_gold([db])
     shoken.correct(db, 1, RIGHT)
     shoken.correct(db, 2, labels=["胸腔积液"])
-    (graphs,), (labels,) = read_gold([db]), read_labelled([db])
+    (graphs,), (labels,) = read_gold([db]), read_gold([db], "labels")
     assert (graphs["entities"], "labels" in graphs) == (record(RIGHT)["entities"], False)
     assert (labels["labels"], "entities" in labels) == (["胸腔积液"], False)
     assert evaluate_structurer([graphs], [record(RIGHT, id="1")])["fgs"]["f1"] == 1

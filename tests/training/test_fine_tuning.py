@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+from shoken.evaluation.gold import read_gold
 from shoken.evaluation.model_scores import evaluate_structurer
 from shoken.extraction.features import CharacterFeatures
 from shoken.extraction.folder import SHIPPED
 from shoken.extraction.structurer import load_structurer
-from shoken.formats.annotated import read_gold, write_annotated
+from shoken.formats.annotated import write_annotated
 from shoken.languages.folding import fold_with_offsets
 from shoken.training.finetuning import load_model, with_characters
 from shoken.training.samples import samples_of

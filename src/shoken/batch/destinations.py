@@ -16,8 +16,8 @@ from shoken.errors import ShokenError
 from shoken.formats.record_files import JsonLines
 from shoken.schema.records import Record
 
-#: Ending to either an `Output` class, made with ``(path, job)``, or a `shoken.formats.record_files.Format` class, made with
-#: the layout. A run into a format can be resumed, and its file appears only when whole.
+#: Ending to either an `Output` class, made with ``(path, job)``, or a `shoken.formats.record_files.Format` class, made
+#: with the layout. A run into a format can be resumed, and its file appears only when whole.
 OUTPUTS = {
     ".jsonl": "shoken.formats.record_files:JsonLines",
     ".csv": "shoken.formats.record_files:TableFile",

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from shoken.batch.jobs import Job
 from shoken.batch.parallel import Execution
-from shoken.batch.processing import process
+from shoken.batch.processing import results
 from shoken.formats.layout import Layout, Row, free_names, table_columns, table_rows
 from shoken.formats.readers import ReadOptions
 from shoken.formats.readers.columns import match_columns, no_text_column
@@ -39,8 +39,7 @@ def process_frame(job: Job, frame: Any, options: ReadOptions, execution: Executi
     layout, fields = job.layout(), [name for name in FIELDS if name in matched]
     columns = table_columns(layout)
     columns |= dict.fromkeys(free_names(fields, columns), str)
-    chunks = process(job, reports(), partial(_rows, layout, fields), execution)
-    tables = [table for chunk in chunks for table in chunk.payload]
+    tables = list(results(job, reports(), partial(_rows, layout, fields), execution))
     rows = [row for table in tables for row in table]
     origins = [y for y, table in enumerate(tables) for _ in table]
     headings = free_names((names[x] for x in others), columns)

@@ -5,9 +5,8 @@ For one task an item, such as converting an image::
     for result in parallel_map(partial(convert, size=size), paths, crashed=describe_failure, execution=execution):
         ...
 
-A command gets ``execution`` from ``--workers`` and ``--engine`` with ``@shared(execution=execution_options)``, both
-in `shoken.cli.options`. Functions, items and results must pickle. An exception that the function raises ends the map,
-so return failures as results. An item may be worked on twice, when it shared a pool with one that killed its worker.
+Functions, items and results must pickle. An exception that the function raises ends the map, so return failures as
+results. An item may be worked on twice, when it shared a pool with one that killed its worker.
 """
 
 from collections import deque
@@ -16,9 +15,10 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, Protocol, TypeVar
 
+from shoken.batch.batching import batched
 from shoken.errors import ShokenError
 
 T = TypeVar("T")
@@ -59,15 +59,15 @@ def parallel_map(
     crashed: Callable[[T], R],
     execution: Execution | None = None,
     small: int = 8,
+    batch: int = 1,
 ) -> Generator[R, None, None]:
     """``function(item)`` for each item in order, or ``crashed(item)`` for one that kills its worker.
 
-    Up to ``small`` items are not worth the half second that workers take to start, and are done in this process.
+    Items that are too quick to send one by one go ``batch`` at a time. Up to ``small`` batches are not worth the half
+    second that workers take to start, and are done in this process.
     """
-    batches = ([item] for item in items)
-    results = map_batches(
-        partial(_each, function), batches, crashed=lambda item: [crashed(item)], execution=execution, small=small
-    )
+    work, batches = partial(_each, function), batched(items, batch)
+    results = map_batches(work, batches, crashed=lambda item: [crashed(item)], execution=execution, small=small)
     with closing(results):
         yield from chain.from_iterable(results)
 
@@ -84,7 +84,7 @@ def map_batches(
     execution: Execution | None = None,
     small: int = 8,
 ) -> Generator[R, None, None]:
-    """`parallel_map` for items that are too quick to send one by one; ``small`` counts batches.
+    """`parallel_map` for work that makes one result of a whole batch.
 
     A batch that kills its worker is split, and gives one result for each of its items.
     """
@@ -93,7 +93,7 @@ def map_batches(
     batches = _until_failure(batches, failure)
     here = execution.workers == 0
     if execution == Execution():
-        head = [batch for _, batch in zip(range(small + 1), batches, strict=False)]
+        head = list(islice(batches, small + 1))
         here, batches = len(head) <= small, chain(head, batches)
     if here:
         yield from map(work, batches)

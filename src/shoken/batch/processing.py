@@ -3,9 +3,11 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from functools import partial
 from typing import Any, NamedTuple
 
+from shoken.batch.batching import batched
 from shoken.batch.jobs import Job
 from shoken.batch.parallel import Execution, map_batches
 from shoken.formats.record_files import to_json
@@ -23,11 +25,11 @@ class Chunk(NamedTuple):
     payload: Any
     statuses: Counter[str]
     #: `digest_of` the reports, where it was asked for.
-    digest: bytes
+    digest: str
 
 
-def digest_of(reports: list[Record]) -> bytes:
-    return hashlib.sha256(to_json(reports)).digest()
+def digest_of(reports: list[Record]) -> str:
+    return hashlib.sha256(to_json(reports)).hexdigest()
 
 
 def process(
@@ -43,13 +45,26 @@ def process(
 
     def crashed(report: Record) -> Chunk:
         chunk = work([_failed(report, "the report killed its worker process")])
-        return chunk._replace(digest=digest_of([report]) if digests else b"")
+        return chunk._replace(digest=digest_of([report]) if digests else "")
 
-    return map_batches(work, _batches(reports), crashed=crashed, execution=execution)
+    batches = batched(reports, _BATCH_CHARACTERS, lambda report: len(report.get("text", "")) + _REPORT_CHARACTERS)
+    return map_batches(work, batches, crashed=crashed, execution=execution)
+
+
+def results(
+    job: Job,
+    reports: Iterable[Record],
+    encode: Callable[[list[Record]], list[Any]] = list,
+    execution: Execution | None = None,
+) -> Iterator[Any]:
+    """What ``encode`` makes of each record, one at a time: by default the records themselves."""
+    with closing(process(job, reports, encode, execution)) as chunks:
+        for chunk in chunks:
+            yield from chunk.payload
 
 
 def _work(job: Job, encode: Callable[[list[Record]], Any], digests: bool, reports: list[Record]) -> Chunk:
-    digest = digest_of(reports) if digests else b""
+    digest = digest_of(reports) if digests else ""
     function = job.load()
     records = list(map(function, reports))
     try:
@@ -66,21 +81,3 @@ def _work(job: Job, encode: Callable[[list[Record]], Any], digests: bool, report
 
 def _failed(report: Record, reason: str) -> Record:
     return {**report, "status": "failed", "reason": reason}
-
-
-def _batches(reports: Iterable[Record]) -> Iterator[list[Record]]:
-    batch: list[Record] = []
-    size = 0
-    try:
-        for report in reports:
-            batch.append(report)
-            size += len(report.get("text", "")) + _REPORT_CHARACTERS
-            if size >= _BATCH_CHARACTERS:
-                yield batch
-                batch, size = [], 0
-    except Exception:  # the reports before a fault in the input still count
-        if batch:
-            yield batch
-        raise
-    if batch:
-        yield batch

@@ -43,7 +43,8 @@ class ProgressBar:
         return bar
 
 
-def shown(items: Iterable[T], noun: str, total: int, wanted: bool) -> Iterator[T]:
+def shown(items: Iterable[T], noun: str, total: int, wanted: bool = True) -> Iterator[T]:
+    """The items, with a bar that counts them."""
     with closing(ProgressBar(lambda: total, noun=noun, wanted=wanted)) as bar:
         for count, item in enumerate(items, 1):
             bar.update(count, count)

@@ -14,7 +14,7 @@ from shoken.batch.processing import process
 from shoken.batch.progress import ProgressBar
 from shoken.batch.summary import Summary
 from shoken.errors import ShokenError
-from shoken.formats.atomic import write_atomically
+from shoken.formats.atomic import write_file
 from shoken.formats.readers import ReadOptions, ReportStream
 from shoken.formats.record_files import to_json
 
@@ -53,9 +53,7 @@ def run(
         seconds=time.perf_counter() - started,
     )
     if summary:
-        summary.parent.mkdir(parents=True, exist_ok=True)
-        with write_atomically(summary) as file:
-            file.write(to_json(result.to_json()))
+        write_file(summary, to_json(result.to_json()))
     return result
 
 

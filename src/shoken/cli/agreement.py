@@ -18,7 +18,7 @@ def agreement(
 ) -> None:
     """Measure how far two annotators agree."""
     from shoken.evaluation.annotating.agreement import measure_agreement
-    from shoken.formats.annotated import read_gold
+    from shoken.evaluation.gold import read_gold
 
     result = measure_agreement(read_gold([first]), read_gold([second]), listed=disagreements)
     if json:

@@ -30,7 +30,7 @@ def analyze(
     from shoken.evaluation.facilities import gap_tables as tables
     from shoken.evaluation.facilities.gaps import analyze_gaps, check_home
     from shoken.evaluation.facilities.systems import run_systems
-    from shoken.store.annotated import read_gold
+    from shoken.evaluation.gold import read_gold
 
     if output:
         from shoken.evaluation.facilities.gap_page import write_page

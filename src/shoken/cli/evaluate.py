@@ -36,7 +36,7 @@ def evaluate(
     if model and predictions:
         raise BadParameter("give --model or --predictions, not both")
     predicted = list(read_annotated([predictions])) if predictions else None
-    result = run(read_gold(gold, scheme), predicted, model, vocabulary or (), scheme, errors=errors)
+    result = run(read_gold(gold, None, scheme), predicted, model, vocabulary or (), scheme, errors=errors)
     (print_json if json else _show)(result)
 
 

@@ -57,7 +57,7 @@ def structurer(
     seed: Seed = 0,
 ) -> None:
     """A few-shot model that finds entities, signs and relations."""
-    from shoken.formats.annotated import read_gold
+    from shoken.evaluation.gold import read_gold
     from shoken.llm.examples import structurer_examples, structurer_prompt
 
     shown = structurer_examples(read_gold(examples) if examples else [], shots, seed)
@@ -77,12 +77,12 @@ def labeler(
     vocabulary: o.Terms = None,
 ) -> None:
     """A few-shot model that labels reports."""
+    from shoken.evaluation.gold import read_gold
     from shoken.extraction.structurer import load_structurer
-    from shoken.formats.annotated import read_gold
     from shoken.labeling.scheme import load_scheme, scheme_file
     from shoken.llm.examples import labeler_examples, labeler_prompt
 
-    labels, records = load_scheme(scheme), read_gold(examples, "labels") if examples else []
+    labels, records = load_scheme(scheme), read_gold(examples, "labels", scheme) if examples else []
     shown, short = labeler_examples(records, labels, load_structurer(vocabulary=vocabulary or ()), shots, seed)
     if examples and short:
         print(f"Fewer than {shots} usable examples of: {'; '.join(short)}.", file=sys.stderr)

@@ -37,7 +37,8 @@ def select(
     from shoken.batch.jobs import StructureJob
     from shoken.batch.progress import ProgressBar
     from shoken.evaluation.annotating.ranking import select_reports
-    from shoken.formats.annotated import output_format, read_gold, write_annotated
+    from shoken.evaluation.gold import read_gold
+    from shoken.formats.annotated import output_format, write_annotated
     from shoken.formats.readers import ReportStream
 
     written, reports = (output or to) and output_format(to, output), ReportStream(inputs, reading)

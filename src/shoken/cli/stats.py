@@ -14,7 +14,7 @@ def stats(
 ) -> None:
     """Count the entities, relations and graphs of annotated reports."""
     from shoken.evaluation.corpus_statistics import corpus_statistics
-    from shoken.store.annotated import read_gold
+    from shoken.evaluation.gold import read_gold
 
     result = corpus_statistics(read_gold(data), words=words)
     if json:

@@ -54,7 +54,7 @@ def structurer(
     vocabulary: o.Terms = None,
 ) -> None:
     """Train a model that finds entities, signs and relations."""
-    from shoken.store.annotated import read_gold
+    from shoken.evaluation.gold import read_gold
     from shoken.training.output import check_output
     from shoken.training.recipe import choose_recipe
     from shoken.vocabulary import load_vocabulary
@@ -102,9 +102,9 @@ def labeler(
     json: o.Json = False,
 ) -> None:
     """Train a model that labels whole reports, or several to compare."""
+    from shoken.evaluation.gold import read_gold
     from shoken.evaluation.label_scores import evaluate_labeler
     from shoken.labeling import load_scheme
-    from shoken.store.annotated import read_labelled
     from shoken.training.recipe import LabelerRecipe
 
     with needs_extra("train"):
@@ -112,8 +112,8 @@ def labeler(
 
     base = LabelerRecipe(encoder_layers=layers, dual=dual, hierarchy=hierarchy)
     recipes = variants(base, encoder or [base.encoder], ablations=ablations, **settings)
-    given = read_labelled(test) if test else None
-    records, labels = read_labelled(data), load_scheme(scheme)
+    given = read_gold(test, "labels", scheme) if test else None
+    records, labels = read_gold(data, "labels", scheme), load_scheme(scheme)
     labels.check_labels([*records, *(given or ())])
     held_out = train_each(records, given, output, recipes, labels)
     scores = {name or output.name: evaluate_labeler(held_out, model=output / name) for name in recipes if held_out}

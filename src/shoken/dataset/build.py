@@ -1,7 +1,7 @@
 """From a RIS export and a folder of DICOM files to a data set."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -10,23 +10,26 @@ from pathlib import Path
 
 from shoken import __version__
 from shoken.batch.jobs import LabelJob
-from shoken.batch.parallel import Execution, map_batches
+from shoken.batch.journal import Journal
+from shoken.batch.parallel import Execution, parallel_map
 from shoken.batch.progress import shown
 from shoken.dataset import published, texts
 from shoken.dataset.card import data_card
 from shoken.dataset.cleaning import Cleaner
 from shoken.dataset.exclusions import SWITCHABLE, choose_films, objections
-from shoken.dataset.films import Film, crashed, read_films
+from shoken.dataset.films import Film, crashed, read_film
 from shoken.dataset.private import Pseudonyms, write_private
 from shoken.dataset.redaction import names_in, shared_names
 from shoken.dataset.splits import SPLITS, UNKNOWN, assign_patients, draw, mismatched
 from shoken.dataset.studies import Study, join, plain
 from shoken.errors import ShokenError
+from shoken.formats.atomic import write_file
 from shoken.formats.readers import ReadOptions, read_reports
-from shoken.imaging.conversion import Converter, Rendering, Task, require_dicom
+from shoken.imaging.conversion import Outcome, Rendering, Task, convert, require_dicom
 from shoken.imaging.dicom_files import UNREADABLE, walk
 
 _BATCH = 50
+Converter = Callable[[list[Task]], Iterable[Outcome]]
 
 
 @dataclass(frozen=True)
@@ -110,7 +113,7 @@ def build_dataset(
     if key and not ((secret / "key").exists() and Pseudonyms(secret / "key").fingerprint == key):
         raise ShokenError(f"{folder} was built with a key that is not in {secret}. Name its folder with --private.")
     secret.mkdir(0o700, parents=True, exist_ok=True)
-    with closing(Converter(secret / "journal", rendering, execution)) as converter:
+    with closing(Journal(secret / "journal", folder, eager=True)) as journal:
         names = Pseudonyms(secret / "key")
         films = _read_films(list(walk(Path(dicom), skip=(folder, secret))), execution, progress)
         studies = join(rows, films)
@@ -122,6 +125,7 @@ def build_dataset(
         # An export that gives nothing is a mistake, and must not empty the data set that is there.
         if _open(studies):
             published.begin(folder, names)
+        converter = partial(convert, rendering=rendering, journal=journal, execution=execution)
         _convert_films(_open(studies), folder, names, converter, recipe, progress)
         for film in chain.from_iterable(study.films for study in studies if study.reason):
             film.reason = film.reason or "study-excluded"
@@ -146,8 +150,8 @@ def build_dataset(
             }
             entries = published.entries_of(kept, names, scheme)
             published.write_indexes(folder, entries, scheme)
-            published.write(folder / published.CONTACT_SHEET, contact_sheet(folder, entries))
-            published.write(folder / published.CARD, data_card(entries, scheme, *counts, settings | doubts).encode())
+            write_file(folder / published.CONTACT_SHEET, contact_sheet(folder, entries))
+            write_file(folder / published.CARD, data_card(entries, scheme, *counts, settings | doubts).encode())
             published.finish(folder, names, settings)
     return DatasetSummary(folder, secret, splits, *counts)
 
@@ -171,9 +175,8 @@ def _folders(reports: Path, dicom: Path, folder: Path, private: str | Path | Non
 
 
 def _read_films(paths: list[Path], execution: Execution | None, progress: bool) -> list[Film]:
-    batches = ([path.absolute() for path in paths[at : at + _BATCH]] for at in range(0, len(paths), _BATCH))
-    results = map_batches(read_films, batches, crashed=crashed, execution=execution)
-    return list(shown(chain.from_iterable(results), "headers", len(paths), progress))
+    films = parallel_map(read_film, map(Path.absolute, paths), crashed=crashed, execution=execution, batch=_BATCH)
+    return list(shown(films, "headers", len(paths), progress))
 
 
 def _prepare_texts(
@@ -188,17 +191,10 @@ def _prepare_texts(
     """Label, redact and clean the reports, and leave out the studies that the recipe does not want."""
     everyone = shared_names(chain(*(item.identifiers for item in films), *(item.identifiers for item in studies)))
     normal, studies = job.load().scheme.normal, _open(studies)
-    batches = (
-        [
-            (study.report, study.identifiers | names_in(study.report["text"], everyone))
-            for study in studies[at : at + _BATCH]
-        ]
-        for at in range(0, len(studies), _BATCH)
-    )
-    results = map_batches(partial(texts.prepare, job, cleaner), batches, crashed=texts.crashed, execution=execution)
-    for study, result in zip(
-        studies, shown(chain.from_iterable(results), "reports", len(studies), progress), strict=True
-    ):
+    items = ((study.report, study.identifiers | names_in(study.report["text"], everyone)) for study in studies)
+    work = partial(texts.prepare, job, cleaner)
+    results = parallel_map(work, items, crashed=texts.crashed, execution=execution, batch=_BATCH)
+    for study, result in zip(studies, shown(results, "reports", len(studies), progress), strict=True):
         study.texts, study.labels, study.cleaned = result.texts, result.labels, result.cleaned
         study.objections = list(objections(study, recipe.min_length))
         study.reason = next((reason for reason in study.objections if reason not in recipe.keep), "")
@@ -222,7 +218,7 @@ def _convert_films(
             study.reason = "" if "frontal" in study.chosen else "no-pa-film"
         wanted = [(study, role, film) for study in _open(waiting) for role, film in study.chosen.items()]
         tasks = [Task(film.path, folder / names.image(study, role)) for study, role, film in wanted]
-        outcomes = shown(converter.convert(tasks), "images", len(tasks), progress)
+        outcomes = shown(converter(tasks), "images", len(tasks), progress)
         for (_, _, film), outcome in zip(wanted, outcomes, strict=True):
             film.reason, film.detail = outcome.reason, outcome.detail
         waiting = list(dict.fromkeys(study for study, _, film in wanted if film.reason))

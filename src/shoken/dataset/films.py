@@ -56,11 +56,7 @@ class Film:
     identifiers: tuple[Identifier, ...] = ()
 
 
-def read_films(paths: list[Path]) -> list[Film]:
-    return [_read(path) for path in paths]
-
-
-def _read(path: Path) -> Film:
+def read_film(path: Path) -> Film:
     try:
         with opened(path, pixels=False) as data:
             return _film(path, data)
@@ -68,8 +64,8 @@ def _read(path: Path) -> Film:
         return Film(path, error.reason, error.detail)
 
 
-def crashed(path: Path) -> list[Film]:
-    return [Film(path, UNREADABLE, "the file crashed the reader")]
+def crashed(path: Path) -> Film:
+    return Film(path, UNREADABLE, "the file crashed the reader")
 
 
 def _text(data: "Dataset", *keywords: str) -> str:

@@ -9,7 +9,7 @@ from shoken.dataset.films import Film
 from shoken.dataset.studies import Study, plain
 from shoken.errors import ShokenError
 from shoken.formats.atomic import write_atomically
-from shoken.formats.writers import delimited
+from shoken.formats.writers import write_table
 
 _KEY_BYTES = 32
 #: Pseudonyms have no digits and no vowels, so none can be taken for a number or a name.
@@ -57,11 +57,9 @@ def write_private(folder: Path, studies: list[Study], films: list[Film], names: 
     )
     columns = ("study_id", "subject_id", "split", "accession", "report_patient_id", "film_patient_id", "date")
     if kept:  # otherwise the data set is left as it was
-        with write_atomically(folder / "mapping.csv") as file:
-            delimited.write(file, dict.fromkeys(columns, str), mapping)
-    columns = ("kind", "source", "report_number", "accession", "status", "reason", "detail")
-    with write_atomically(folder / "manifest.csv") as file:
-        delimited.write(file, dict.fromkeys((*columns, "output"), str), _manifest(studies, films, names))
+        write_table(folder / "mapping.csv", dict.fromkeys(columns, str), mapping)
+    columns = ("kind", "source", "report_number", "accession", "status", "reason", "detail", "output")
+    write_table(folder / "manifest.csv", dict.fromkeys(columns, str), _manifest(studies, films, names))
 
 
 def _manifest(studies: list[Study], films: list[Film], names: Pseudonyms) -> Iterator[tuple[object, ...]]:
@@ -71,11 +69,7 @@ def _manifest(studies: list[Study], films: list[Film], names: Pseudonyms) -> Ite
     images = {film: names.image(s, role) for s in studies if not s.reason for role, film in s.chosen.items()}
     numbers = {film: study.number for study in studies for film in study.films}
     for study in studies:
-        yield (
-            "report",
-            study.report.get("source"),
-            study.number,
-            *fate(study, "" if study.reason else names.study(study)),
-        )
+        output = "" if study.reason else names.study(study)
+        yield "report", study.report.get("source"), study.number, *fate(study, output)
     for film in films:
         yield "file", str(film.path), numbers.get(film), *fate(film, images.get(film, ""))

@@ -12,7 +12,7 @@ from shoken.dataset.private import Pseudonyms
 from shoken.dataset.splits import SPLITS, in_order
 from shoken.dataset.studies import Study
 from shoken.errors import ShokenError
-from shoken.formats.atomic import write_atomically
+from shoken.formats.atomic import write_file
 from shoken.labeling import Scheme
 
 FORMAT_VERSION = 1
@@ -38,7 +38,6 @@ def key_in_use(folder: Path) -> str | None:
 
 def begin(folder: Path, names: Pseudonyms) -> None:
     """Until `finish`, the folder does not load as a data set with reports."""
-    folder.mkdir(parents=True, exist_ok=True)
     _mark(folder, names, {"complete": False})
     for name in _INDEXES:
         (folder / name).unlink(missing_ok=True)
@@ -50,12 +49,7 @@ def finish(folder: Path, names: Pseudonyms, settings: dict[str, Any]) -> None:
 
 def _mark(folder: Path, names: Pseudonyms, facts: dict[str, Any]) -> None:
     marker = {"shoken_dataset": FORMAT_VERSION, "key": names.fingerprint, **facts}
-    write(folder / MARKER, orjson.dumps(marker, option=orjson.OPT_INDENT_2))
-
-
-def write(path: Path, content: bytes) -> None:
-    with write_atomically(path) as file:
-        file.write(content)
+    write_file(folder / MARKER, orjson.dumps(marker, option=orjson.OPT_INDENT_2))
 
 
 def entries_of(kept: list[Study], names: Pseudonyms, scheme: Scheme) -> list[Entry]:
@@ -94,11 +88,11 @@ def write_indexes(folder: Path, entries: list[Entry], scheme: Scheme) -> None:
                 path.unlink()
         if own:
             rows = (orjson.dumps(row) + b"\n" for entry in own for row in _image_rows(entry, scheme))
-            write(folder / split / "metadata.jsonl", b"".join(rows))
+            write_file(folder / split / "metadata.jsonl", b"".join(rows))
         else:
             with suppress(OSError):
                 (folder / split).rmdir()
-    write(folder / "annotation.json", orjson.dumps(splits, option=orjson.OPT_INDENT_2))
+    write_file(folder / "annotation.json", orjson.dumps(splits, option=orjson.OPT_INDENT_2))
 
 
 def _image_rows(entry: Entry, scheme: Scheme) -> Iterator[dict[str, Any]]:

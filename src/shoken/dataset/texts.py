@@ -21,26 +21,22 @@ class Prepared(NamedTuple):
     cleaned: bool = True
 
 
-def prepare(job: LabelJob, cleaner: Cleaner, batch: list[tuple[Record, set[Identifier]]]) -> list[Prepared]:
-    """Label each report as it was written, then redact and clean it."""
-    labeler = job.load()
-    prepared = []
-    for report, known in batch:
-        record = labeler(report)
-        if record["status"] == "over_limit":
-            prepared += crashed((report, known))
-            continue
-        fields = {name: redact(text, known) for name, text in _fields(report).items()}
-        texts = _each(cleaner.clean, fields)
-        cleaned = record["status"] != "ok" or labeler(_report(report, texts)).get("labels") == record["labels"]
-        if not cleaned:
-            texts |= _each(punctuate, {name: fields[name] for name in ("findings", "impression")})
-        prepared.append(Prepared(record["status"], texts, record.get("labels") or [], cleaned))
-    return prepared
+def prepare(job: LabelJob, cleaner: Cleaner, item: tuple[Record, set[Identifier]]) -> Prepared:
+    """Label a report as it was written, then redact it of the identifiers that come with it, and clean it."""
+    labeler, (report, known) = job.load(), item
+    record = labeler(report)
+    if record["status"] == "over_limit":
+        return crashed(item)
+    fields = {name: redact(text, known) for name, text in _fields(report).items()}
+    texts = _each(cleaner.clean, fields)
+    cleaned = record["status"] != "ok" or labeler(_report(report, texts)).get("labels") == record["labels"]
+    if not cleaned:
+        texts |= _each(punctuate, {name: fields[name] for name in ("findings", "impression")})
+    return Prepared(record["status"], texts, record.get("labels") or [], cleaned)
 
 
-def crashed(item: tuple[Record, set[Identifier]]) -> list[Prepared]:
-    return [Prepared("failed", dict.fromkeys(TEXT_FIELDS, ""), [])]
+def crashed(item: tuple[Record, set[Identifier]]) -> Prepared:
+    return Prepared("failed", dict.fromkeys(TEXT_FIELDS, ""), [])
 
 
 def _each(clean: Callable[..., str], fields: dict[str, str]) -> dict[str, str]:

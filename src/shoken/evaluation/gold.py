@@ -1,11 +1,11 @@
-"""Reference labels kept in a table, as people who label in a spreadsheet keep them."""
+"""Annotations to rely on, wherever they are kept: annotated files, tables of labels, or a database's corrections."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from shoken.errors import ShokenError
-from shoken.formats import annotated
+from shoken.formats.annotated import read_annotated
 from shoken.formats.readers import read_reports
 from shoken.labeling import Scheme, load_scheme
 from shoken.languages.folding import fold
@@ -17,14 +17,31 @@ _LIST_COLUMNS = ("labels", "疾病标签", "标签")
 _CELLS = dict.fromkeys(("1", "-1", "true", "是"), True) | dict.fromkeys(("0", "", "false", "否"), False)
 
 
-def read_gold(inputs: Sequence[Path], scheme: str | Path | None = None) -> list[Record]:
-    """Annotated reports, and the rows of tables that have a 0/1 column for each label or one column listing them."""
-    tables = [path for path in inputs if path.suffix.lower() in _TABLES]
-    files = [path for path in inputs if path not in tables]
-    records = annotated.read_gold(files, None) if files else []
+def read_gold(
+    inputs: Iterable[str | Path], part: str | None = "entities", scheme: str | Path | None = None
+) -> list[Record]:
+    """At least one report, all within the schema, each with its text and ``part``.
+
+    ``part`` is ``entities`` or ``labels``, or None where either will do. A table has a 0/1 column for each label of
+    the ``scheme``, or one column that lists them.
+    """
+    paths = list(map(Path, inputs))
+    tables = [path for path in paths if path.suffix.lower() in _TABLES]
+    databases = [path for path in paths if path.suffix.lower() == ".duckdb"]
+    records = list(read_annotated([path for path in paths if path not in (*tables, *databases)], strict=True))
     if tables:
         chosen = load_scheme(scheme)
-        records += [{**report, "labels": _labels(report, chosen)} for report in read_reports(tables)]
+        records += [r if part == "entities" else {**r, "labels": _labels(r, chosen)} for r in read_reports(tables)]
+    for path in databases:
+        from shoken.store.annotated import read_corrections
+
+        if not (corrected := [record for record in read_corrections(path) if not part or part in record]):
+            raise ShokenError(f"{path} holds no corrected {part or 'reports'}. Correct some with: shoken serve")
+        records += corrected
+    if part and (lacking := [record["id"] for record in records if part not in record or "text" not in record]):
+        raise ShokenError(f"Report {lacking[0]} has no text or no {part}.")
+    if not records:
+        raise ShokenError("There is no annotated report.")
     return records
 
 

@@ -58,19 +58,6 @@ def read_annotated(inputs: Iterable[str | Path], *, strict: bool = False) -> Ite
         _log.warning("%s", "\n".join(_first(breaches)))
 
 
-def read_gold(inputs: Iterable[str | Path], part: str | None = "entities") -> list[Record]:
-    """Annotations to rely on: at least one report, all within the schema, each with its text and ``part``.
-
-    ``part`` is ``entities`` or ``labels``, or None where either will do.
-    """
-    records = list(read_annotated(inputs, strict=True))
-    if part and (lacking := [record["id"] for record in records if part not in record or "text" not in record]):
-        raise ShokenError(f"Report {lacking[0]} has no text or no {part}.")
-    if not records:
-        raise ShokenError("There is no annotated report.")
-    return records
-
-
 def is_annotated(given: Path) -> bool:
     """Whether a file or folder holds annotations, and not plain reports."""
     return any(
@@ -104,7 +91,6 @@ def write_annotated(records: Iterable[Record], to: str | None, output: Path | No
     elif to == "brat":
         write_brat(records, output)
     else:
-        output.parent.mkdir(parents=True, exist_ok=True)
         with write_atomically(output) as file:
             file.writelines(lines)
 

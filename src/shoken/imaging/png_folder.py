@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from shoken.batch.journal import Journal
 from shoken.batch.parallel import Execution
 from shoken.batch.progress import shown
 from shoken.errors import ShokenError
-from shoken.formats.atomic import write_atomically
-from shoken.formats.writers import delimited
-from shoken.imaging.conversion import Converter, Outcome, Rendering, Task, require_dicom
+from shoken.formats.writers import write_table
+from shoken.imaging.conversion import Outcome, Rendering, Task, convert, require_dicom
 from shoken.imaging.dicom_files import UNREADABLE, stem, walk
 
 MANIFEST = "png-manifest.csv"
@@ -54,12 +54,10 @@ def to_png(
     tasks = list(_tasks([Path(p) for p in ([inputs] if isinstance(inputs, str | Path) else inputs)], folder))
     if not tasks:
         raise ShokenError("There are no files to convert.")
-    folder.mkdir(parents=True, exist_ok=True)
-    with closing(Converter(folder / _JOURNAL, rendering, execution)) as converter:
-        outcomes = list(shown(converter.convert(tasks), "files", len(tasks), progress))
-        with write_atomically(folder / MANIFEST) as file:
-            columns = dict.fromkeys(("source", "png", "status", "detail"), str)
-            delimited.write(file, columns, (_row(*pair, folder) for pair in zip(tasks, outcomes, strict=True)))
+    with closing(Journal(folder / _JOURNAL, folder, eager=True)) as journal:
+        outcomes = list(shown(convert(tasks, rendering, journal, execution), "files", len(tasks), progress))
+        columns = dict.fromkeys(("source", "png", "status", "detail"), str)
+        write_table(folder / MANIFEST, columns, (_row(*pair, folder) for pair in zip(tasks, outcomes, strict=True)))
     skipped = Counter(outcome.reason for outcome in outcomes if outcome.reason)
     return PngSummary(len(tasks) - skipped.total(), sum(o.reused for o in outcomes), skipped, folder / MANIFEST)
 

@@ -7,7 +7,7 @@ processes can use one database. A report is named by its ``report_key``, as ids 
     searching     `search`, with the conditions of `filters.Filters`
     reports       `get_report`, `list_reports`, `list_patients`, `overview`
     corrections   `correct`, `withdraw_correction`
-    annotated     `read_gold`, `read_labelled`: corrections as training data
+    annotated     `read_corrections`: corrections as training data
     tracking      `track`
     exports       `export`
     deleting      `delete`

@@ -1,26 +1,11 @@
-"""The readers of `shoken.formats.annotated`, which here also take a database and read its corrections."""
+"""A database's corrections, as annotated records."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import orjson
 
-from shoken.errors import ShokenError
-from shoken.formats import annotated
 from shoken.schema.graphs import finding_graphs
 from shoken.schema.records import Record
-
-Inputs = Iterable[str | Path]
-
-
-def read_gold(inputs: Inputs) -> list[Record]:
-    """Reports with entities and relations."""
-    return _read(inputs, "entities")
-
-
-def read_labelled(inputs: Inputs) -> list[Record]:
-    """Reports with labels."""
-    return _read(inputs, "labels")
 
 
 def read_corrections(database: str | Path) -> list[Record]:
@@ -36,16 +21,4 @@ def read_corrections(database: str | Path) -> list[Record]:
     for record in records:
         if "entities" in record:
             record["findings"] = finding_graphs(record["entities"], record["relations"])
-    return records
-
-
-def _read(inputs: Inputs, part: str) -> list[Record]:
-    paths = list(map(Path, inputs))
-    databases = [path for path in paths if path.suffix.lower() == ".duckdb"]
-    files = [path for path in paths if path not in databases]
-    records = annotated.read_gold(files, part) if files or not databases else []
-    for path in databases:
-        if not (corrected := [record for record in read_corrections(path) if part in record]):
-            raise ShokenError(f"{path} holds no corrected {part}. Correct some with: shoken serve")
-        records += corrected
     return records

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from shoken.batch.batching import batched
 from shoken.errors import ShokenError
 from shoken.schema.records import Record
 from shoken.store.connection import Connection, Database, create, reading, writing
@@ -44,8 +44,7 @@ def load(database: Database, records: Iterable[Record], *, vocabulary: Sequence[
         return stamper(record, *((None, made) if "labels" in record else (made, None)))  # type: ignore[arg-type]
 
     outcomes: Counter[str] = Counter()
-    remaining = map(_checked, [records] if isinstance(records, dict) else records)
-    while batch := list(islice(remaining, BATCH_REPORTS)):
+    for batch in batched(map(_checked, [records] if isinstance(records, dict) else records), BATCH_REPORTS):
         outcomes += commit(database, knowledge, list(zip(map(stamp, batch), encode(knowledge, batch), strict=True)))
     return outcomes
 

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from shoken import __version__
+from shoken.batch.batching import batched
 from shoken.batch.destinations import Output
 from shoken.batch.jobs import Job, LabelJob
 from shoken.batch.processing import Chunk
@@ -47,7 +48,7 @@ class DatabaseOutput(Output):
 
     def select(self, reports: Iterator[Record]) -> Iterator[Record]:
         chosen: set[int] = set()
-        for batch in _batches(reports):
+        for batch in batched(reports, _BATCH_CHARACTERS, _weight):
             stamps = list(map(self._stamp, batch))
             with reading(self._path) as connection:
                 ledger = Ledger(connection, stamps)
@@ -85,17 +86,6 @@ class DatabaseOutput(Output):
         self._committed = time.monotonic()
 
 
-def _batches(reports: Iterator[Record]) -> Iterator[list[Record]]:
-    batch: list[Record] = []
-    size = 0
-    try:
-        for report in reports:
-            batch.append(report)
-            size += len(report.get("text", ""))
-            if len(batch) >= BATCH_REPORTS or size >= _BATCH_CHARACTERS:
-                yield batch
-                batch, size = [], 0
-    except Exception:  # the reports before a fault in the input still count
-        yield batch
-        raise
-    yield batch
+def _weight(report: Record) -> int:
+    """A short report counts for enough that a batch never holds more than a transaction does."""
+    return max(len(report.get("text", "")), _BATCH_CHARACTERS // BATCH_REPORTS)

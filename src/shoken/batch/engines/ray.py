@@ -1,4 +1,4 @@
-"""Ray Data: the cluster that ``RAY_ADDRESS`` names, or else one started on this machine for the run.
+"""Ray Data: the cluster that ``RAY_ADDRESS`` names.
 
 Reports are read and results written here, so the nodes need shoken and any model folder, but not the data.
 """
@@ -7,11 +7,9 @@ import logging
 import os
 import pickle
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
 from functools import cache, partial
 from itertools import islice
 from typing import Any, TypeVar
-from unittest.mock import patch
 
 from shoken.batch.engines.local import Pool
 from shoken.errors import ShokenError, needs_extra
@@ -29,31 +27,16 @@ _WINDOW = 128
 _BATCHES_A_TASK = 4
 
 
-@contextmanager
-def kept_to_this_machine() -> Iterator[None]:
-    """Ray nodes started in this block listen on loopback only, and call no other address.
-
-    Even with its dashboard and usage reporting off, Ray starts a server whose one job is then to probe the cloud
-    providers' metadata addresses. No option stops that, so the server is not started.
-    """
-    with (
-        patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"),
-        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
-        patch("ray._private.node.Node.start_api_server"),
-    ):
-        yield
-
-
 class Cluster:
     def __init__(self, workers: int | None) -> None:
         self._workers = workers
         self._joined_here = not ray.is_initialized()
         if self._joined_here:
-            # Left to itself, Ray would join whichever cluster was last started on this machine.
-            address = os.environ.get("RAY_ADDRESS") or "local"
+            # Left to itself, Ray would join the cluster last started here, or start one that calls cloud addresses.
+            if (address := os.environ.get("RAY_ADDRESS", "").strip()) in ("", "local"):
+                raise ShokenError("--engine ray needs a running cluster. Set RAY_ADDRESS to its address.")
             try:
-                with kept_to_this_machine() if address == "local" else nullcontext():
-                    ray.init(address, include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)
+                ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
             except (ConnectionError, ValueError) as error:
                 raise ShokenError(f"Cannot reach the Ray cluster at {address}.") from error
         logging.getLogger("ray.data").setLevel(logging.CRITICAL)

@@ -6,7 +6,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from shoken.evaluation.facilities import gap_plots, gap_tables
-from shoken.formats.atomic import write_atomically
+from shoken.formats.atomic import write_file
 
 
 def write_page(result: dict[str, Any], path: Path) -> None:
@@ -14,6 +14,4 @@ def write_page(result: dict[str, Any], path: Path) -> None:
         loader=FileSystemLoader(Path(__file__).parent / "assets"), autoescape=True, undefined=StrictUndefined
     )
     page = templates.get_template("analysis.html").render(result=result, plots=gap_plots, tables=gap_tables)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with write_atomically(path) as file:
-        file.write(page.encode())
+    write_file(path, page.encode())

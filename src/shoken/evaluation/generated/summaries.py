@@ -1,13 +1,9 @@
 """The little that scoring needs of each report."""
 
-from collections.abc import Iterable
-from contextlib import closing
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
 from shoken.batch.jobs import LabelJob, StructureJob
-from shoken.batch.parallel import Execution
-from shoken.batch.processing import process
 from shoken.evaluation.generated.facts import Fact, facts_of
 from shoken.languages.sections import body_of
 from shoken.schema.labels import Labelled
@@ -46,8 +42,3 @@ class Summariser:
             text, facts = body_of(graphs["text"], graphs["sections"]), facts_of(graphs, vocabulary)
             found.append(Summary("ok", record["model"], graphs["language"], text, tuple(record["labels"]), facts))
         return found
-
-
-def summarise(job: LabelJob, reports: Iterable[Record], execution: Execution | None = None) -> list[Summary]:
-    with closing(process(job, reports, Summariser(job), execution)) as chunks:
-        return [summary for chunk in chunks for summary in chunk.payload]

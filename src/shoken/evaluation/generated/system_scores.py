@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, Final
 
 from shoken.batch.jobs import LabelJob
 from shoken.batch.parallel import Execution
+from shoken.batch.processing import results
 from shoken.errors import ShokenError
 from shoken.evaluation.generated.metrics import Scorer
 from shoken.evaluation.generated.resampling import bootstrap, interval, paired_p_values
-from shoken.evaluation.generated.summaries import summarise
+from shoken.evaluation.generated.summaries import Summariser
 from shoken.evaluation.pairing import pair_by_id
 from shoken.schema.records import Record
 from shoken.vocabulary import load_vocabulary
@@ -38,7 +40,7 @@ def score_reports(
     systems = [_paired(reference, generated, "the generated reports")]
     systems += [] if baseline is None else [_paired(reference, baseline, "the baseline")]
     scheme, size = job.load().scheme, len(reference)
-    summaries = summarise(job, [report for reports in (reference, *systems) for report in reports], execution)
+    summaries = list(results(job, chain(reference, *systems), Summariser(job), execution))
     kept = [i for i in range(size) if summaries[i].status == "ok"]
     if not kept:
         statuses = ", ".join(sorted({summary.status for summary in summaries[:size]}))
