@@ -83,8 +83,7 @@ def test_a_record_that_cannot_be_written_costs_only_itself():
 @pytest.fixture
 def joined(monkeypatch):
     """The addresses given to Ray, which is never started: a node would call cloud providers' metadata addresses."""
-    ray, addresses = pytest.importorskip("ray"), []
-    import ray.data
+    ray, data, addresses = pytest.importorskip("ray"), pytest.importorskip("ray.data"), []
 
     class Rows(list):
         def map(self, function, compute):
@@ -95,7 +94,7 @@ def joined(monkeypatch):
     monkeypatch.setattr(ray, "init", lambda address, **_: addresses.append(address))
     monkeypatch.setattr(ray, "shutdown", lambda: addresses.append("left"))
     monkeypatch.setattr(ray, "cluster_resources", lambda: {"CPU": 2})
-    monkeypatch.setattr(ray.data, "from_items", lambda rows, override_num_blocks: Rows(rows))
+    monkeypatch.setattr(data, "from_items", lambda rows, override_num_blocks: Rows(rows))
     return addresses
 
 

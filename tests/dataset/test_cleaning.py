@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 import shoken
 from shoken.batch.jobs import LabelJob
 from shoken.dataset.cleaning import Cleaner
-from shoken.dataset.patterns import shipped
 from shoken.dataset.redaction import redact
-from shoken.dataset.studies import parse_age
 from shoken.dataset.texts import prepare
+from shoken.formats.readers.demographics import age_for_labeler, parse_age
+from shoken.languages.patterns import merged_data
 from shoken.schema.markup import read_markup
 
 CORPUS = Path(__file__).parents[2] / "corpus" / "zh"
@@ -81,7 +81,7 @@ def test_impression_phrases_are_joined_by_full_stops(text, expected):
     assert clean(text, impression=True) == expected
 
 
-EXAMPLES = [rule["example"].strip("，。") for rule in shipped("cleaning")["remove"]]
+EXAMPLES = [rule["example"].strip("，。") for rule in merged_data("cleaning")["remove"]]
 FINDINGS = st.sampled_from(["肺炎", "心影增大", "未见气胸"]) | st.builds(
     "结节约{}.{}cm".format, *[st.integers(0, 12)] * 2
 )
@@ -152,3 +152,8 @@ def test_a_faulty_pattern_file_is_named(content, tmp_path):
 )
 def test_age(text, age):
     assert parse_age(text) == age
+
+
+@given(st.lists(st.sampled_from([*"0067６Yy岁歳周月M ", ".0", "00M20D"]), max_size=5).map("".join))
+def test_a_trained_labeler_reads_ages_as_format_1_did(text):
+    assert age_for_labeler(text) == re.sub(r"^0*(\d+)(?:[Y岁歲歳].*|\.0)?$", r"\1岁", text)

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from shoken.errors import ShokenError
 from shoken.evaluation.annotating.agreement import measure_agreement
-from shoken.evaluation.complexity import complexity, known_entities, sentences
+from shoken.evaluation.complexity import complexity, known_entities
 from shoken.evaluation.corpus_statistics import corpus_statistics
 from shoken.evaluation.facilities.gaps import analyze_gaps, correlation, mcnemar
 from shoken.evaluation.graph_scores import items_of
+from shoken.languages.sentences import sentences
 from shoken.schema.markup import parse
 
 #: The shape of the paper's Figure 2: seven graphs, three positive, two of those from one sentence.

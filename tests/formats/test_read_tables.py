@@ -203,10 +203,10 @@ def test_a_damaged_binary_table_is_an_error(read, name):
         read(b"not what it says", name)
 
 
-@pytest.mark.parametrize("footer", ["```", "以上", "以上です。", "合計2件\n\n出力者 山田\n```", "(2 rows)"])
+@pytest.mark.parametrize("footer", ["```", "以上", "合計2件\n\n出力者 山田\n```", "(2 rows)"])
 @pytest.mark.parametrize(
     "table",
-    ["id,text\n1,あり。\n2,胸水なし\n", "id,findings,impression\n1,心影增大\n", 'id,text\n1,"結節\n8mm"\n', JAPANESE],
+    ["id,text\n1,あり\n2,胸水なし。\n", "id,text,ward\n1,心影增大,7\n", 'id,text\n1,"結節\n8mm."\n', JAPANESE],
 )
 def test_a_footer_costs_no_report(read, table, footer):
     clean, reports = read(table), read(table + footer)
@@ -217,5 +217,5 @@ def test_a_footer_costs_no_report(read, table, footer):
 @pytest.mark.parametrize(
     "row", ["結節は\n明らかでない。", "結節\nを認めない", "結節\nなし\n以上", "心影增大，\n余未见异常。"]
 )
-def test_a_last_row_that_plainly_runs_on_is_not_whole(read, row):
+def test_a_last_row_that_may_run_on_is_not_whole(read, row):
     assert read(f"id,text\n1,{row}\n")[0]["status"] == "unreadable"

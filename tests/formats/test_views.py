@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from shoken.extraction.structurer import complete
 from shoken.formats.findings import FindingsLayout, sentence_around
 from shoken.formats.layout import Highlight
-from shoken.formats.record_files import Table
+from shoken.formats.record_files import TableFile
 from shoken.formats.views.html import Page, highlight
 from shoken.formats.views.terminal import Terminal
 from shoken.schema.records import make_entity
@@ -49,7 +49,7 @@ class Parsed(HTMLParser):
 
 
 def test_a_table_has_a_row_for_every_finding_and_every_report(tmp_path):
-    form = Table(FindingsLayout())
+    form = TableFile(FindingsLayout())
     nothing = {**record(), "id": "3", "findings": [], "patient_id": "012", "meta": {"status": "final", "n": 1}}
     form.assemble(tmp_path / "t.parquet", lambda: [form.encode([record(), REFUSED]), form.encode([nothing])])
     frame = pl.read_parquet(tmp_path / "t.parquet")

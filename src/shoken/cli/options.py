@@ -30,7 +30,7 @@ TextColumn = Annotated[str | None, Option(metavar="NAME", help="The column that 
 IdColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the report's id.")]
 Columns = Annotated[
     list[str] | None,
-    Option("--column", metavar="FIELD=NAME", help="The column for any other field, such as date=撮影日; repeatable."),
+    Option("--column", metavar="FIELD=NAME", help="The column for any other field, such as date=taken; repeatable."),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of a table.")]
 

@@ -17,7 +17,7 @@ _SHOWN = 30
 
 
 def filter_options(
-    finding: Annotated[Words, Option(metavar="TERM", help="What it is, or is read as: 結節, 囊肿, metastasis.")] = None,
+    finding: Annotated[Words, Option(metavar="TERM", help="What it is, or is read as, such as nodule or cyst.")] = None,
     site: Annotated[Words, Option(metavar="TERM", help="Where it is, with everything that lies within.")] = None,
     side: Annotated[str | None, Option(metavar="left|right|both", help="Left and right include both.")] = None,
     min_size: Annotated[float | None, Option(metavar="MM", help="At least this size.")] = None,

@@ -21,10 +21,11 @@ from shoken.dataset.films import Film, crashed, read_film
 from shoken.dataset.private import Pseudonyms, write_private
 from shoken.dataset.redaction import names_in, shared_names
 from shoken.dataset.splits import SPLITS, UNKNOWN, assign_patients, draw, mismatched
-from shoken.dataset.studies import Study, join, plain
+from shoken.dataset.studies import Study, join
 from shoken.errors import ShokenError
 from shoken.formats.atomic import write_file
 from shoken.formats.readers import ReadOptions, read_reports
+from shoken.formats.readers.demographics import plain
 from shoken.imaging.conversion import Outcome, Rendering, Task, convert, require_dicom
 from shoken.imaging.dicom_files import UNREADABLE, walk
 

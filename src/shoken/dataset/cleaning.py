@@ -5,22 +5,20 @@ import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 
-from shoken.dataset.patterns import compile_pattern, shipped, substitute
 from shoken.errors import ShokenError
+from shoken.languages.patterns import compile_pattern, merged_data, substitute
 
 _CHINESE = str.maketrans(",;:?!()", "，；：？！（）")
 #: Not the colon of 1:2, nor the comma of 1,000.
 _WESTERN = re.compile(r"[;?!()]|(?<!\d)[:,]|:(?!\d)|,(?!\d{3})")
 _FULL_STOP = re.compile(r"(?<!\d)[.．]|[.．](?!\d)")
-_WIDE = r"[\u3041-\u30ff\u3400-\u9fff]"
-#: White space between phrases; 右肺 8 mm and PICC 管 are not such.
-_GAP = re.compile(rf"(?<={_WIDE}) (?={_WIDE})")
-#: White space after a word that cannot end a phrase.
-_UNFINISHED = re.compile(r"(?:(?<=[无伴及见、，：；。！？])|(?<=见明[显确])|(?<=无明[显确])|(?<=未发现))\s")
+_RULES = merged_data("cleaning")
+_GAP, _UNFINISHED = (re.compile(_RULES["punctuation"][name]) for name in ("gap", "unfinished"))
 #: The end of a long line, in a text whose writer ends sentences with full stops.
 _WRAP = re.compile(r"(?<=[^\n]{20})\n")
 _ITEM = re.compile(
-    r"(?<![\d第、~～-])(?<!\d\.)(?<!(?<![A-Za-z])[TLC])(?:[(（]?(?P<n>\d{1,2})(?:[)）]|[.．、](?!\d)|(?<=^1)[.．、](?=\d+\.\d))|(?P<ring>[①-⑳]))"
+    rf"(?<![\d、~～-])(?<!{_RULES['punctuation']['ordinal']})(?<!\d\.)(?<!(?<![A-Za-z])[TLC])"
+    r"(?:[(（]?(?P<n>\d{1,2})(?:[)）]|[.．、](?!\d)|(?<=^1)[.．、](?=\d+\.\d))|(?P<ring>[①-⑳]))"
 )
 _STRENGTH = "、，：；。！？"
 _SEPARATORS = re.compile(rf" ?[{_STRENGTH}][{_STRENGTH} ]*")
@@ -30,10 +28,8 @@ class Cleaner:
     """The shipped patterns, then those of the user's files."""
 
     def __init__(self, files: Iterable[str | Path] = ()) -> None:
-        data = shipped("cleaning")
-        self.patterns = [compile_pattern(rule["pattern"], data["words"]) for rule in data["remove"]]
-        for path in map(Path, files):
-            self.patterns += _read_patterns(path, data["words"])
+        self.patterns = [compile_pattern(rule["pattern"], _RULES["words"]) for rule in _RULES["remove"]]
+        self.patterns += [pattern for path in files for pattern in _read_patterns(Path(path))]
 
     def clean(self, text: str, *, impression: bool = False) -> str:
         """Text from `shoken.dataset.redaction.redact`, punctuated and with the patterns' matches removed."""
@@ -57,7 +53,7 @@ def _punctuate(text: str, impression: bool) -> str:
 
 
 def _without_item_numbers(text: str) -> str:
-    """Only numbers that count up from a 1 at the start of a phrase are items, so 第2、3肋 and 1.5cm stay."""
+    """Only numbers that count up from a 1 at the start of a phrase are items, so ribs 2 and 3, and 1.5cm, stay."""
     expected = 1
 
     def replace(match: re.Match[str]) -> str:
@@ -77,18 +73,14 @@ def _tidy(text: str) -> str:
     return text + "。" if text and text[-1] not in "。！？" else text
 
 
-def _read_patterns(path: Path, words: dict[str, str]) -> list[re.Pattern[str]]:
+def _read_patterns(path: Path) -> list[re.Pattern[str]]:
     try:
         data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         rules = data.get("remove", [])
-        unknown = {*data} - {"words", "remove"} | {key for rule in rules for key in rule} - {
-            "name",
-            "example",
-            "pattern",
-        }
-        if unknown:
+        keys = {key for rule in rules for key in rule}
+        if unknown := {*data} - {"words", "remove"} | keys - {"name", "example", "pattern"}:
             raise ShokenError(f"{path}: there is no key {min(unknown)!r}. Write [[remove]] tables with a pattern each.")
-        return [compile_pattern(rule["pattern"], words | data.get("words", {})) for rule in rules]
+        return [compile_pattern(rule["pattern"], _RULES["words"] | data.get("words", {})) for rule in rules]
     except UnicodeDecodeError as error:
         raise ShokenError(f"{path}: save this TOML file as UTF-8.") from error
     except KeyError as error:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from shoken.dataset.films import Film
-from shoken.dataset.patterns import shipped
 from shoken.dataset.studies import Study
+from shoken.languages.patterns import merged_data
 
 #: The exclusions that a user can switch off.
 SWITCHABLE = ("under-18", "bedside", "pneumoconiosis", "rib-series", "too-brief", "irregular", "ap", "patient-mismatch")
@@ -50,7 +50,7 @@ FILM_REASONS = {
 
 def objections(study: Study, min_length: int) -> Iterator[str]:
     """The paper's exclusions that apply to a study whose text has been cleaned."""
-    rules, report = shipped("selection"), study.report
+    rules, report = merged_data("exclusions"), study.report
     if (age := study.age) is not None and age < 18:
         yield "under-18"
     cells = report.get("meta", {}).items()

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from shoken.dataset.patterns import shipped
 from shoken.dataset.redaction import Identifier
 from shoken.imaging.dicom_files import UNREADABLE, UnusableError, opened, values
+from shoken.languages.patterns import merged_data
 
 if TYPE_CHECKING:
     from pydicom import Dataset
@@ -117,7 +117,7 @@ def _objection(data: "Dataset") -> str:
     if _text(data, "Modality").upper() not in _RADIOGRAPHS:
         return "not-a-radiograph"
     part = _text(data, "BodyPartExamined")
-    return "not-chest" if part and not re.search(shipped("selection")["body"]["chest"], part, re.IGNORECASE) else ""
+    return "not-chest" if part and not re.search(merged_data("exclusions")["chest"], part, re.IGNORECASE) else ""
 
 
 def _view(data: "Dataset") -> str:
@@ -131,7 +131,9 @@ def _view(data: "Dataset") -> str:
 
 
 def _named_view(text: str) -> str:
-    views = {view for view, words in shipped("selection")["views"].items() if re.search(words, text, re.IGNORECASE)}
+    views = {
+        view for view, words in merged_data("exclusions")["views"].items() if re.search(words, text, re.IGNORECASE)
+    }
     if "frontal" in views:
         views = views - {"frontal"} | ({"AP"} if "AP" in views else {"PA"})
     if "other" in views:

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from shoken.dataset.films import Film
-from shoken.dataset.studies import Study, plain
+from shoken.dataset.studies import Study
 from shoken.errors import ShokenError
 from shoken.formats.atomic import write_atomically
+from shoken.formats.readers.demographics import plain
 from shoken.formats.writers import write_table
 
 _KEY_BYTES = 32

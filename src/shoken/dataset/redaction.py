@@ -1,40 +1,41 @@
 """Identifiers out of report text: those that the export itself gives, and those that are known by their shape."""
 
 import re
+import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any
 
-from shoken.dataset.patterns import compile_pattern, shipped, substitute
 from shoken.languages.folding import fold, fold_with_offsets
+from shoken.languages.patterns import compile_pattern, merged_data, substitute
 
 #: A kind (``name``, ``place`` or ``number``) and a value.
 Identifier = tuple[str, str]
 
+_WORDS = merged_data("identifiers")
 #: A shorter number could as well be a size or a rib.
 _SHORTEST_NUMBER = 4
-#: Some two-character names are also words (周围, 高峰), so only longer ones are looked for in other patients' reports.
+#: Some two-character names are also words, so only longer ones are looked for in other patients' reports.
 _SHARED_LENGTHS = (4, 3)
 #: Too long, or too much of a code, to be part of something else by chance.
 _UNMISTAKABLE = re.compile(r".{9}|[a-z]-?\d{3}")
+_WORD_GOES_ON = re.compile(rf"[A-Za-z]{{2}}|\d[-/.]?\d|\d(?:[cm]|{merged_data('dates')['year']})")
 _HALF_WIDTH = {point: point - 0xFEE0 for point in range(0xFF10, 0xFF5B) if chr(point).isalnum()}
-
-
-def _placeholder(kind: str) -> str:
-    return str(shipped("identifiers")["placeholders"][kind])
 
 
 @cache
 def _shapes() -> list[tuple[re.Pattern[str], str]]:
-    data = shipped("identifiers")
-    return [(compile_pattern(rule["pattern"], data["words"]), _placeholder(rule["kind"])) for rule in data["replace"]]
+    own = tomllib.loads((Path(__file__).parent / "data" / "identifiers.toml").read_text(encoding="utf-8"))
+    words, rules = own["words"] | _WORDS["words"], own["replace"] + _WORDS["replace"]
+    return [(compile_pattern(rule["pattern"], words), _WORDS["placeholders"][rule["kind"]]) for rule in rules]
 
 
 @cache
 def _column_kind(heading: str) -> str | None:
-    if re.search(shipped("identifiers")["ordinary_columns"], heading, re.IGNORECASE):
+    if re.search(_WORDS["ordinary_columns"], heading, re.IGNORECASE):
         return None
-    columns = shipped("identifiers")["columns"]
+    columns = _WORDS["columns"]
     return next((kind for kind in columns if re.search(columns[kind], heading.strip(), re.IGNORECASE)), None)
 
 
@@ -62,7 +63,7 @@ def redact(text: str, known: Iterable[Identifier] = ()) -> str:
     parts, done = [], 0
     for start, end, kind in sorted(_known_spans(text, known), key=lambda span: (span[0], -span[1])):
         if start >= done:
-            parts += [text[done:start], _placeholder(kind)]
+            parts += [text[done:start], _WORDS["placeholders"][kind]]
         done = max(done, end)
     text = "".join([*parts, text[done:]])
     for pattern, placeholder in _shapes():
@@ -97,4 +98,4 @@ def _known_spans(text: str, known: Iterable[Identifier]) -> Iterator[tuple[int, 
 def _inside_word(text: str, start: int, end: int) -> bool:
     """LI in "line" or 2021 in 2021-03-23 is part of something else, which is left whole for the patterns."""
     edges = (text[start] + text[max(start - 2, 0) : start][::-1], text[end - 1 : end + 2])
-    return any(re.match(r"[A-Za-z]{2}|\d[-/.]?\d|\d[年cm]", edge) for edge in edges)
+    return any(map(_WORD_GOES_ON.match, edges))

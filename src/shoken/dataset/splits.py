@@ -4,8 +4,9 @@ import hashlib
 import re
 from collections import Counter
 
-from shoken.dataset.patterns import shipped
-from shoken.dataset.studies import Study, plain
+from shoken.dataset.studies import Study
+from shoken.formats.readers.demographics import plain
+from shoken.languages.patterns import merged_data
 
 SPLITS = ("train", "val", "test")
 #: The patient of a study that has no patient id in either system.
@@ -22,7 +23,7 @@ def draw(seed: int, *keys: str) -> float:
 def _ids(study: Study) -> list[tuple[str, str]]:
     given = [("RIS", study.report.get("patient_id", "")), *(("PACS", film.patient_id) for film in study.films)]
     ids = [(system, plain(text)) for system, text in given]
-    return list(dict.fromkeys(pair for pair in ids if not re.fullmatch(shipped("selection")["no_id"], pair[1])))
+    return list(dict.fromkeys(pair for pair in ids if not re.fullmatch(merged_data("exclusions")["no_id"], pair[1])))
 
 
 def mismatched(studies: list[Study]) -> list[Study]:

@@ -1,7 +1,6 @@
 """Reports joined to their films by accession number."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,14 +9,11 @@ from itertools import chain
 from shoken.dataset.films import Film
 from shoken.dataset.redaction import Identifier, identifiers_in_columns
 from shoken.errors import ShokenError
+from shoken.formats.readers.demographics import parse_age, parse_sex, plain
 from shoken.schema.records import Record
 
 #: Older ages are given as this one, as so few people reach them.
 AGE_CAP = 90
-_SEXES = {"m": "M", "male": "M", "男": "M", "男性": "M", "f": "F", "female": "F", "女": "F", "女性": "F"}
-_AGE = re.compile(
-    r"(\d{1,3})(?:\.\d+)?(?!\d) ?(?:(?P<months>[个個ヶかカ]?月|m)|(?P<weeks>[周週w](?!岁))|(?P<days>[天日d]|小时))?"
-)
 
 
 @dataclass(slots=True, eq=False)
@@ -53,7 +49,7 @@ class Study:
     @property
     def sex(self) -> str:
         given = [self.report.get("sex", ""), *(film.sex for film in self.films)]
-        return next((_SEXES[key] for text in given if (key := plain(text)) in _SEXES), "")
+        return next(filter(None, map(parse_sex, given)), "")
 
     @property
     def age(self) -> int | None:
@@ -73,18 +69,6 @@ class Study:
             *identifiers_in_columns(report.get("meta", {})),
             *chain.from_iterable(film.identifiers for film in self.films),
         }
-
-
-def plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).strip().lower()
-
-
-def parse_age(text: str) -> int | None:
-    """Whole years from 082Y00M20D, 67岁, 18个月, 20天 or a bare number."""
-    match = _AGE.match(plain(text))
-    if not match:
-        return None
-    return int(match[1]) // {None: 1, "months": 12, "weeks": 52, "days": 365}[match.lastgroup]
 
 
 def join(reports: Iterable[Record], films: list[Film]) -> list[Study]:

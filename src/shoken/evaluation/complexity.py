@@ -1,12 +1,12 @@
 """The ten complexity metrics of Tagawa et al., Table 5, on annotated or predicted records."""
 
-import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable
 from statistics import fmean
 
 from shoken.languages.folding import fold
+from shoken.languages.sentences import sentences
 from shoken.schema.graphs import finding_graphs
 from shoken.schema.records import Finding, Record
 
@@ -22,14 +22,6 @@ COMPLEXITY = {
     "mg": "Multiple-finding graphs",
     "pmg": "Positive multiple-finding graphs",
 }
-
-#: A dot beside a digit is a decimal point or numbers an item, and ends nothing.
-_SENTENCE = re.compile(r"\S(?:[^。｡！!.．\r\n]|(?<=\d)[.．]|[.．](?=\d))*[。｡！!.．]?")
-
-
-def sentences(text: str) -> list[tuple[int, int]]:
-    """The start and end of each sentence. A full stop or a line break ends one."""
-    return [(match.start(), match.start() + len(match[0].rstrip())) for match in _SENTENCE.finditer(text)]
 
 
 def graphs_of(record: Record) -> list[Finding]:

@@ -6,8 +6,9 @@ from statistics import fmean
 from typing import Any
 
 from shoken.errors import needs_extra
-from shoken.evaluation.complexity import graphs_of, sentences
+from shoken.evaluation.complexity import graphs_of
 from shoken.languages.detection import detect_language
+from shoken.languages.sentences import sentences
 from shoken.schema.records import ENTITY_LABELS, RELATION_TYPES, SIGNED, Record
 
 _EXAMPLES = 3

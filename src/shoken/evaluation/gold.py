@@ -9,12 +9,12 @@ from shoken.formats.annotated import read_annotated
 from shoken.formats.readers import read_reports
 from shoken.labeling import Scheme, load_scheme
 from shoken.languages.folding import fold
+from shoken.languages.patterns import merged_data
 from shoken.schema.records import Record
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
-_LIST_COLUMNS = ("labels", "疾病标签", "标签")
-#: -1 is CheXpert's "uncertain", which counts as positive like any suspicion.
-_CELLS = dict.fromkeys(("1", "-1", "true", "是"), True) | dict.fromkeys(("0", "", "false", "否"), False)
+_WORDS = merged_data("label_tables")
+_CELLS = dict.fromkeys(_WORDS["yes"], True) | dict.fromkeys(_WORDS["no"], False)
 
 
 def read_gold(
@@ -56,7 +56,7 @@ def _labels(report: Record, scheme: Scheme) -> list[str]:
         if odd := [name for name, mark in marks.items() if mark is None]:
             raise ShokenError(f'Report {report["id"]}: the column "{odd[0]}" holds neither 0 nor 1.')
         return [name for name, mark in marks.items() if mark]
-    for listed in (cells[column] for column in _LIST_COLUMNS if column in cells):
+    for listed in (cells[column] for column in _WORDS["columns"] if column in cells):
         parts = listed if isinstance(listed, list) else re.split(r"[;；,，|\n]", str(listed))
         return [names.get(fold(part), part.strip()) for part in parts if part.strip()]
     raise ShokenError(f'{report.get("source")} has no "labels" column, and no 0/1 column for: {", ".join(missing)}.')

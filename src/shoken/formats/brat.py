@@ -122,7 +122,7 @@ def _contiguous(spans: dict[str, _Span], text: str, path: Path) -> dict[str, Fra
     """One stretch of text for each span, as the schema wants.
 
     A discontinuous span takes in its gaps, unless another span is in the way: then it keeps the fragment that is most
-    its own, as 右上 and 中葉 do in 右上・中葉.
+    its own, as "right upper" and "middle lobe" do in "right upper and middle lobe".
     """
     held = {key: {i for start, end in span.fragments for i in range(start, end)} for key, span in spans.items()}
     places: dict[str, Fragment] = {}

@@ -12,6 +12,7 @@ from shoken.errors import ShokenError, failure
 from shoken.extraction.folder import open_session, read_manifest
 from shoken.extraction.network import TOKENIZER
 from shoken.extraction.subwords import Subwords
+from shoken.formats.readers.demographics import age_for_labeler
 from shoken.labeling.scheme import Label, Scheme, load_scheme
 from shoken.labeling.screening import Screen
 from shoken.languages.detection import detect_language
@@ -29,7 +30,7 @@ def texts_of(record: Record) -> dict[str, str]:
     """The findings and impression for one encoder; sex, age, clinical fields and history for the other."""
     text = record["text"]
     sections = find_sections(text, record.get("sections", ()))
-    age = re.sub(r"^0*(\d+)(?:[Y岁歲歳].*|\.0)?$", r"\1岁", str(record.get("age") or ""))  # 082Y00M20D is 82岁
+    age = age_for_labeler(str(record.get("age") or ""))
     fields = [record.get("sex"), age, record.get("clinical_description"), record.get("clinical_diagnosis")]
     history = [text[s["start"] : s["end"]] for s in sections if s["label"] == "history"]
     return {REPORT: body_of(text, sections), CLINICAL: "。".join(dict.fromkeys(str(f) for f in fields + history if f))}

@@ -9,6 +9,7 @@ import orjson
 
 from shoken.extraction.structurer import Structurer, complete, split_sections
 from shoken.labeling import Scheme, derive_labels
+from shoken.languages.patterns import merged_data
 from shoken.languages.sections import find_sections
 from shoken.schema.marks import Mark, annotations
 from shoken.schema.markup import render
@@ -20,7 +21,8 @@ _PROMPTS = Path(__file__).parent / "data"
 
 
 def structurer_prompt() -> str:
-    return (_PROMPTS / "structurer.txt").read_text(encoding="utf-8")
+    words = {key: ("\n" if key == "examples" else ", ").join(own) for key, own in merged_data("prompts").items()}
+    return (_PROMPTS / "structurer.txt").read_text(encoding="utf-8").format(**words)
 
 
 def section_as_markup(text: str, marks: Sequence[Mark]) -> str:

@@ -1,12 +1,12 @@
 """Which column of a table is what."""
 
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
-from pathlib import Path
+from itertools import chain, zip_longest
 
 from shoken.errors import ShokenError
+from shoken.languages import language_data
 from shoken.languages.folding import fold
 
 #: The fields that make up ``text``, in order, and the section of each.
@@ -28,8 +28,9 @@ def _key(name: str) -> str:
 
 @cache
 def _usual_names() -> dict[str, list[str]]:
-    data = tomllib.loads((Path(__file__).parents[1] / "data" / "columns.toml").read_text(encoding="utf-8"))
-    return {field: [_key(name) for name in names] for field, names in data.items()}
+    tables = language_data("columns").values()
+    tiers = {field: zip_longest(*(t.get(field, ()) for t in tables), fillvalue=()) for field in chain(*tables)}
+    return {field: [_key(name) for tier in own for name in chain(*tier)] for field, own in tiers.items()}
 
 
 def match_columns(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, str]:
@@ -72,6 +73,5 @@ def no_text_column(source: str, chosen: Mapping[str, str]) -> ShokenError:
     # The first row may be a report and not a header, so it is not quoted.
     if chosen:
         return ShokenError(f"{source}: found no header with a text column and {', '.join(chosen.values())}.")
-    return ShokenError(
-        f"{source}: found no text column (text, findings, impression, 所見, 征象描述, ...). Name it with --text-column."
-    )
+    usual = ", ".join(table["findings"][0][0] for table in language_data("columns").values())
+    return ShokenError(f"{source}: found no text column (text, impression, {usual}, ...). Name it with --text-column.")

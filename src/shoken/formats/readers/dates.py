@@ -6,18 +6,19 @@ from datetime import date, timedelta
 from functools import lru_cache
 
 from shoken.errors import ShokenError
+from shoken.languages.patterns import compile_pattern, merged_data
 
-_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "令": 2018, "平": 1988, "昭": 1925, "r": 2018, "h": 1988, "s": 1925}
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_WEEKDAY = re.compile(r"\(.{1,3}\)|(?:星期|周).|.曜日?|^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?")
-_PARTS = re.compile(
-    rf"""(?P<era>{"|".join(_ERAS)})?[. ]*
-    (?P<a>\d{{1,4}}|元|[a-z]{{3,9}}) [-/.年 ]+ (?P<b>\d{{1,2}}|[a-z]{{3,9}}) [-/.月, ]+ (?P<c>\d{{1,4}}) (?!\d)
-    [日号.]? [t_, ]* (?P<time>.*)""",
-    re.VERBOSE,
+_WORDS = merged_data("dates")
+_ERAS, _MONTHS = _WORDS["eras"], _WORDS["months"]
+_WEEKDAY = compile_pattern(r"\(.{1,3}\)|{weekday}", _WORDS)
+_PARTS = compile_pattern(
+    r"""(?x) (?P<era>{era})?[. ]*
+    (?P<a>\d{1,4}|(?P<first>{first_year})|[a-z]{3,9}) (?:[-/. ]|{year})+
+    (?P<b>\d{1,2}|[a-z]{3,9}) (?:[-/., ]|{month})+ (?P<c>\d{1,4}) (?!\d) (?:\.|{day})? [t_, ]* (?P<time>.*)""",
+    _WORDS | {"era": "|".join(_ERAS)},
 )
 _PACKED = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:\.0+|[t_ ]*(\d\d[\d:.]*)?(?:z|[-+][\d:]+)?)")
-_PACKED_SHORT = re.compile(r"([rhs]?\d\d)(\d\d)(\d\d)")
+_PACKED_SHORT = re.compile(r"([a-z]?\d\d)(\d\d)(\d\d)")
 _SERIAL = re.compile(r"([1-7]\d{4})([.,]\d+)?")
 _EXCEL_EPOCH = date(1899, 12, 30)
 
@@ -33,10 +34,8 @@ def read_date(written: str, order: str | None = None) -> tuple[str, str] | None:
         minutes = min(round(float((match[2] or "0").replace(",", ".")) * 1440), 1439)
         days, time = {_EXCEL_EPOCH + timedelta(int(match[1]))}, f"{minutes // 60:02}:{minutes % 60:02}"
     elif match := _PACKED.fullmatch(text):
-        days, time = (
-            _days([(match[1], match[2], match[3])]),
-            re.sub(r"^(\d\d)(\d\d)(?=\d\d|$)", r"\1:\2:", match[4] or ""),
-        )
+        days = _days([(match[1], match[2], match[3])])
+        time = re.sub(r"^(\d\d)(\d\d)(?=\d\d|$)", r"\1:\2:", match[4] or "")
     elif match := _PARTS.fullmatch("-".join(m.groups()) if (m := _PACKED_SHORT.fullmatch(text)) else text):
         days, time = _days(_readings(match, order)), match["time"]
     else:
@@ -49,7 +48,7 @@ def read_date(written: str, order: str | None = None) -> tuple[str, str] | None:
 
 def _readings(match: re.Match[str], order: str | None) -> list[tuple[str, str, str]]:
     """Each (year, month, day) that the three parts could be."""
-    a, b, c = match["a"].replace("元", "1"), match["b"], match["c"]
+    a, b, c = "1" if match["first"] else match["a"], match["b"], match["c"]
     if match["era"] and a.isdigit():
         return [(str(_ERAS[match["era"]] + int(a)), b, c)]
     a = (match["era"] or "") + a  # the s of September
@@ -63,7 +62,7 @@ def _readings(match: re.Match[str], order: str | None) -> list[tuple[str, str, s
     if order:
         return [readings[order]]
     # A short year may also be one of an era, so it is never taken on trust.
-    return [*readings.values(), (str(_ERAS["平成"] + int(a)), b, c)] if len(a) < 3 else []
+    return [*readings.values(), (str(_ERAS[_WORDS["unwritten_era"]] + int(a)), b, c)] if len(a) < 3 else []
 
 
 def _days(readings: list[tuple[str, str, str]]) -> set[date]:

@@ -24,7 +24,7 @@ class _Header(NamedTuple):
 
 
 def recognises(source: Source) -> bool:
-    """A report may start with the word 所見, so it takes two usual column names, or the user's own, to make a table."""
+    """A report may start with a heading, so it takes two usual column names, or the user's own, to make a table."""
     if source.options.columns:
         return bool(_find_header(source, alone=True).score[0])
     return _find_header(source, alone=False).score[0] > 1

@@ -1,18 +1,28 @@
 """Regular expressions kept as data, in which ``{name}`` stands for a named part."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from functools import cache
-from pathlib import Path
+from itertools import chain
 from typing import Any
+
+from shoken.languages import language_data
 
 _REFERENCE = re.compile(r"\{([a-z_]+)\}")
 
 
 @cache
-def shipped(name: str) -> dict[str, Any]:
-    return tomllib.loads((Path(__file__).parent / "data" / f"{name}.toml").read_text(encoding="utf-8"))
+def merged_data(name: str) -> dict[str, Any]:
+    """Every language's ``NAME.toml`` as one. Patterns under one key become alternatives, and lists are joined."""
+    return dict(_merged(list(language_data(name).values())))
+
+
+def _merged(parts: list[Any]) -> Any:
+    if isinstance(parts[0], dict):
+        return {key: _merged([part[key] for part in parts if key in part]) for key in dict.fromkeys(chain(*parts))}
+    if isinstance(parts[0], list):
+        return list(chain(*parts))
+    return "|".join(dict.fromkeys(parts)) if isinstance(parts[0], str) else parts[0]
 
 
 def compile_pattern(pattern: str, words: Mapping[str, str]) -> re.Pattern[str]:
@@ -32,4 +42,6 @@ def substitute(pattern: re.Pattern[str], replacement: str, text: str) -> str:
 
 def _expand(pattern: str, words: Mapping[str, str]) -> str:
     # A word is not offered to itself, so one that refers to itself is an unknown name, not an endless loop.
-    return _REFERENCE.sub(lambda m: _expand(words[m[1]], {k: v for k, v in words.items() if k != m[1]}), pattern)
+    return _REFERENCE.sub(
+        lambda m: f"(?:{_expand(words[m[1]], {k: v for k, v in words.items() if k != m[1]})})", pattern
+    )
