@@ -1,6 +1,7 @@
-"""Every ``sh`` and ``python`` block of the docs runs, page by page, in a folder that holds the examples."""
+"""Every ``sh`` and ``python`` block of the docs, today's and the released, runs page by page beside the examples."""
 
 import os
+import pkgutil
 import re
 import shutil
 import subprocess
@@ -11,18 +12,32 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RELEASED, NAMES = (ROOT / "tests/released/docs-0.1.0.txt").read_text(encoding="utf-8").split("\n# Names\n")
 
 
-def blocks(page):
-    return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+def blocks(text):
+    return re.findall(r"^```(sh|python)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+def examples():
+    """Today's pages, and the released ones whose examples have changed since."""
+    today = {page.name: blocks(page.read_text(encoding="utf-8")) for page in PAGES}
+    released = {f"0.1.0-{page.split()[0]}": blocks(page) for page in RELEASED.split("\n# Page ")[1:]}
+    changed = {name: own for name, own in released.items() if own not in today.values()}
+    return [pytest.param(own, id=name) for name, own in (today | changed).items() if own]
+
+
+@pytest.mark.parametrize("name", NAMES.split())
+def test_released_import_paths_work(name):
+    assert pkgutil.resolve_name(name) is not None
+
+
+@pytest.mark.parametrize("page", examples())
 def test_examples_run(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     environment = os.environ | {"PATH": str(Path(sys.executable).parent) + os.pathsep + os.environ["PATH"]}
     earlier = ""
-    for language, code in blocks(page):
+    for language, code in page:
         if language == "python":  # a block may go on from those before it
             code = earlier = code if "import shoken" in code else earlier + code
         command = [sys.executable, "-c", code] if language == "python" else ["bash", "-eo", "pipefail", "-c", code]

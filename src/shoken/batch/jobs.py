@@ -11,11 +11,12 @@ from shoken.formats.layout import Layout
 from shoken.schema.records import Record
 
 if TYPE_CHECKING:
+    from shoken.extraction.structurer import Structurer
     from shoken.labeling import Labeler
 
 
 class Job(Protocol):
-    """All that `shoken.batch.runner.run`, `shoken.api.apply` and `shoken.cli.options.job_command` need. It pickles."""
+    """All that `shoken.batch.runner.run`, `shoken.api.apply` and the commands need. It pickles."""
 
     def load(self) -> Callable[[Record], Record]:
         """The function from a report to its record, which never raises. Loading again is cheap.
@@ -36,7 +37,7 @@ class StructureJob:
     vocabulary: tuple[Path, ...] = ()
     language: str | None = None
 
-    def load(self) -> Callable[[Record], Record]:
+    def load(self) -> "Structurer":
         from shoken.extraction.structurer import load_structurer
 
         return load_structurer(self.model, vocabulary=self.vocabulary, language=self.language)
@@ -45,9 +46,7 @@ class StructureJob:
         return FindingsLayout()
 
     def fingerprint(self) -> str:
-        from shoken.extraction.structurer import load_structurer
-
-        structurer = load_structurer(self.model, vocabulary=self.vocabulary, language=self.language)
+        structurer = self.load()
         return f"structure {structurer.extractor.id} {structurer.vocabulary.fingerprint} {self.language}"
 
 

@@ -12,7 +12,7 @@ from shoken.batch.jobs import Job
 from shoken.batch.parallel import Execution
 from shoken.batch.processing import process
 from shoken.batch.progress import ProgressBar
-from shoken.batch.summary import Summary
+from shoken.batch.summary import RunSummary
 from shoken.errors import ShokenError
 from shoken.formats.atomic import write_file
 from shoken.formats.readers import ReadOptions, ReportStream
@@ -28,7 +28,7 @@ def run(
     execution: Execution | None = None,
     summary: Path | None = None,
     progress: bool = False,
-) -> Summary:
+) -> RunSummary:
     """Give every report of the inputs its record, in ``output`` or on standard output."""
     started, reports = time.perf_counter(), ReportStream(inputs, reading)
     _check_targets(reports, [path for path in (output, summary) if path])
@@ -44,7 +44,7 @@ def run(
                 statuses += chunk.statuses
                 bar.update(reports.position(), statuses.total() + sink.resumed.total())
         sink.finish()
-    result = Summary(
+    result = RunSummary(
         reports=reports.reports,
         statuses=statuses + sink.resumed,
         resumed=sink.resumed.total(),

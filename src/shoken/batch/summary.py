@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Summary:
+class RunSummary:
     reports: int
     #: Of every report but those that the output already held unchanged.
     statuses: Counter[str]

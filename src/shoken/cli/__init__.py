@@ -8,9 +8,10 @@ from typing import Annotated
 import typer
 
 from shoken import __version__
+from shoken.cli.options import expanded
 from shoken.errors import ShokenError
 
-#: Each names a module here with a function, or a group of commands, of the same name. Help lists them in this order.
+#: Each names a module here with a function, or a tuple of subcommands, of the same name. Help lists them in this order.
 COMMANDS = (
     "structure",
     "label",
@@ -59,11 +60,13 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in COMMANDS:
-        command = getattr(import_module(f"{__name__}.{name}"), name)
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
+        command = getattr(module := import_module(f"{__name__}.{name}"), name)
+        if isinstance(command, tuple):
+            app.add_typer(group := typer.Typer(help=module.__doc__, no_args_is_help=True), name=name)
+            for member in command:
+                group.command(member.__name__)(expanded(member))
         else:
-            app.command(name)(command)
+            app.command(name)(expanded(command))
     return app
 
 

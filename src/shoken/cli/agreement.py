@@ -4,9 +4,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from shoken.cli import options as o
-from shoken.cli.display import print_json, print_table
+from shoken.cli.display import print_json, print_records, print_table
 
-_TITLES = {"entities": "Entities", "relations": "Relations, with both entities", "fgs": "Finding graphs (FGS)"}
 _SCORES = ("precision", "recall", "f1", "gold", "predicted")
 
 
@@ -19,18 +18,15 @@ def agreement(
     """Measure how far two annotators agree."""
     from shoken.evaluation.annotating.agreement import measure_agreement
     from shoken.evaluation.gold import read_gold
+    from shoken.evaluation.graph_scores import METRICS, TITLES
 
     result = measure_agreement(read_gold([first]), read_gold([second]), listed=disagreements)
     if json:
         print_json(result)
         return
-    print_table(
-        "Agreement, with the first as the reference",
-        ("", "precision", "recall", "f1", "first", "second"),
-        ([title, *(result[metric][score] for score in _SCORES)] for metric, title in _TITLES.items()),
-    )
+    rows = ([TITLES[metric], *(result[metric][score] for score in _SCORES)] for metric in METRICS)
+    print_table("Agreement, with the first as the reference", ("", *_SCORES[:3], "first", "second"), rows)
     if disagreements:
-        columns = ("id", "metric", "marked_by", "item", "context")
-        print_table("Disagreements", columns, ([row[c] for c in columns] for row in result["disagreements"]))
+        print_records("Disagreements", ("id", "metric", "marked_by", "item", "context"), result["disagreements"])
     alone = f"{len(result['only_in_first']):,} only in the first, {len(result['only_in_second']):,} only in the second"
     print(f"{result['reports']:,} reports in both; {alone}. Exact match; suspected counts as positive.")

@@ -1,16 +1,10 @@
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from shoken.cli import options as o
-from shoken.cli.label import Scheme
-from shoken.cli.png import Folder, Quiet, Size, Window
-
-if TYPE_CHECKING:
-    from shoken.batch.parallel import Execution
-    from shoken.formats.readers import ReadOptions
+from shoken.cli.png import Folder, Size, Window
 
 Private = Annotated[
     Path | None,
@@ -29,7 +23,6 @@ Patterns = Annotated[
 ]
 
 
-@o.shared(reading=o.read_options, execution=o.execution_options)
 def dataset(
     reports: Annotated[Path, Argument(metavar="REPORTS", help="The RIS export: a table with accession numbers.")],
     dicom: Annotated[Path, Argument(metavar="DICOM_DIR", help="The PACS export: a folder of DICOM files.")],
@@ -43,16 +36,12 @@ def dataset(
     patterns: Patterns = None,
     size: Size = None,
     window: Window = "standard",
-    scheme: Scheme = None,
-    model: o.Model = None,
-    vocabulary: o.Terms = None,
-    language: o.Language = None,
-    reading: "ReadOptions",
-    execution: "Execution",
-    quiet: Quiet = False,
+    job: o.Labeling,
+    reading: o.Reading,
+    execution: o.Workers,
+    quiet: o.Quiet = False,
 ) -> None:
     """Build a de-identified image and report data set from an export."""
-    from shoken.batch.jobs import LabelJob
     from shoken.dataset.build import build_dataset
 
     summary = build_dataset(
@@ -67,12 +56,9 @@ def dataset(
         patterns=patterns or (),
         size=size,
         window=window,
-        labeler=LabelJob(model, tuple(vocabulary or ()), language, scheme),
+        labeler=job,
         reading=reading,
         execution=execution,
         progress=not quiet,
     )
-    if not quiet or summary.unreadable or not summary.studies:
-        print(summary, file=sys.stderr)
-    if not summary.studies:
-        raise Exit(o.TOO_MANY_REJECTS)
+    o.conclude(summary, shown=not quiet or bool(summary.unreadable), failed=not summary.studies)

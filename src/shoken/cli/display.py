@@ -1,6 +1,7 @@
 """Results on standard output, as JSON or as tables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 
 def print_json(value: object) -> None:
@@ -24,3 +25,13 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
     for row in rows:
         table.add_row(*(Text(f"{100 * c:.1f}" if isinstance(c, float) else "" if c is None else str(c)) for c in row))
     Console().print(table)
+
+
+def print_records(title: str, columns: Sequence[str], records: Iterable[Mapping[str, Any]]) -> None:
+    print_table(title, columns, ([*map(record.get, columns)] for record in records))
+
+
+def print_scores(title: str, scores: Mapping[str, Mapping[str, Any]], *more: str) -> None:
+    """A row for each name, unless neither side ever has it."""
+    rows = ({"": name, **row} for name, row in scores.items() if row.get("gold", 1) or row["predicted"])
+    print_records(title, ("", "precision", "recall", "f1", *more, "gold"), rows)

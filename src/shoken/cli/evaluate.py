@@ -4,16 +4,7 @@ from typing import Annotated, Any
 from typer import Argument, BadParameter, Option
 
 from shoken.cli import options as o
-from shoken.cli.display import print_json, print_table
-from shoken.cli.label import Scheme
-
-_TITLES = {
-    "entities": "Entities",
-    "relations": "Relations, end to end",
-    "relations_on_gold_entities": "Relations, on gold entities",
-    "fgs": "Finding graphs (FGS)",
-}
-_COLUMNS = ("precision", "recall", "f1", "gold")
+from shoken.cli.display import print_json, print_records, print_scores, print_table
 
 
 def evaluate(
@@ -24,7 +15,7 @@ def evaluate(
     model: o.Model = None,
     predictions: Annotated[Path | None, Option(help="Score these records, and run no model.")] = None,
     errors: Annotated[bool, Option("--errors", help="Also list everything that was missed or is spurious.")] = False,
-    scheme: Scheme = None,
+    scheme: o.Scheme = None,
     vocabulary: o.Terms = None,
     json: o.Json = False,
 ) -> None:
@@ -41,35 +32,19 @@ def evaluate(
 
 
 def _show(result: dict[str, Any]) -> None:
-    if "fgs" in result:
-        _show_graph_scores(result)
-    if "labels" in result:
-        _show_label_scores(result["labels"])
+    from shoken.evaluation.graph_scores import TITLES
+
+    titles = {metric: title for metric, title in TITLES.items() if metric in result}
+    for metric, title in titles.items():
+        print_scores(title, {**result[metric]["labels"], "all": result[metric]})
+    if facilities := result.get("facilities"):
+        rows = ([name, *(scores[metric]["f1"] for metric in titles)] for name, scores in facilities.items())
+        print_table("F1 by facility", ("", *titles.values()), rows)
+    if labels := result.get("labels"):
+        means = {"mean": labels["macro"], "weighted by frequency": labels["weighted"], "micro": labels["micro"]}
+        print_scores(f"Labels ({labels['scheme']})", labels["each"] | means, "kappa")
+        print(f"Abnormal reports called normal: {labels['false_normal']:.1%}.")
     if "errors" in result:
-        columns = ("id", "metric", "error", "item", "context")
-        print_table("Errors", columns, ([error[c] for c in columns] for error in result["errors"]))
+        print_records("Errors", ("id", "metric", "error", "item", "context"), result["errors"])
     print(f"{result['reports']:,} reports, {result['failed']:,} without a result. Model: {result['model']}.")
     print("Graphs: exact match, micro-averaged. " * ("fgs" in result) + "Suspected counts as positive.")
-
-
-def _show_label_scores(scores: dict[str, Any]) -> None:
-    rows = {name: row for name, row in scores["each"].items() if row["gold"] or row["predicted"]}
-    rows |= {"mean": scores["macro"], "weighted by frequency": scores["weighted"], "micro": scores["micro"]}
-    columns = ("precision", "recall", "f1", "kappa", "gold")
-    print_table(f"Labels ({scores['scheme']})", ("", *columns), ([n, *map(r.get, columns)] for n, r in rows.items()))
-    print(f"Abnormal reports called normal: {scores['false_normal']:.1%}.")
-
-
-def _show_graph_scores(result: dict[str, Any]) -> None:
-    metrics = [metric for metric in _TITLES if metric in result]
-    for metric in metrics:
-        rows = {**result[metric]["labels"], "all": result[metric]}
-        print_table(
-            _TITLES[metric], ("", *_COLUMNS), ([name, *(row[c] for c in _COLUMNS)] for name, row in rows.items())
-        )
-    if result["facilities"]:
-        print_table(
-            "F1 by facility",
-            ("", *(_TITLES[metric] for metric in metrics)),
-            ([name, *(scores[metric]["f1"] for metric in metrics)] for name, scores in result["facilities"].items()),
-        )

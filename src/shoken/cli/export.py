@@ -1,14 +1,12 @@
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
-from shoken.cli import options as o
-from shoken.cli.search import Database, filter_options
+from shoken.cli.search import Database, Filters
 
 
-@o.shared(filters=filter_options)
 def export(
     database: Database,
     to: Annotated[
@@ -21,7 +19,7 @@ def export(
         str | None, Option(metavar="NAME", help="findings (the default), reports, attributes, remarks or labels.")
     ] = None,
     *,
-    filters: dict[str, Any],
+    filters: Filters,
 ) -> None:
     """Write a database as FHIR, OMOP or tables.
 

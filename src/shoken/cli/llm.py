@@ -1,17 +1,16 @@
+"""Write a model folder that asks a language model, for --model."""
+
 import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, BadParameter, Option, Typer
+from typer import Argument, BadParameter, Option
 
 from shoken.cli import options as o
-from shoken.cli.label import Scheme
 
 if TYPE_CHECKING:
     from shoken.llm.settings import Settings
-
-llm = Typer(help="Write a model folder that asks a language model, for --model.", no_args_is_help=True)
 
 Examples = Annotated[
     list[Path] | None, Argument(metavar="[EXAMPLES]...", help="Annotated reports to draw the examples from.")
@@ -46,13 +45,14 @@ def _settings(
     return Settings(endpoint, name, timeout, retries, {key: value for key, value in options.items() if value != ""})
 
 
-@llm.command("structurer")
-@o.shared(settings=_settings)
+Endpoint = Annotated["Settings", _settings]
+
+
 def structurer(
     examples: Examples = None,
     *,
     output: Folder,
-    settings: "Settings",
+    settings: Endpoint,
     shots: Annotated[int, Option(min=0, metavar="N", help="How many reports to show as examples.")] = 20,
     seed: Seed = 0,
 ) -> None:
@@ -64,16 +64,14 @@ def structurer(
     _write(output, "llm-structurer", replace(settings, prompt=structurer_prompt(), examples=shown))
 
 
-@llm.command("labeler")
-@o.shared(settings=_settings)
 def labeler(
     examples: Examples = None,
     *,
     output: Folder,
-    settings: "Settings",
+    settings: Endpoint,
     shots: Annotated[int, Option(min=0, metavar="N", help="How many examples to show of each label.")] = 2,
     seed: Seed = 0,
-    scheme: Scheme = None,
+    scheme: o.Scheme = None,
     vocabulary: o.Terms = None,
 ) -> None:
     """A few-shot model that labels reports."""
@@ -88,6 +86,9 @@ def labeler(
         print(f"Fewer than {shots} usable examples of: {'; '.join(short)}.", file=sys.stderr)
     settings = replace(settings, prompt=labeler_prompt(labels), examples=shown)
     _write(output, "llm-labeler", settings, scheme_file(scheme))
+
+
+llm = (structurer, labeler)
 
 
 def _write(folder: Path, kind: str, settings: "Settings", scheme: Path | None = None) -> None:

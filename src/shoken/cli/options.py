@@ -1,16 +1,21 @@
-"""Options that several commands share."""
+"""Options that several commands share.
+
+A group of options is a function. A parameter such as ``reading: Annotated[ReadOptions, _reading]`` stands for the
+options of `_reading`, and is given what that function makes of them.
+"""
 
 import inspect
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Exit, Option
 
 if TYPE_CHECKING:
-    from shoken.batch.jobs import Job
+    from shoken.batch.jobs import Job, LabelJob, StructureJob
     from shoken.batch.parallel import Execution
     from shoken.formats.readers import ReadOptions
 
@@ -23,15 +28,11 @@ Terms = Annotated[
     Option("--vocabulary", metavar="FILE", exists=True, dir_okay=False, help="A file of your own terms; repeatable."),
 ]
 Language = Annotated[str | None, Option(metavar="ja|zh", help="The reports' language; otherwise worked out for each.")]
-Encoding = Annotated[
-    str | None, Option(metavar="CODEC", help="The input's encoding; otherwise worked out for each file.")
+Scheme = Annotated[
+    str | None,
+    Option(metavar="NAME|FILE", help="The labels: ccxrd (the default 14), chexpert, or a scheme file of your own."),
 ]
-TextColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the report.")]
-IdColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the report's id.")]
-Columns = Annotated[
-    list[str] | None,
-    Option("--column", metavar="FIELD=NAME", help="The column for any other field, such as date=taken; repeatable."),
-]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress and no closing line.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of a table.")]
 
 Command = Callable[..., Any]
@@ -39,38 +40,49 @@ Command = Callable[..., Any]
 TOO_MANY_REJECTS = 3
 
 
-def shared(**groups: Command) -> Callable[[Command], Command]:
-    """Let a command take a group of options as one argument.
+def expanded(command: Command) -> Command:
+    """The command with each group's options in place of the parameter that stands for them."""
+    own = inspect.signature(command).parameters
+    marks = {name: getattr(parameter.annotation, "__metadata__", [None])[0] for name, parameter in own.items()}
+    groups = {name: expanded(mark) for name, mark in marks.items() if inspect.isfunction(mark)}
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
-    With ``@shared(reading=read_options)``, the options of `read_options` stand where the command's parameter
-    ``reading`` does, and the command is given what `read_options` makes of them.
-    """
+    def call(**given: Any) -> Any:
+        made = {name: groups[name](**{key: given.pop(key) for key in keys}) for name, keys in members.items()}
+        return command(**given, **made)
 
-    def decorate(command: Command) -> Command:
-        members = {name: inspect.signature(group).parameters for name, group in groups.items()}
-
-        def expanded(**given: Any) -> Any:
-            made = {name: groups[name](**{key: given.pop(key) for key in keys}) for name, keys in members.items()}
-            return command(**given, **made)
-
-        parameters = [
-            member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-            for name, own in inspect.signature(command).parameters.items()
-            for member in (members[name].values() if name in members else [own])
-        ]
-        expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        expanded.__doc__ = command.__doc__
-        return expanded
-
-    return decorate
+    parameters = [
+        member.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for name, parameter in own.items()
+        for member in (members[name].values() if name in members else [parameter])
+    ]
+    call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    call.__doc__ = command.__doc__
+    return call
 
 
-def read_options(
-    encoding: Encoding = None,
-    text_column: TextColumn = None,
-    id_column: IdColumn = None,
-    columns: Columns = None,
+def _structuring(model: Model = None, vocabulary: Terms = None, language: Language = None) -> "StructureJob":
+    from shoken.batch.jobs import StructureJob
+
+    return StructureJob(model, tuple(vocabulary or ()), language)
+
+
+def _labeling(*, scheme: Scheme = None, job: Annotated["StructureJob", _structuring]) -> "LabelJob":
+    from shoken.batch.jobs import LabelJob
+
+    return LabelJob(job.model, job.vocabulary, job.language, scheme)
+
+
+def _reading(
+    encoding: Annotated[
+        str | None, Option(metavar="CODEC", help="The input's encoding; otherwise worked out for each file.")
+    ] = None,
+    text_column: Annotated[str | None, Option(metavar="NAME", help="The column that holds the report.")] = None,
+    id_column: Annotated[str | None, Option(metavar="NAME", help="The column that holds the report's id.")] = None,
+    column: Annotated[
+        list[str] | None, Option(metavar="FIELD=NAME", help="The column for any other field, such as date; repeatable.")
+    ] = None,
     sheet: Annotated[str | None, Option(metavar="NAME", help="The one worksheet to read; otherwise all.")] = None,
     input_format: Annotated[
         str | None, Option(metavar="ENDING", help="Read every input as txt, csv, jsonl, hl7 and so on.")
@@ -80,7 +92,7 @@ def read_options(
     from shoken.formats.readers import ReadOptions
 
     chosen = {field: name for field, name in (("text", text_column), ("id", id_column)) if name}
-    for pair in columns or []:
+    for pair in column or []:
         field, _, name = pair.partition("=")
         if not name:
             raise BadParameter("write it as FIELD=NAME", param_hint="--column")
@@ -88,7 +100,7 @@ def read_options(
     return ReadOptions(encoding=encoding, columns=chosen, sheet=sheet, format=input_format, date_order=date_order)
 
 
-def execution_options(
+def _execution(
     workers: Annotated[
         int | None, Option(min=0, metavar="N", help="Worker processes; otherwise one a core. 0 uses none.")
     ] = None,
@@ -99,39 +111,49 @@ def execution_options(
     return Execution(workers, engine)
 
 
-def job_command(make_job: Callable[..., "Job"]) -> Command:
-    """Make a function from a job's own options to the job into a whole command, with inputs, outputs and the rest."""
+Structuring = Annotated["StructureJob", _structuring]
+Labeling = Annotated["LabelJob", _labeling]
+Reading = Annotated["ReadOptions", _reading]
+Workers = Annotated["Execution", _execution]
 
-    def command(
-        inputs: Inputs,
-        *,
-        output: Annotated[
-            Path | None,
-            Option("--output", "-o", metavar="OUT", help="A .jsonl, .csv, .xlsx, .parquet, .html or .duckdb to write."),
-        ] = None,
-        job: "Job",
-        reading: "ReadOptions",
-        execution: "Execution",
-        summary: Annotated[Path | None, Option(metavar="FILE", help="Also write the run's counts, as JSON.")] = None,
-        max_rejects: Annotated[
-            str | None, Option(metavar="N|P%", help="Exit with status 3 if more reports than this get no result.")
-        ] = None,
-        quiet: Annotated[bool, Option("--quiet", "-q", help="Show no progress and no closing line.")] = False,
-    ) -> None:
-        from shoken.batch.runner import run
 
-        if max_rejects is not None and not re.fullmatch(r"\d+|\d*\.?\d+%", max_rejects):
-            raise BadParameter("write a number or a percentage, such as 10 or 0.5%", param_hint="--max-rejects")
-        output = None if output == Path("-") else output
-        try:
+def _running(
+    inputs: Inputs,
+    *,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="OUT", help="A .jsonl, .csv, .xlsx, .parquet, .html or .duckdb to write."),
+    ] = None,
+    reading: Reading,
+    execution: Workers,
+    summary: Annotated[Path | None, Option(metavar="FILE", help="Also write the run's counts, as JSON.")] = None,
+    max_rejects: Annotated[
+        str | None, Option(metavar="N|P%", help="Exit with status 3 if more reports than this get no result.")
+    ] = None,
+    quiet: Quiet = False,
+) -> Callable[["Job"], None]:
+    from shoken.batch.runner import run
+
+    if max_rejects is not None and not re.fullmatch(r"\d+|\d*\.?\d+%", max_rejects):
+        raise BadParameter("write a number or a percentage, such as 10 or 0.5%", param_hint="--max-rejects")
+    output = None if output == Path("-") else output
+
+    def run_job(job: "Job") -> None:
+        with suppress(BrokenPipeError):  # whoever was reading, such as head, has had enough
             result = run(job, inputs, output, reading=reading, execution=execution, summary=summary, progress=not quiet)
-        except BrokenPipeError:  # whoever was reading, such as head, has had enough
-            return
-        too_many = result.exceeds(max_rejects)
-        if too_many or (not quiet and (output or result.rejects or result.skipped or result.unread_dates)):
-            print(result, file=sys.stderr)
-        if too_many:
-            raise Exit(TOO_MANY_REJECTS)
+            notable = output or result.rejects or result.skipped or result.unread_dates
+            conclude(result, shown=bool(notable) and not quiet, failed=result.exceeds(max_rejects))
 
-    command.__doc__ = make_job.__doc__
-    return shared(job=make_job, reading=read_options, execution=execution_options)(command)
+    return run_job
+
+
+#: Runs a job from the inputs to the output.
+Run = Annotated[Callable[["Job"], None], _running]
+
+
+def conclude(summary: object, *, shown: bool, failed: bool) -> None:
+    """A run's closing line and exit status."""
+    if shown or failed:
+        print(summary, file=sys.stderr)
+    if failed:
+        raise Exit(TOO_MANY_REJECTS)

@@ -1,17 +1,13 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import BadParameter, Option
 
 from shoken.cli import options as o
-from shoken.cli.train import Settings, announce, schedule_options
+from shoken.cli.train import Settings, announce
 from shoken.errors import needs_extra
 
-if TYPE_CHECKING:
-    from shoken.formats.readers import ReadOptions
 
-
-@o.shared(settings=schedule_options, reading=o.read_options)
 def pretrain(
     inputs: o.Inputs,
     *,
@@ -30,7 +26,7 @@ def pretrain(
         int | None, Option(min=32, max=512, metavar="N", help="The tokens a new encoder reads at once; otherwise 512.")
     ] = None,
     settings: Settings,
-    reading: "ReadOptions",
+    reading: o.Reading,
 ) -> None:
     """Pre-train an encoder on reports that have no annotations."""
     from dataclasses import replace

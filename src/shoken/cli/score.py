@@ -1,21 +1,14 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from shoken.cli import options as o
-from shoken.cli.display import print_json, print_table
-from shoken.cli.label import Scheme
-
-if TYPE_CHECKING:
-    from shoken.batch.parallel import Execution
-    from shoken.formats.readers import ReadOptions
+from shoken.cli.display import print_json, print_records, print_scores, print_table
 
 _TITLES = {"ce": "CE", "ce_macro": "CE macro", "finding": "Finding"}
-_COLUMNS = ("precision", "recall", "f1", "gold")
 
 
-@o.shared(reading=o.read_options, execution=o.execution_options)
 def score(
     generated: Annotated[Path, Argument(metavar="GENERATED", help="The generated reports: a table, file or folder.")],
     reference: Annotated[Path, Argument(metavar="REFERENCE", help="The true reports, with the same ids.")],
@@ -25,20 +18,16 @@ def score(
     generated_column: Annotated[
         str | None, Option(metavar="NAME", help="The column of generated text, where it is not the references'.")
     ] = None,
-    scheme: Scheme = None,
-    model: o.Model = None,
-    vocabulary: o.Terms = None,
-    language: o.Language = None,
+    job: o.Labeling,
     resamples: Annotated[int, Option(min=0, max=100_000, help="For the intervals and the test; 0 for neither.")] = 1000,
     seed: Annotated[int, Option(min=0)] = 0,
-    reading: "ReadOptions",
-    execution: "Execution",
+    reading: o.Reading,
+    execution: o.Workers,
     json: o.Json = False,
 ) -> None:
     """Score generated reports for clinical accuracy."""
     from dataclasses import replace
 
-    from shoken.batch.jobs import LabelJob
     from shoken.evaluation.generated.system_scores import score_reports
     from shoken.formats.readers import read_reports
 
@@ -47,7 +36,7 @@ def score(
         list(read_reports([generated], own)),
         list(read_reports([reference], reading)),
         list(read_reports([baseline], own)) if baseline else None,
-        job=LabelJob(model, tuple(vocabulary or ()), language, scheme),
+        job=job,
         resamples=resamples,
         seed=seed,
         execution=execution,
@@ -63,23 +52,16 @@ def _show(result: dict[str, Any], details: bool) -> None:
     rows = ([_title(name), result[name], _range(result["intervals"].get(name))] for name in names)
     print_table("Scores × 100 (CE is clinical efficacy)", ("", "score", "95% interval"), rows)
     if baseline := result.get("baseline"):
-        rows = (
-            [
-                _title(name),
-                b["score"],
-                b["difference"],
-                _range(b.get("interval")),
-                f"{b['p']:.3f}" if "p" in b else None,
-            ]
+        shown = (
+            b | {"": _title(name), "95% interval": _range(b.get("interval")), "p": f"{b['p']:.3f}" if "p" in b else ""}
             for name, b in baseline.items()
         )
-        print_table("Against the baseline", ("", "baseline", "difference", "95% interval", "p"), rows)
-    labels = {name: row for name, row in result["labels"].items() if row["gold"] or row["predicted"]}
-    print_table("Labels", ("", *_COLUMNS), ([name, *(row[c] for c in _COLUMNS)] for name, row in labels.items()))
+        print_records("Against the baseline", ("", "score", "difference", "95% interval", "p"), shown)
+    print_scores("Labels", result["labels"])
     if details:
-        columns = ("text", "concept", "side", "reason")
-        errors = ((r["id"], kind, f) for r in result["per_report"] for kind in ("missed", "invented") for f in r[kind])
-        print_table("Errors", ("id", "error", *columns), ([*row, *map(f.get, columns)] for *row, f in errors))
+        kinds = ("missed", "invented")
+        errors = ({"id": r["id"], "error": kind, **f} for r in result["per_report"] for kind in kinds for f in r[kind])
+        print_records("Errors", ("id", "error", "text", "concept", "side", "reason"), errors)
     failed, skipped = sum(result["failed_generations"].values()), list(result["skipped_references"])
     print(f"{result['reports']:,} reports; {failed:,} empty or failed, which count as missing everything.")
     if skipped:

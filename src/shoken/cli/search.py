@@ -16,7 +16,7 @@ Words = list[str] | None
 _SHOWN = 30
 
 
-def filter_options(
+def _filters(
     finding: Annotated[Words, Option(metavar="TERM", help="What it is, or is read as, such as nodule or cyst.")] = None,
     site: Annotated[Words, Option(metavar="TERM", help="Where it is, with everything that lies within.")] = None,
     side: Annotated[str | None, Option(metavar="left|right|both", help="Left and right include both.")] = None,
@@ -57,10 +57,12 @@ def filter_options(
     return {name: value for name, value in locals().items() if value not in (None, [], ())}
 
 
-@o.shared(filters=filter_options)
+Filters = Annotated[dict[str, Any], _filters]
+
+
 def search(
     database: Database,
-    filters: dict[str, Any],
+    filters: Filters,
     by: Annotated[str | None, Option(metavar="report|patient", help="Counts for each, in place of the hits.")] = None,
     limit: Annotated[
         int | None, Option(min=0, metavar="N", help=f"At most this many rows; a terminal shows {_SHOWN} otherwise.")

@@ -1,22 +1,17 @@
 import sys
 from contextlib import closing
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from shoken.cli import options as o
 from shoken.cli.analyze import Training
 from shoken.cli.convert import Format, Output
-from shoken.cli.display import print_json, print_table
-
-if TYPE_CHECKING:
-    from shoken.batch.parallel import Execution
-    from shoken.formats.readers import ReadOptions
+from shoken.cli.display import print_json, print_records
 
 _BY = "uncertainty, random, or a complexity metric: ooe, el, rl, rr, rg, gr, pg, pgl, mg or pmg."
 
 
-@o.shared(reading=o.read_options, execution=o.execution_options)
 def select(
     inputs: o.Inputs,
     *,
@@ -26,15 +21,12 @@ def select(
     to: Format = None,
     training: Training = None,
     seed: Annotated[int, Option(metavar="N", help="Decides random choices and ties.")] = 0,
-    model: o.Model = None,
-    vocabulary: o.Terms = None,
-    language: o.Language = None,
-    reading: "ReadOptions",
-    execution: "Execution",
+    job: o.Structuring,
+    reading: o.Reading,
+    execution: o.Workers,
     json: o.Json = False,
 ) -> None:
     """Choose what to annotate next, and write it pre-annotated."""
-    from shoken.batch.jobs import StructureJob
     from shoken.batch.progress import ProgressBar
     from shoken.evaluation.annotating.ranking import select_reports
     from shoken.evaluation.gold import read_gold
@@ -47,7 +39,7 @@ def select(
             reports,
             count,
             by,
-            job=StructureJob(model, tuple(vocabulary or ()), language),
+            job=job,
             training=read_gold(training) if training else (),
             seed=seed,
             execution=execution,
@@ -61,8 +53,6 @@ def select(
             for row in ranking:
                 print_json(row)
         else:
-            print_table(
-                f"By {by}", ("rank", "id", "score"), ((r["rank"], r["id"], f"{r['score']:.4g}") for r in ranking)
-            )
+            print_records(f"By {by}", ("rank", "id", "score"), (r | {"score": f"{r['score']:.4g}"} for r in ranking))
     skipped = "".join(f" Left out as {why}: {n:,}." for why, n in left_out.items())
     print(f"Chose {len(chosen):,} of {reports.reports:,} reports.{skipped}", file=sys.stderr)

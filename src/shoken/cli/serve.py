@@ -15,19 +15,16 @@ def serve(
         int | None, Option(min=0, max=65535, metavar="N", help="Otherwise 8765, or any free port if that is taken.")
     ] = None,
     browser: Annotated[bool, Option(help="Open the page in the default browser.")] = True,
-    model: o.Model = None,
-    vocabulary: o.Terms = None,
-    language: o.Language = None,
+    *,
+    job: o.Structuring,
 ) -> None:
     """Read, search, follow and correct findings on a local web page.
 
     It works offline, and only this computer can reach it. Set SHOKEN_TOKEN to choose the token yourself.
     """
-    from shoken.batch.jobs import StructureJob
-
     with needs_extra("web"):
         import python_multipart  # noqa: F401
 
         from shoken.web.server import serve
 
-    serve(database, StructureJob(model, tuple(vocabulary or ()), language), port=port, browser=browser)
+    serve(database, job, port=port, browser=browser)

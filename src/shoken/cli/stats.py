@@ -23,11 +23,8 @@ def stats(
     for part in ("entities", "relations"):
         rows = ([name, own["count"], own["unique"], ", ".join(own["examples"])] for name, own in result[part].items())
         print_table(part.capitalize(), ("", "count", "unique", "most frequent"), rows)
-    print_table(
-        "Averages a report",
-        ("facility", "reports", *result["mean"]),
-        (
-            [name, own["reports"], *(f"{own['mean'][k]:.1f}" if k in own["mean"] else None for k in result["mean"])]
-            for name, own in (*result["facilities"].items(), ("all", result))
-        ),
+    rows = (
+        [name, own["reports"], *(f"{own['mean'][k]:.1f}" if k in own["mean"] else None for k in result["mean"])]
+        for name, own in (*result["facilities"].items(), ("all", result))
     )
+    print_table("Averages a report", ("facility", "reports", *result["mean"]), rows)

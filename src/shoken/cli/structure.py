@@ -1,14 +1,6 @@
-from typing import TYPE_CHECKING
-
 from shoken.cli import options as o
 
-if TYPE_CHECKING:
-    from shoken.batch.jobs import Job
 
-
-@o.job_command
-def structure(model: o.Model = None, vocabulary: o.Terms = None, language: o.Language = None) -> "Job":
+def structure(job: o.Structuring, run: o.Run) -> None:
     """Turn reports into finding graphs."""
-    from shoken.batch.jobs import StructureJob
-
-    return StructureJob(model, tuple(vocabulary or ()), language)
+    run(job)

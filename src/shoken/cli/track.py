@@ -1,12 +1,12 @@
 import sys
 from itertools import groupby
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from shoken.cli import options as o
 from shoken.cli.display import print_json
-from shoken.cli.search import Database, TableFile, Words, filter_options, millimetres
+from shoken.cli.search import Database, Filters, TableFile, Words, millimetres
 
 if TYPE_CHECKING:
     from shoken.store.tracking import Lesion
@@ -14,14 +14,13 @@ if TYPE_CHECKING:
 _BARS = "▁▂▃▄▅▆▇█"
 
 
-@o.shared(filters=filter_options)
 def track(
     database: Database,
     status: Annotated[
         Words, Option(metavar="WORD", help="Only lesions that were new, stable, grown, shrunk, resolved or ambiguous.")
     ] = None,
     *,
-    filters: dict[str, Any],
+    filters: Filters,
     output: TableFile = None,
     json: o.Json = False,
 ) -> None:

@@ -1,14 +1,13 @@
+"""Train a model on annotated reports."""
+
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, BadParameter, Option, Typer, echo
+from typer import Argument, BadParameter, Option, echo
 
 from shoken.cli import options as o
 from shoken.cli.display import print_json, print_table
-from shoken.cli.label import Scheme
 from shoken.errors import needs_extra
-
-train = Typer(help="Train a model on annotated reports.", no_args_is_help=True)
 
 Data = Annotated[
     list[Path],
@@ -16,11 +15,9 @@ Data = Annotated[
 ]
 Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The model folder to write.")]
 Layers = Annotated[int | None, Option(min=1, metavar="N", help="Keep only the encoder's lowest N layers, for speed.")]
-#: Changes to a recipe's schedule; None leaves a setting as the recipe has it.
-Settings = dict[str, Any]
 
 
-def schedule_options(
+def _schedule(
     epochs: Annotated[int | None, Option(min=1, metavar="N", help="Passes over the data.")] = None,
     batch_size: Annotated[int | None, Option(min=1, metavar="N", help="Texts for each step.")] = None,
     at_once: Annotated[
@@ -31,12 +28,14 @@ def schedule_options(
         float | None, Option(min=1e-9, max=1, metavar="RATE", help="The rate of new layers on a pretrained encoder.")
     ] = None,
     seed: Annotated[int, Option(min=0, max=2**32, metavar="N", help="The seed of every random choice.")] = 0,
-) -> Settings:
+) -> dict[str, Any]:
     return locals()
 
 
-@train.command("structurer")
-@o.shared(settings=schedule_options)
+#: Changes to a recipe's schedule; None leaves a setting as the recipe has it.
+Settings = Annotated[dict[str, Any], _schedule]
+
+
 def structurer(
     data: Data,
     *,
@@ -44,6 +43,9 @@ def structurer(
     start: Annotated[
         str | None, Option("--from", metavar="shipped|FOLDER", help="Fine-tune this model; best for few reports.")
     ] = None,
+    rehearsal: Annotated[
+        bool, Option(help="With --from, keep what the model knows. Turn it off if DATA is its whole corpus and more.")
+    ] = True,
     recipe: Annotated[
         str | None,
         Option(metavar="characters|paper|joint", help="What to build; otherwise joint with --encoder, or characters."),
@@ -68,7 +70,7 @@ def structurer(
         if start:
             from shoken.training.finetuning import fine_tune
 
-            fine_tune(records, output, start, terms, **settings)
+            fine_tune(records, output, start, terms, rehearse=rehearsal, **settings)
         else:
             from shoken.training.structurer import train_structurer
 
@@ -76,8 +78,6 @@ def structurer(
     announce(output, "--model")
 
 
-@train.command("labeler")
-@o.shared(settings=schedule_options)
 def labeler(
     data: Annotated[list[Path], Argument(metavar="DATA...", help="Labelled reports: records, markup or a database.")],
     *,
@@ -88,7 +88,7 @@ def labeler(
             metavar="NAME|FOLDER", help="A Hugging Face encoder; repeat it to compare several, each in a subfolder."
         ),
     ] = None,
-    scheme: Scheme = None,
+    scheme: o.Scheme = None,
     dual: Annotated[bool, Option(help="Read sex, age and the clinical fields with a second encoder.")] = True,
     hierarchy: Annotated[bool, Option(help="Also learn the labels' parents.")] = True,
     ablations: Annotated[
@@ -126,6 +126,9 @@ def labeler(
         )
         print_table(f"{len(held_out):,} test reports", ("Model", "F1", "Weighted F1", "Kappa", "Weighted kappa"), rows)
     announce(output / next(iter(recipes)), "--model")
+
+
+train = (structurer, labeler)
 
 
 def announce(folder: Path, option: str) -> None:

@@ -13,7 +13,8 @@ _CHINESE = str.maketrans(",;:?!()", "，；：？！（）")
 _WESTERN = re.compile(r"[;?!()]|(?<!\d)[:,]|:(?!\d)|,(?!\d{3})")
 _FULL_STOP = re.compile(r"(?<!\d)[.．]|[.．](?!\d)")
 _RULES = merged_data("cleaning")
-_GAP, _UNFINISHED = (re.compile(_RULES["punctuation"][name]) for name in ("gap", "unfinished"))
+_GAP: re.Pattern[str] = re.compile(_RULES["punctuation"]["gap"])
+_UNFINISHED: re.Pattern[str] = re.compile(_RULES["punctuation"]["unfinished"])
 #: The end of a long line, in a text whose writer ends sentences with full stops.
 _WRAP = re.compile(r"(?<=[^\n]{20})\n")
 _ITEM = re.compile(

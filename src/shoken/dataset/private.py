@@ -59,8 +59,8 @@ def write_private(folder: Path, studies: list[Study], films: list[Film], names: 
     columns = ("study_id", "subject_id", "split", "accession", "report_patient_id", "film_patient_id", "date")
     if kept:  # otherwise the data set is left as it was
         write_table(folder / "mapping.csv", dict.fromkeys(columns, str), mapping)
-    columns = ("kind", "source", "report_number", "accession", "status", "reason", "detail", "output")
-    write_table(folder / "manifest.csv", dict.fromkeys(columns, str), _manifest(studies, films, names))
+    listed = ("kind", "source", "report_number", "accession", "status", "reason", "detail", "output")
+    write_table(folder / "manifest.csv", dict.fromkeys(listed, str), _manifest(studies, films, names))
 
 
 def _manifest(studies: list[Study], films: list[Film], names: Pseudonyms) -> Iterator[tuple[object, ...]]:

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from statistics import fmean
 
+from shoken.evaluation.graph_scores import items_of
 from shoken.languages.folding import fold
 from shoken.languages.sentences import sentences
-from shoken.schema.graphs import finding_graphs
-from shoken.schema.records import Finding, Record
+from shoken.schema.records import Record
 
 COMPLEXITY = {
     "ooe": "Out of entity",
@@ -24,10 +24,6 @@ COMPLEXITY = {
 }
 
 
-def graphs_of(record: Record) -> list[Finding]:
-    return record["findings"] if "findings" in record else finding_graphs(record["entities"], record["relations"])
-
-
 def known_entities(training: Iterable[Record]) -> frozenset[str]:
     """What the out-of-entity rate counts as seen: the folded text of every entity."""
     return frozenset(fold(entity["text"]) for record in training for entity in record["entities"])
@@ -35,16 +31,12 @@ def known_entities(training: Iterable[Record]) -> frozenset[str]:
 
 def complexity(record: Record, known: Collection[str] | None = None) -> dict[str, float | None]:
     """Shares are fractions. An average over nothing is None, as is ``ooe`` without the ``known`` entities."""
-    entities, graphs = record["entities"], [graph["entities"] for graph in graphs_of(record)]
-    targets: list[list[int]] = [[] for _ in entities]
-    for subject, target in record["relations"]:
-        targets[subject].append(target)
+    entities, graphs = record["entities"], list(items_of(record)["fgs"].elements())
     spans = sentences(record["text"]) or [(0, 0)]
     starts = [start for start, _ in spans]
-    findings = [entities[graph[0]] for graph in graphs]
-    homes = [spans[max(bisect_right(starts, finding["start"]) - 1, 0)] for finding in findings]
+    homes = [spans[max(bisect_right(starts, graph.finding.start) - 1, 0)] for graph in graphs]
     crowding = Counter(homes)
-    positive = [finding.get("factuality") == "positive" for finding in findings]
+    positive = [graph.finding.factuality == "positive" for graph in graphs]
     multiple = [crowding[home] > 1 for home in homes]
     return {
         "ooe": None if known is None else _mean(fold(entity["text"]) not in known for entity in entities),
@@ -52,7 +44,7 @@ def complexity(record: Record, known: Collection[str] | None = None) -> dict[str
         "rl": len(record["text"]),
         "rr": len(record["relations"]),
         "rg": len(graphs),
-        "gr": _mean(sum(target in graph for member in graph for target in targets[member]) for graph in graphs),
+        "gr": _mean(len(graph.relations) for graph in graphs),
         "pg": _mean(positive),
         "pgl": _mean(end - start for start, end in {home for home, yes in zip(homes, positive, strict=True) if yes}),
         "mg": _mean(multiple),

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from shoken.errors import needs_extra
-from shoken.evaluation.complexity import graphs_of
+from shoken.evaluation.graph_scores import items_of
 from shoken.languages.detection import detect_language
 from shoken.languages.sentences import sentences
 from shoken.schema.records import ENTITY_LABELS, RELATION_TYPES, SIGNED, Record
@@ -68,7 +68,7 @@ def _sizes(record: Record, count_words: Callable[[str], int] | None) -> dict[str
         "characters": len(text),
         "entities": len(record["entities"]),
         "relations": len(record["relations"]),
-        "graphs": len(graphs_of(record)),
+        "graphs": items_of(record)["fgs"].total(),
     } | ({"words": count_words(text)} if count_words and detect_language(text) == "ja" else {})
 
 

@@ -1,11 +1,12 @@
 """Entity, relation and finding graph scores (FGS), all by exact match of span, label and factuality."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from shoken.errors import ShokenError
 from shoken.evaluation.counts import Counts
+from shoken.evaluation.pairing import check_texts
 from shoken.extraction.network import Network
 from shoken.extraction.structurer import join_sections, split_sections
 from shoken.schema.graphs import finding_graphs
@@ -13,7 +14,16 @@ from shoken.schema.marks import select
 from shoken.schema.records import ENTITY_LABELS, Record
 
 Pair = tuple[Record, Record]
+#: What each metric counts in one report.
+Items = dict[str, Counter[Any]]
 METRICS = ("entities", "relations", "fgs")
+ON_GOLD = "relations_on_gold_entities"
+TITLES = {
+    "entities": "Entities",
+    "relations": "Relations",
+    "fgs": "Finding graphs (FGS)",
+    ON_GOLD: "Relations on gold entities",
+}
 
 _LETTERS = {name: letter for letter, name in ENTITY_LABELS.items()}
 _SIGNS = {"positive": "+", "negative": "-", "": ""}
@@ -55,8 +65,7 @@ class GraphKey(NamedTuple):
         return [self.finding, *sorted(self.attributes)]
 
 
-def items_of(record: Record) -> dict[str, Counter[Any]]:
-    """What each metric counts in a record."""
+def items_of(record: Record) -> Items:
     entities, relations = record.get("entities", []), record.get("relations", [])
     keys = [EntityKey(e["start"], e["end"], e["label"], e.get("factuality", "")) for e in entities]
     targets = defaultdict(list)
@@ -74,52 +83,61 @@ def items_of(record: Record) -> dict[str, Counter[Any]]:
     }
 
 
-def relations_on_gold(gold: Record, network: Network) -> Counter[RelationKey]:
-    """The relations that the network finds when it is given the gold entities."""
+def items_found(gold: Record, predicted: Record, extractor: object = None) -> Items:
+    """The predicted items. A network that made them is also asked for the relations between the gold entities."""
+    if not isinstance(extractor, Network):
+        return items_of(predicted)
     parts = (
-        (start, network.link(text, select(marks, (i for i, mark in enumerate(marks) if mark.label in _LETTERS))))
+        (start, extractor.link(text, select(marks, (i for i, mark in enumerate(marks) if mark.label in _LETTERS))))
         for start, text, marks in split_sections(gold)
     )
     marks = join_sections(parts)
     keys = {key.start: key for key in items_of(gold)["entities"]}
-    return Counter(RelationKey(keys[mark.start], keys[marks[t].start]) for mark in marks for t in mark.targets)
+    links = Counter(RelationKey(keys[mark.start], keys[marks[t].start]) for mark in marks for t in mark.targets)
+    return items_of(predicted) | {ON_GOLD: links}
 
 
-def evaluate_graphs(pairs: Iterable[Pair], network: Network | None = None) -> dict[str, Any]:
-    """Scores as fractions: overall, for each label and for each facility.
+class Tally:
+    """Counts for each metric, by facility and by kind of item."""
 
-    With the ``network`` that made the predictions, relations are also scored on the gold entities.
-    """
-    by_label: dict[str, dict[str, Counts]] = defaultdict(lambda: defaultdict(Counts))
-    by_facility: dict[str, dict[str, Counts]] = defaultdict(lambda: defaultdict(Counts))
-    reports = failed = 0
-    for gold, predicted in pairs:
-        if predicted.get("text", gold["text"]) != gold["text"]:
-            raise ShokenError(
-                f"Report {gold['id']} has another text in the predictions, so offsets cannot be compared."
-            )
-        reports += 1
-        failed += predicted.get("status", "ok") != "ok"
-        wanted, found = items_of(gold), items_of(predicted)
-        if network:
-            wanted["relations_on_gold_entities"] = wanted["relations"]
-            found["relations_on_gold_entities"] = relations_on_gold(gold, network)
-        for metric in wanted:
-            by_facility[gold.get("facility", "")][metric] += Counts.of(wanted[metric], found[metric])
-            for kind in {item.kind() for item in wanted[metric] | found[metric]}:
-                by_label[metric][kind] += Counts.of(_of_kind(wanted[metric], kind), _of_kind(found[metric], kind))
-    if not reports:
+    def __init__(self) -> None:
+        self.cells: dict[str, dict[tuple[str, str], Counts]] = defaultdict(lambda: defaultdict(Counts))
+
+    def add(self, facility: str, wanted: Items, found: Items) -> dict[str, tuple[Counter[Any], Counter[Any]]]:
+        """Count one report. Returns what each metric wanted and found in it."""
+        compared = {metric: (wanted["relations" if metric == ON_GOLD else metric], b) for metric, b in found.items()}
+        for metric, (a, b) in compared.items():
+            cells = self.cells[metric]
+            for item in a | b:
+                cells[facility, item.kind()] += Counts(min(a[item], b[item]), b[item], a[item])
+        return compared
+
+    def kinds(self, metric: str) -> list[str]:
+        return sorted({kind for _, kind in self.cells[metric]})
+
+    def score(self, metric: str, facilities: Container[str] | None = None, kind: str | None = None) -> dict[str, float]:
+        cells = self.cells[metric].items()
+        own = (c for (f, k), c in cells if (facilities is None or f in facilities) and kind in (None, k))
+        return sum(own, Counts()).to_json()
+
+    def scores(self, facilities: Container[str]) -> dict[str, dict[str, float]]:
+        return {metric: self.score(metric, facilities) for metric in self.cells}
+
+
+def evaluate_graphs(pairs: Sequence[Pair], extractor: object = None) -> dict[str, Any]:
+    """Scores as fractions: overall, for each label and for each facility. ``extractor`` is as for `items_found`."""
+    if not pairs:
         raise ShokenError("There is no report to evaluate.")
-    result: dict[str, Any] = {"reports": reports, "failed": failed}
-    for metric in next(iter(by_facility.values())):
-        labels = {kind: counts.to_json() for kind, counts in sorted(by_label[metric].items())}
-        result[metric] = {**sum(by_label[metric].values(), Counts()).to_json(), "labels": labels}
-    result["facilities"] = {
-        facility: {metric: counts.to_json() for metric, counts in metrics.items()}
-        for facility, metrics in sorted(by_facility.items())
-        if facility
-    }
-    return result
+    check_texts(pairs)
+    tally = Tally()
+    for gold, predicted in pairs:
+        tally.add(gold.get("facility", ""), items_of(gold), items_found(gold, predicted, extractor))
+    result: dict[str, Any] = {"reports": len(pairs), "failed": sum(p.get("status", "ok") != "ok" for _, p in pairs)}
+    for metric in tally.cells:
+        labels = {kind: tally.score(metric, kind=kind) for kind in tally.kinds(metric)}
+        result[metric] = {**tally.score(metric), "labels": labels}
+    facilities = sorted({gold.get("facility", "") for gold, _ in pairs} - {""})
+    return result | {"facilities": {name: tally.scores([name]) for name in facilities}}
 
 
 def list_errors(pairs: Sequence[Pair]) -> Iterator[dict[str, Any]]:
@@ -142,7 +160,3 @@ def list_errors(pairs: Sequence[Pair]) -> Iterator[dict[str, Any]]:
                     ),
                     "context": " ".join(text[max(start - 30, 0) : keys[0].end + 30].split()),
                 }
-
-
-def _of_kind(items: Counter[Any], kind: str) -> Counter[Hashable]:
-    return Counter({item: count for item, count in items.items() if item.kind() == kind})

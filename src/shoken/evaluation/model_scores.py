@@ -9,7 +9,6 @@ from shoken.evaluation.graph_scores import evaluate_graphs, list_errors
 from shoken.evaluation.label_scores import evaluate_labeler
 from shoken.evaluation.pairing import pair_by_id
 from shoken.extraction.folder import locate, read_manifest
-from shoken.extraction.network import Network
 from shoken.extraction.structurer import load_structurer
 from shoken.labeling import LABELERS
 from shoken.schema.records import Record
@@ -26,15 +25,14 @@ def evaluate_structurer(
     """The scores of ``predictions``, or else of ``model``, against annotated records."""
     if unannotated := [record["id"] for record in gold if "entities" not in record or "text" not in record]:
         raise ShokenError(f"Report {unannotated[0]} has no text or no entities to score against.")
-    network = None
+    extractor = None
     if predictions is None:
         structurer = load_structurer(model, vocabulary=vocabulary)
-        network = structurer.extractor if isinstance(structurer.extractor, Network) else None
-        pairs = [(record, structurer(record)) for record in gold]
+        extractor, pairs = structurer.extractor, [(record, structurer(record)) for record in gold]
     else:
         pairs = pair_by_id(gold, predictions)
     result = {"model": ", ".join(sorted({found.get("model", "unknown") for _, found in pairs}))}
-    return result | evaluate_graphs(pairs, network) | ({"errors": list(list_errors(pairs))} if errors else {})
+    return result | evaluate_graphs(pairs, extractor) | ({"errors": list(list_errors(pairs))} if errors else {})
 
 
 def evaluate(

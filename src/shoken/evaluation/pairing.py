@@ -24,6 +24,12 @@ def pair_by_id(
     return [(record, by_id[record["id"]]) for record in reference]
 
 
+def check_texts(pairs: Iterable[tuple[Record, Record]], where: str = "the predictions") -> None:
+    for reference, other in pairs:
+        if other.get("text", reference["text"]) != reference["text"]:
+            raise ShokenError(f"Report {reference['id']} has another text in {where}, so offsets cannot be compared.")
+
+
 def _listed(title: str, found: Iterable[str]) -> list[str]:
     ids = list(found)
     more = f" and {len(ids) - _IDS_SHOWN:,} more" if len(ids) > _IDS_SHOWN else ""

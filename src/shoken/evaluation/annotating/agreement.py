@@ -5,7 +5,7 @@ from typing import Any
 
 from shoken.errors import ShokenError
 from shoken.evaluation.graph_scores import METRICS, evaluate_graphs, list_errors
-from shoken.evaluation.pairing import pair_by_id
+from shoken.evaluation.pairing import check_texts, pair_by_id
 from shoken.schema.records import Record
 
 _NAMES = ("the first set", "the second set")
@@ -17,8 +17,7 @@ def measure_agreement(first: Sequence[Record], second: Sequence[Record], *, list
     if not shared:
         raise ShokenError("Reports pair by id, and the two sets have no id in common.")
     pairs = pair_by_id([r for r in first if r["id"] in shared], [r for r in second if r["id"] in shared], _NAMES)
-    if edited := [a["id"] for a, b in pairs if a["text"] != b["text"]]:
-        raise ShokenError(f"Report {edited[0]} has another text in each set, so offsets cannot be compared.")
+    check_texts(pairs, "each set")
     scores = evaluate_graphs(pairs)
     result = {
         "reports": len(pairs),

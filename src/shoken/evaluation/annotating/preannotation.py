@@ -1,6 +1,7 @@
 """Any input as annotated records: what has no annotations gets the model's."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,14 +30,18 @@ def read_any(inputs: Sequence[Path], options: ReadOptions | None = None) -> Iter
         yield from read_reports(plain, options)
 
 
-def annotate(inputs: Sequence[Path], job: StructureJob, options: ReadOptions | None = None) -> Iterator[Record]:
-    """Whole records. Annotations and labels that are there already stay as they are."""
+def annotate(
+    inputs: Sequence[Path], job: StructureJob, options: ReadOptions, statuses: Counter[str]
+) -> Iterator[Record]:
+    """Whole records, counted into ``statuses``. Annotations and labels that are there already stay as they are."""
     vocabulary, structure = load_vocabulary(job.vocabulary), None
     for record in read_any(inputs, options):
         if "text" not in record:
             raise ShokenError(f"Report {record['id']} has no text.")
         if "entities" in record:
-            yield complete({"status": "ok", "remarks": [], **record}, vocabulary)
+            whole = complete({"status": "ok", "remarks": [], **record}, vocabulary)
         else:
             structure = structure or job.load()
-            yield {**structure(record), "labels": record["labels"]} if "labels" in record else structure(record)
+            whole = {**structure(record), "labels": record["labels"]} if "labels" in record else structure(record)
+        statuses[whole["status"]] += 1
+        yield whole

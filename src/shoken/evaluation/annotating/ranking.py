@@ -14,7 +14,7 @@ from shoken.batch.processing import process
 from shoken.errors import ShokenError
 from shoken.evaluation.complexity import COMPLEXITY, complexity, known_entities
 from shoken.extraction.network import Network
-from shoken.extraction.structurer import load_structurer, split_sections
+from shoken.extraction.structurer import split_sections
 from shoken.languages.folding import fold
 from shoken.schema.records import Record
 
@@ -108,7 +108,7 @@ def _lot(report: Record, seed: int) -> float:
 
 
 def _network(job: StructureJob) -> Network:
-    extractor = load_structurer(job.model, vocabulary=job.vocabulary).extractor
+    extractor = job.load().extractor
     if not isinstance(extractor, Network):
         raise ShokenError("This model gives no probabilities; rank by something other than uncertainty.")
     return extractor

@@ -5,7 +5,8 @@ from typing import Any
 
 from shoken.errors import needs_extra
 from shoken.evaluation.complexity import COMPLEXITY
-from shoken.evaluation.facilities.gap_tables import SIGNIFICANT, TITLES
+from shoken.evaluation.facilities.gap_tables import SIGNIFICANT
+from shoken.evaluation.graph_scores import TITLES
 
 with needs_extra("analysis"):
     import vl_convert

@@ -4,20 +4,19 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from shoken.evaluation.complexity import COMPLEXITY
-from shoken.evaluation.facilities.systems import ON_GOLD
+from shoken.evaluation.graph_scores import TITLES
 
-TITLES = {"entities": "Entities", "relations": "Relations", "fgs": "FGS", ON_GOLD: "Relations on gold entities"}
 SIGNIFICANT = 0.01
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     title: str
     header: list[str]
     #: A float is a fraction, to be shown as a percentage.
     rows: list[list[Any]]
 
 
-def score_tables(result: dict[str, Any]) -> Iterator[Table]:
+def score_tables(result: dict[str, Any]) -> Iterator[TextTable]:
     without = f" without {', '.join(result['home'])}" if result["home"] else ""
     for name, model in result["models"].items():
         metrics = list(model["micro"])
@@ -28,31 +27,35 @@ def score_tables(result: dict[str, Any]) -> Iterator[Table]:
         averages = (("Micro", "micro"), ("Macro", "macro"), ("SD", "sd"))
         rows += [[word + without, None, *model[key].values()] for word, key in averages]
         failed = f" ({model['failed']:,} reports without a result)" if model["failed"] else ""
-        yield Table(f"F1 by facility: {name}{failed}", ["Facility", "Reports", *map(TITLES.__getitem__, metrics)], rows)
+        yield TextTable(
+            f"F1 by facility: {name}{failed}", ["Facility", "Reports", *map(TITLES.__getitem__, metrics)], rows
+        )
 
 
-def mcnemar_tables(result: dict[str, Any]) -> Iterator[Table]:
+def mcnemar_tables(result: dict[str, Any]) -> Iterator[TextTable]:
     rows = [
         [t["first"], t["second"], TITLES[t["metric"]], t["only_first_right"], t["only_second_right"], _p(t["p"])]
         for t in result["mcnemar"]
     ]
     if rows:
-        yield Table("McNemar's test", ["First", "Second", "Items", "Only first right", "Only second right", "p"], rows)
+        yield TextTable(
+            "McNemar's test", ["First", "Second", "Items", "Only first right", "Only second right", "p"], rows
+        )
 
 
-def correlation_tables(result: dict[str, Any]) -> Iterator[Table]:
+def correlation_tables(result: dict[str, Any]) -> Iterator[TextTable]:
     for name, model in result["models"].items():
         rows = [
             [f"{COMPLEXITY[key]} ({key.upper()})", *map(_r, own.values())] for key, own in model["correlations"].items()
         ]
-        yield Table(f"Pearson's r (p) with F1: {name}", ["Metric", *map(TITLES.__getitem__, model["micro"])], rows)
+        yield TextTable(f"Pearson's r (p) with F1: {name}", ["Metric", *map(TITLES.__getitem__, model["micro"])], rows)
 
 
-def label_tables(result: dict[str, Any]) -> Iterator[Table]:
+def label_tables(result: dict[str, Any]) -> Iterator[TextTable]:
     for name, model in result["models"].items():
         for metric, labels in model["labels"].items():
             rows = [[label, *map(scores.get, result["facilities"])] for label, scores in labels.items()]
-            yield Table(f"{TITLES[metric]}, F1 by label: {name}", ["Label", *result["facilities"]], rows)
+            yield TextTable(f"{TITLES[metric]}, F1 by label: {name}", ["Label", *result["facilities"]], rows)
 
 
 def _r(correlation: dict[str, Any]) -> str | None:

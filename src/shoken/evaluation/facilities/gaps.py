@@ -1,6 +1,6 @@
 """Where models fall short: Tagawa et al.'s scores by facility (Tables 4, 12, 13) and their causes (Table 5)."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from statistics import fmean, stdev
@@ -10,8 +10,7 @@ from shoken.errors import ShokenError, needs_extra
 from shoken.evaluation.complexity import COMPLEXITY, complexity, known_entities
 from shoken.evaluation.corpus_statistics import by_facility, facility_of
 from shoken.evaluation.counts import Counts
-from shoken.evaluation.facilities.systems import ON_GOLD, Items
-from shoken.evaluation.graph_scores import items_of
+from shoken.evaluation.graph_scores import METRICS, Items, Tally, items_of
 from shoken.schema.records import Record
 
 with needs_extra("analysis"):
@@ -31,32 +30,36 @@ def analyze_gaps(
     """
     facilities, home = by_facility(gold), list(home)
     check_home(gold, home)
-    away = {name: own for name, own in facilities.items() if name not in home}
-    counted = sorted(position for own in away.values() for position in own)
-    wanted = [items | {ON_GOLD: items["relations"]} for items in map(items_of, gold)]
+    away = [name for name in facilities if name not in home]
+    wanted = list(map(items_of, gold))
     known = known_entities(training) if training else None
     reports: list[dict[str, Any]] = [
         {"id": record["id"], "facility": facility_of(record), "complexity": complexity(record, known), "f1": {}}
         for record in gold
     ]
-    models, errors = {}, {}
+    counted = [report for report in reports if report["facility"] in away]
+    models = {}
+    errors: dict[str, dict[str, Counter[Any]]] = {}
     for name, results in systems.items():
-        metrics = list(next(filter(None, results), items_of({})))
-        found = [result or {metric: Counter() for metric in metrics} for result in results]
-        counts = [{m: Counts.of(a[m], b[m]) for m in metrics} for a, b in zip(wanted, found, strict=True)]
-        for report, own in zip(reports, counts, strict=True):
-            report["f1"][name] = {m: c.f1 if c.gold or c.predicted else None for m, c in own.items()}
-        errors[name] = {m: _errors(m, counted, wanted, found) for m in metrics}
-        scores = {facility: _total(counts, own) for facility, own in facilities.items()}
+        tally, metrics = Tally(), list(next(filter(None, results), METRICS))
+        errors[name] = {metric: Counter() for metric in metrics}
+        for number, (report, result) in enumerate(zip(reports, results, strict=True)):
+            compared = tally.add(report["facility"], wanted[number], result or {m: Counter() for m in metrics})
+            report["f1"][name] = {m: Counts.of(a, b).f1 if a or b else None for m, (a, b) in compared.items()}
+            # Every missed and every spurious item, so that McNemar's test sees precision as well as recall.
+            for metric, (a, b) in compared.items() if report["facility"] in away else ():
+                errors[name][metric].update((number, "missed", item) for item in (a - b).elements())
+                errors[name][metric].update((number, "spurious", item) for item in (b - a).elements())
+        scores = {facility: tally.scores([facility]) for facility in facilities}
         spread = {m: [scores[facility][m]["f1"] for facility in away] for m in metrics}
         models[name] = {
             "failed": sum(result is None for result in results),
             "facilities": scores,
-            "micro": {m: score["f1"] for m, score in _total(counts, counted).items()},
+            "micro": {m: score["f1"] for m, score in tally.scores(away).items()},
             "macro": {m: fmean(values) for m, values in spread.items()},
             "sd": {m: stdev(values) if len(values) > 1 else None for m, values in spread.items()},
-            "labels": {m: _by_label(m, facilities, wanted, found) for m in ("entities", "relations")},
-            "correlations": _correlations([reports[i] for i in counted], name, metrics),
+            "labels": {m: _by_label(tally, m) for m in ("entities", "relations")},
+            "correlations": _correlations(counted, name, metrics),
         }
     return {
         "facilities": {name: len(own) for name, own in facilities.items()},
@@ -105,27 +108,7 @@ def _correlations(reports: list[dict[str, Any]], name: str, metrics: list[str]) 
     }
 
 
-def _total(counts: list[dict[str, Counts]], positions: list[int]) -> dict[str, dict[str, float]]:
-    return {metric: sum((counts[i][metric] for i in positions), Counts()).to_json() for metric in counts[0]}
-
-
-def _errors(metric: str, positions: list[int], wanted: list[Items], found: list[Items]) -> Counter[Any]:
-    """Every missed and every spurious item, so that the test sees precision as well as recall."""
-    errors: Counter[Any] = Counter()
-    for i in positions:
-        a, b = wanted[i][metric], found[i][metric]
-        errors.update((i, "missed", item) for item in (a - b).elements())
-        errors.update((i, "spurious", item) for item in (b - a).elements())
-    return errors
-
-
-def _by_label(
-    metric: str, facilities: dict[str, list[int]], wanted: list[Items], found: list[Items]
-) -> dict[str, dict[str, float]]:
+def _by_label(tally: Tally, metric: str) -> dict[str, dict[str, float]]:
     """Each label's F1 at each facility that has it."""
-    counts: dict[str, dict[str, Counts]] = defaultdict(lambda: defaultdict(Counts))
-    for name, own in facilities.items():
-        for a, b in ((wanted[i][metric], found[i][metric]) for i in own):
-            for item in a | b:
-                counts[item.kind()][name] += Counts(min(a[item], b[item]), b[item], a[item])
-    return {kind: {name: c.f1 for name, c in own.items()} for kind, own in sorted(counts.items())}
+    cells = sorted(tally.cells[metric].items())
+    return {kind: {facility: c.f1 for (facility, own), c in cells if own == kind} for kind in tally.kinds(metric)}
