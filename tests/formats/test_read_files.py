@@ -56,7 +56,7 @@ def test_a_missing_input_or_an_empty_folder_is_an_error_before_any_report(tmp_pa
 
 
 def test_a_text_file_past_the_limit_is_refused_without_being_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr("shoken.formats.readers.text.MAX_CHARACTERS", 10)
+    monkeypatch.setattr("shoken.formats.readers.text_reader.MAX_CHARACTERS", 10)
     (report,) = read_reports([write(tmp_path, {"a.txt": "あり。\n" * 5})])
     assert (report["status"], report["text"]) == ("over_limit", "")
 

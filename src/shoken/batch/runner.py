@@ -11,8 +11,8 @@ from shoken.batch.destinations import open_output
 from shoken.batch.jobs import Job
 from shoken.batch.parallel import Execution
 from shoken.batch.processing import process
-from shoken.batch.progress import ProgressBar
-from shoken.batch.summary import RunSummary
+from shoken.batch.progress import shown
+from shoken.batch.run_summary import RunSummary
 from shoken.errors import ShokenError
 from shoken.formats.atomic import write_file
 from shoken.formats.readers import ReadOptions, ReportStream
@@ -34,15 +34,17 @@ def run(
     _check_targets(reports, [path for path in (output, summary) if path])
     job.load()
     statuses: Counter[str] = Counter()
-    with (
-        closing(open_output(output, job)) as sink,
-        closing(ProgressBar(reports.size, wanted=progress and bool(output or not sys.stdout.isatty()))) as bar,
-    ):
-        with closing(process(job, sink.select(iter(reports)), sink.encode, execution, digests=True)) as chunks:
-            for chunk in chunks:
+    progress = progress and bool(output or not sys.stdout.isatty())
+
+    def state() -> tuple[float, int]:
+        return reports.position(), statuses.total() + sink.resumed.total()
+
+    with closing(open_output(output, job)) as sink:
+        chunks = process(job, sink.select(iter(reports)), sink.encode, execution, digests=True)
+        with closing(chunks), closing(shown(chunks, "reports", reports.size, progress, state)) as counted:
+            for chunk in counted:
                 sink.write(chunk)
                 statuses += chunk.statuses
-                bar.update(reports.position(), statuses.total() + sink.resumed.total())
         sink.finish()
     result = RunSummary(
         reports=reports.reports,

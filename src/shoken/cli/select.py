@@ -27,24 +27,18 @@ def select(
     json: o.Json = False,
 ) -> None:
     """Choose what to annotate next, and write it pre-annotated."""
-    from shoken.batch.progress import ProgressBar
+    from shoken.batch.progress import shown
     from shoken.evaluation.annotating.ranking import select_reports
     from shoken.evaluation.gold import read_gold
     from shoken.formats.annotated import output_format, write_annotated
     from shoken.formats.readers import ReportStream
 
     written, reports = (output or to) and output_format(to, output), ReportStream(inputs, reading)
-    with closing(ProgressBar(reports.size)) as bar:
-        chosen, left_out = select_reports(
-            reports,
-            count,
-            by,
-            job=job,
-            training=read_gold(training) if training else (),
-            seed=seed,
-            execution=execution,
-            progress=lambda done: bar.update(reports.position(), done),
-        )
+    seen = read_gold(training) if training else ()
+    with closing(
+        shown(reports, "reports", reports.size, state=lambda: (reports.position(), reports.reports))
+    ) as stream:
+        chosen, left_out = select_reports(stream, count, by, job=job, training=seen, seed=seed, execution=execution)
     if written:
         write_annotated((record for _, record in chosen), written, output)
     ranking = [{"rank": n, "id": record["id"], "score": score} for n, (score, record) in enumerate(chosen, 1)]

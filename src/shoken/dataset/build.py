@@ -34,7 +34,7 @@ Converter = Callable[[list[Task]], Iterable[Outcome]]
 
 
 @dataclass(frozen=True)
-class Recipe:
+class DatasetRecipe:
     """What goes into a data set."""
 
     seed: int = 0
@@ -103,7 +103,7 @@ def build_dataset(
 ) -> DatasetSummary:
     """Build a de-identified image and report data set in ``output``, or bring the one there up to date."""
     require_dicom()
-    recipe, rendering = Recipe(seed, tuple(sorted(keep)), normal_fraction, min_length), Rendering(size, window)
+    recipe, rendering = DatasetRecipe(seed, tuple(sorted(keep)), normal_fraction, min_length), Rendering(size, window)
     job, cleaner = labeler or LabelJob(), Cleaner(patterns)
     scheme = job.load().scheme
     folder, secret = _folders(Path(reports), Path(dicom), Path(output), private)
@@ -138,12 +138,9 @@ def build_dataset(
         if kept:
             from shoken.dataset.contact_sheet import contact_sheet
 
-            settings = {
-                "version": __version__,
-                **asdict(recipe),
-                **asdict(rendering),
-                "labeler": job.load().fingerprint,
-            }
+            settings = (
+                {"version": __version__} | asdict(recipe) | asdict(rendering) | {"labeler": job.load().fingerprint}
+            )
             doubts = {
                 "uncleaned": sum(not study.cleaned for study in kept),
                 "unidentified": sum(study.patient[0] == UNKNOWN for study in kept),
@@ -185,7 +182,7 @@ def _prepare_texts(
     films: list[Film],
     job: LabelJob,
     cleaner: Cleaner,
-    recipe: Recipe,
+    recipe: DatasetRecipe,
     execution: Execution | None,
     progress: bool,
 ) -> None:
@@ -208,7 +205,7 @@ def _prepare_texts(
 
 
 def _convert_films(
-    studies: list[Study], folder: Path, names: Pseudonyms, converter: Converter, recipe: Recipe, progress: bool
+    studies: list[Study], folder: Path, names: Pseudonyms, converter: Converter, recipe: DatasetRecipe, progress: bool
 ) -> None:
     """Choose and convert each study's films. Where one proves to be damaged, the study chooses again."""
     passed = {}

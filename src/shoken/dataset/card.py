@@ -1,5 +1,6 @@
 """The data card. It is made from counts and published entries alone."""
 
+import tomllib
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,10 +8,11 @@ from typing import Any
 
 from jinja2 import StrictUndefined, Template
 
-from shoken.dataset.exclusions import FILM_REASONS, REPORT_REASONS
 from shoken.dataset.published import Entry
 from shoken.dataset.splits import SPLITS
 from shoken.labeling import Scheme
+
+_DATA = Path(__file__).parent / "data"
 
 
 def data_card(
@@ -27,18 +29,13 @@ def data_card(
         "Lateral images": [count["lateral"] for count in views],
     }
     positives = [Counter(label for entry in group for label in entry["labels"]) for group in groups]
+    shares = {name: f"{positives[-1][name] / len(entries):.2%}" for name in scheme.names}
     labels = [
-        (
-            name,
-            label.english,
-            positives[-1][name],
-            f"{positives[-1][name] / len(entries):.2%}",
-            *(c[name] for c in positives[:-1]),
-        )
+        (name, label.english, positives[-1][name], shares[name], *(count[name] for count in positives[:-1]))
         for name, label in scheme.labels.items()
     ]
     ages = sorted(entry["age"] for entry in entries if entry["age"] is not None)
-    source = (Path(__file__).parent / "data" / "card.md").read_text(encoding="utf-8")
+    source = (_DATA / "card.md").read_text(encoding="utf-8")
     template: Template = Template(source, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     return template.render(
         facts,
@@ -49,7 +46,7 @@ def data_card(
         labels=labels,
         ages=ages,
         sexes=Counter(entry["sex"] for entry in entries),
-        flows=[_flow("Reports", reports, REPORT_REASONS), _flow("Files", files, FILM_REASONS)],
+        flows=[_flow("Reports", reports), _flow("Files", files)],
     )
 
 
@@ -57,10 +54,10 @@ def _row(cells: Iterable[object]) -> str:
     return "| " + " | ".join(f"{c:,}" if isinstance(c, int) else str(c).replace("|", r"\|") for c in cells) + " |"
 
 
-def _flow(noun: str, counts: Counter[str], reasons: dict[str, str]) -> tuple[str, list[tuple[object, ...]]]:
+def _flow(noun: str, counts: Counter[str]) -> tuple[str, list[tuple[object, ...]]]:
     left = counts.total()
     steps: list[tuple[object, ...]] = [("In the export", "", "", left)]
-    for reason, meaning in reasons.items():
+    for reason, meaning in tomllib.loads((_DATA / "reasons.toml").read_text(encoding="utf-8"))[noun].items():
         if counts[reason]:
             left -= counts[reason]
             steps.append((f"`{reason}`", meaning, counts[reason], left))

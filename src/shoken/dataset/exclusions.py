@@ -10,43 +10,6 @@ from shoken.languages.patterns import merged_data
 #: The exclusions that a user can switch off.
 SWITCHABLE = ("under-18", "bedside", "pneumoconiosis", "rib-series", "too-brief", "irregular", "ap", "patient-mismatch")
 
-#: Every reason for leaving out a report, in the order they are tried, and what it means.
-REPORT_REASONS = {
-    "unreadable": "a damaged row",
-    "no-accession": "no accession number",
-    "no-film": "no film has its accession number",
-    "shared-accession": "several patients share the accession number",
-    "superseded": "a later version of the report is used",
-    "patient-mismatch": "the report and the films name different patients",
-    "under-18": "the patient is under 18",
-    "bedside": "a bedside film",
-    "pneumoconiosis": "pneumoconiosis screening",
-    "rib-series": "a rib series",
-    "too-brief": "the cleaned report is too brief",
-    "irregular": "garbled or unfinished text",
-    "unlabelled": "the labeler could not read it",
-    "thinned": "a normal study, thinned out",
-    "no-pa-film": "no usable PA film",
-}
-FILM_REASONS = {
-    "not-dicom": "not a DICOM file",
-    "not-an-image": "a DICOMDIR, structured report or the like",
-    "unreadable": "damaged, or cannot be opened",
-    "burned-in-text": "flagged as having text in its pixels",
-    "secondary-capture": "a screen capture or scanned film",
-    "not-a-radiograph": "another modality",
-    "not-chest": "another body part",
-    "no-accession": "no accession number",
-    "no-report": "no report has its accession number",
-    "unsupported": "colour, several frames, or an unusual encoding",
-    "study-excluded": "its report is left out",
-    "duplicate": "another file holds the same image",
-    "ap": "an AP film",
-    "other-view": "an oblique, decubitus or other view",
-    "unknown-view": "the header does not tell the view",
-    "extra-film": "another film of this view is used",
-}
-
 
 def objections(study: Study, min_length: int) -> Iterator[str]:
     """The paper's exclusions that apply to a study whose text has been cleaned."""

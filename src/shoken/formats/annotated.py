@@ -1,11 +1,12 @@
 """Annotated reports, for training and evaluation: brat documents, markup files, JSON Lines records, or folders."""
 
+import io
 import logging
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
-from typing import Any, TextIO, cast
+from typing import Any, cast
 
 import orjson
 
@@ -15,7 +16,8 @@ from shoken.formats.brat import check_new_folder, read_brat, write_brat
 from shoken.formats.readers.decoding import open_text
 from shoken.formats.readers.files import File, list_files
 from shoken.formats.readers.objects import report_from_mapping
-from shoken.formats.readers.options import ReadOptions
+from shoken.formats.readers.read_options import ReadOptions
+from shoken.formats.readers.source import Source
 from shoken.formats.record_files import to_json
 from shoken.schema.marks import leads_to, marks_of, violations
 from shoken.schema.markup import MarkupError, read_markup, render_with_header
@@ -128,24 +130,15 @@ def _annotated_files(inputs: list[Path]) -> Iterator[tuple[File, str]]:
                 _log.warning("%s has no .ann file, and is left out", file.path)
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[TextIO]:
+def _lines(path: Path) -> Iterator[str]:
     with path.open("rb") as file:
-        head = file.read(_HEAD)
-        file.seek(0)
-        with open_text(file, head, None) as text:
-            yield text
+        yield from Source(file, str(path), "", ReadOptions()).lines()
 
 
 def _head(path: Path) -> str:
-    with suppress(UnicodeError), _opened(path) as text:
-        return text.read(_HEAD)
+    with suppress(UnicodeError), path.open("rb") as file:
+        return open_text(io.BytesIO(head := file.read(_HEAD)), head, None).read()
     return ""
-
-
-def _lines(path: Path) -> Iterator[str]:
-    with _opened(path) as text:
-        yield from text
 
 
 def _read_records(path: Path, problems: list[str], breaches: list[str]) -> Iterator[Record]:

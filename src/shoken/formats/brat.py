@@ -11,7 +11,7 @@ import orjson
 
 from shoken.errors import ShokenError
 from shoken.formats.readers.objects import report_from_object
-from shoken.formats.readers.options import ReadOptions
+from shoken.formats.readers.read_options import ReadOptions
 from shoken.formats.record_files import to_json
 from shoken.schema.graphs import finding_graphs
 from shoken.schema.marks import Mark, annotations, marks_of, violations

@@ -7,10 +7,10 @@ from typing import Any, cast
 
 from shoken.errors import ShokenError, failure
 from shoken.extraction.folder import read_manifest
-from shoken.formats.findings import sentence_around
 from shoken.labeling.matching import harmless_labels, matcher_for
 from shoken.labeling.scheme import load_scheme
 from shoken.labeling.screening import Screen
+from shoken.languages.sentences import Sentences
 from shoken.llm.chat import Chat
 from shoken.llm.examples import body_parts, question_for
 from shoken.llm.grounding import AnswerError, Claim, ground_labels
@@ -38,11 +38,12 @@ class LlmLabeler:
         except Exception as error:  # one report must not stop a run
             record["status"], record["reason"] = failure(error)
         found = {name: own for name in self.scheme.names if (own := sorted({c for c in claims if c.label == name}))}
+        sentences = Sentences(record["text"] if claims else "", (s["start"] for s in record.get("sections", ())))
         labels: dict[str, Any] = {
             "labels": list(found),
             "parents": self.scheme.parents_of(found),
             "certainty": {n: "suspected" if all(c.suspected for c in own) else "definite" for n, own in found.items()},
-            "evidence": {name: [self._evidence(record, claim) for claim in own] for name, own in found.items()},
+            "evidence": {name: [self._evidence(sentences, claim) for claim in own] for name, own in found.items()},
             "scheme": self.scheme.name,
         }
         return cast(Labelled, {"id": record["id"], "status": record["status"], **labels, **record})
@@ -54,17 +55,17 @@ class LlmLabeler:
             raise AnswerError("calls the report both normal and abnormal")
         return claims
 
-    def _evidence(self, record: Record, claim: Claim) -> Evidence:
+    def _evidence(self, sentences: Sentences, claim: Claim) -> Evidence:
         label, start, end, suspected = claim
         return {
             "start": start,
             "end": end,
-            "text": record["text"][start:end],
+            "text": sentences.text[start:end],
             "certainty": "normal" if label == self.scheme.normal else "suspected" if suspected else "present",
             "concept": None,
             "site": None,
             "side": None,
-            "sentence": sentence_around(record, start, end),
+            "sentence": sentences.quote(start, end),
         }
 
 

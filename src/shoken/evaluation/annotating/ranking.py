@@ -3,9 +3,9 @@
 import hashlib
 import heapq
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from shoken.batch.jobs import StructureJob
@@ -33,25 +33,20 @@ class Selection(NamedTuple):
     left_out: Counter[str]
 
 
-@dataclass(frozen=True)
-class _Scorer:
+def _scored(
+    job: StructureJob, by: str, known: frozenset[str] | None, seed: int, records: list[Record]
+) -> list[tuple[float, Record]]:
     """Runs in the workers, on a batch of predicted records."""
 
-    job: StructureJob
-    by: str
-    known: frozenset[str] | None
-    seed: int
+    def score(record: Record) -> float:
+        if by == "random":
+            return _lot(record, seed)
+        if by != "uncertainty":
+            return complexity(record, known)[by] or 0.0
+        texts = [text for _, text, _ in split_sections(record)]
+        return sum(map(_network(job).doubt, texts)) / (sum(map(len, texts)) + _SURE_CHARACTERS)
 
-    def __call__(self, records: list[Record]) -> list[tuple[float, Record]]:
-        return [(self._score(record), record) for record in records if record["status"] == "ok"]
-
-    def _score(self, record: Record) -> float:
-        if self.by == "random":
-            return _lot(record, self.seed)
-        if self.by != "uncertainty":
-            return complexity(record, self.known)[self.by] or 0.0
-        network, texts = _network(self.job), [text for _, text, _ in split_sections(record)]
-        return sum(map(network.doubt, texts)) / (sum(map(len, texts)) + _SURE_CHARACTERS)
+    return [(score(record), record) for record in records if record["status"] == "ok"]
 
 
 def select_reports(
@@ -63,7 +58,6 @@ def select_reports(
     training: Sequence[Record] = (),
     seed: int = 0,
     execution: Execution | None = None,
-    progress: Callable[[int], None] = lambda _: None,
 ) -> Selection:
     """The ``count`` reports that score highest on the model's predictions; ties go by lot.
 
@@ -82,14 +76,13 @@ def select_reports(
     left_out: Counter[str] = Counter()
 
     def candidates() -> Iterator[Record]:
-        for number, report in enumerate(reports, 1):
-            progress(number)
+        for report in reports:
             if annotated and _wording(report["text"]) in annotated:
                 left_out["in_training"] += 1
             elif by != "random" or len(best) < count or _lot(report, seed) > best[0][0]:  # a lost lot needs no model
                 yield report
 
-    scorer = _Scorer(job, by, known_entities(training) if by == "ooe" else None, seed)
+    scorer = partial(_scored, job, by, known_entities(training) if by == "ooe" else None, seed)
     with closing(process(job, candidates(), scorer, execution)) as chunks:
         for chunk in chunks:
             left_out += Counter({status: n for status, n in chunk.statuses.items() if status != "ok"})

@@ -1,4 +1,4 @@
-"""Reports from files. A file's ending, or else its content, picks the module whose ``read`` yields its reports."""
+"""Reports from files. A file's ending, or else its content, picks the ``NAME_reader`` whose ``read`` yields them."""
 
 import os
 import sys
@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from shoken.errors import ShokenError
 from shoken.formats.readers.decoding import checked
 from shoken.formats.readers.files import STANDARD_INPUT, File, list_files, printable
-from shoken.formats.readers.options import ReadOptions
+from shoken.formats.readers.read_options import ReadOptions
 from shoken.formats.readers.rows import UNREAD_DATE
 from shoken.formats.readers.source import Source, unreadable
 from shoken.schema.records import Record
@@ -118,7 +118,7 @@ class ReportStream:
             self._current = source, _size(file.path)
             reader = READERS[self._ending] if self._ending else _choose_reader(source, ending)
             empty = True
-            for report in import_module(f"{__name__}.{reader}").read(source):
+            for report in import_module(f"{__name__}.{reader}_reader").read(source):
                 empty = False
                 if "source" not in report:  # a row, and not a whole file or a record read back
                     report["source"] = source.name
@@ -139,7 +139,7 @@ def _choose_reader(source: Source, ending: str) -> str:
         return "delimited"
     if READERS.get(ending, "text") != "text":
         return READERS[ending]
-    return next((name for name in _TEXT_READERS if import_module(f"{__name__}.{name}").recognises(source)), "text")
+    return next((n for n in _TEXT_READERS if import_module(f"{__name__}.{n}_reader").recognises(source)), "text")
 
 
 def _size(path: Path) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from shoken.formats.readers.columns import BODY, TEXT_FIELDS, match_columns
-from shoken.formats.readers.options import ReadOptions
+from shoken.formats.readers.read_options import ReadOptions
 from shoken.formats.readers.rows import report_from_row
 from shoken.formats.readers.source import unreadable
 from shoken.languages.sentences import STOP

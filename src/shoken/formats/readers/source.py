@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, TypeVar
 
 from shoken.errors import ShokenError
 from shoken.formats.readers.decoding import open_text
-from shoken.formats.readers.options import ReadOptions
+from shoken.formats.readers.read_options import ReadOptions
 from shoken.schema.records import Record
 
 T = TypeVar("T")

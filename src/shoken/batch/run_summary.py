@@ -34,16 +34,8 @@ class RunSummary:
         return self.rejects > (float(limit[:-1]) * self.reports / 100 if limit.endswith("%") else float(limit))
 
     def to_json(self) -> dict[str, object]:
-        return {
-            "reports": self.reports,
-            "statuses": dict(self.statuses.most_common()),
-            "rejects": self.rejects,
-            "resumed": self.resumed,
-            "unchanged": self.unchanged,
-            "skipped": self.skipped,
-            "unread_dates": self.unread_dates,
-            "seconds": round(self.seconds, 2),
-        }
+        derived = {"rejects": self.rejects, "unchanged": self.unchanged, "seconds": round(self.seconds, 2)}
+        return vars(self) | {"statuses": dict(self.statuses.most_common())} | derived
 
     def __str__(self) -> str:
         counts = [*self.statuses.most_common(), ("unchanged", self.unchanged)]
