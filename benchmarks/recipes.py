@@ -30,9 +30,21 @@ ROOT = Path(__file__).parents[1]
 JA, ZH = ROOT / "corpus/ja", ROOT / "corpus/zh"
 NEW_STYLE = ROOT / "benchmarks/data/new-style.txt"
 
-STYLE_A = [JA / "a-01.txt", JA / "a-02.txt"]
-STYLE_B = [JA / f"b-0{number}.txt" for number in range(1, 7)]
-STYLES_H_I = [ZH / f"{style}-0{number}.txt" for style in "hi" for number in range(1, 5)]
+STYLES = {
+    "b": "chest-teleradiology",
+    "c": "emergency-telegraphic",
+    "d": "cancer-follow-up",
+    "e": "whole-body-systematic",
+    "f": "screening-and-orthopaedics",
+    "g": "case-narratives",
+    "h": "chest-film-export",
+    "i": "chest-film-impressions",
+    "j": "chest-film-teaching",
+    "l": "chest-film-translated",
+}
+STYLE_A = [JA / "lung-cancer-ct-01.txt", JA / "lung-cancer-ct-02.txt"]
+STYLE_B = [JA / f"chest-teleradiology-0{number}.txt" for number in range(1, 7)]
+STYLES_H_I = [ZH / f"{STYLES[style]}-0{number}.txt" for style in "hi" for number in range(1, 5)]
 STRUCTURERS = {
     "paper": ["--recipe", "paper", "--batch-size", 4],
     "joint": ["--recipe", "joint", "--batch-size", 4],
@@ -98,8 +110,8 @@ def structurer_folders(models):
 
 
 def structurers(reference, models):
-    sets = {"Style A, other reports": read(JA / "a-03.txt")[:12]}
-    sets |= {f"Style {s.upper()}": read(JA / f"{s}-01.txt")[: 30 if s == "g" else 12] for s in "bcdefg"}
+    sets = {"Style A, other reports": read(JA / "lung-cancer-ct-03.txt")[:12]}
+    sets |= {f"Style {s.upper()}": read(JA / f"{STYLES[s]}-01.txt")[: 30 if s == "g" else 12] for s in "bcdefg"}
     sets |= reference_sets(reference, "ja-chest", "ja-body", "ja-synthetic")
     rows = {name: kept(folder, graph_scores, sets) for name, folder in structurer_folders(models).items()}
     show("Entity F1 / relation F1 / FGS", sets, rows)
@@ -129,7 +141,7 @@ def export(reference, models):
 
 
 def labelers(reference, models):
-    sets = {"Styles J and L": read(*(ZH / f"{style}-0{number}.txt" for style in "jl" for number in (1, 2, 3)))}
+    sets = {"Styles J and L": read(*(ZH / f"{STYLES[style]}-0{number}.txt" for style in "jl" for number in (1, 2, 3)))}
     sets |= reference_sets(reference, "zh-labels", "zh-labels-translated")
     folders = {
         name: train(models / "labelers" / name, "train", "labeler", *STYLES_H_I, *LABELER, *own)

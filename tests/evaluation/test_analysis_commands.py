@@ -100,14 +100,14 @@ class Page(HTMLParser):
 def test_analyze_compares_models_and_writes_an_inert_page(run):
     name = '"><script>病院</script>'
     # The shipped model makes no error on its own corpus, which would leave nothing to correlate.
-    files = ["corpus/ja/a-01.txt", "corpus/ja/b-01.txt", "benchmarks/data/new-style.txt"]
+    files = ["corpus/ja/lung-cancer-ct-01.txt", "corpus/ja/chest-teleradiology-01.txt", "benchmarks/data/new-style.txt"]
     gold = [record for file in files for record in read_gold([ROOT / file])[-12:]]
     gold = [{**record, "facility": name} if record["facility"] == "B" else record for record in gold]
     write_annotated(gold, "brat", Path("gold"))
     failed = {"status": "failed", "entities": [], "relations": [], "remarks": [], "findings": []}
     write_annotated([r | failed if i % 2 else r for i, r in enumerate(gold)], "jsonl", Path("half.jsonl"))
     arguments = ["analyze", "gold", "--model", "shipped", "--predictions", "half.jsonl", "--home", "A"]
-    arguments += ["--training", ROOT / "corpus" / "ja" / "a-02.txt"]
+    arguments += ["--training", ROOT / "corpus" / "ja" / "lung-cancer-ct-02.txt"]
 
     result = json.loads(run(*arguments, "--json", "-o", "page.html"))
     evaluated = json.loads(run("evaluate", "gold", "--json"))

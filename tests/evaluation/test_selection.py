@@ -11,7 +11,7 @@ from shoken.evaluation.annotating.ranking import select_reports
 from shoken.evaluation.complexity import COMPLEXITY, complexity, known_entities
 from shoken.evaluation.gold import read_gold
 
-GOLD = read_gold([Path(__file__).parents[2] / "corpus" / "ja" / "c-01.txt"])
+GOLD = read_gold([Path(__file__).parents[2] / "corpus" / "ja" / "emergency-telegraphic-01.txt"])
 TRAINING, POOL = GOLD[:5], [{"id": record["id"], "text": record["text"]} for record in GOLD[5:20]]
 
 

@@ -31,7 +31,13 @@ def markup_of(folder):
 
 @pytest.mark.parametrize(("to", "name"), [("brat", "out"), ("markup", "out.txt"), ("jsonl", "out.jsonl")])
 def test_corpus_survives_each_format(tmp_path, to, name):
-    records = read_gold([CORPUS / "ja" / "a-01.txt", CORPUS / "ja" / "d-01.txt", CORPUS / "zh" / "h-01.txt"])
+    records = read_gold(
+        [
+            CORPUS / "ja" / "lung-cancer-ct-01.txt",
+            CORPUS / "ja" / "cancer-follow-up-01.txt",
+            CORPUS / "zh" / "chest-film-export-01.txt",
+        ]
+    )
     write_annotated(records, to, tmp_path / name)
     assert read_gold([tmp_path / name]) == records
 
@@ -59,7 +65,7 @@ def test_ids_become_distinct_names_that_windows_accepts(tmp_path):
 
 
 def test_configuration_declares_what_is_written(tmp_path):
-    write_annotated(read_gold([CORPUS / "ja" / "a-01.txt"]), "brat", tmp_path)
+    write_annotated(read_gold([CORPUS / "ja" / "lung-cancer-ct-01.txt"]), "brat", tmp_path)
     declared = (tmp_path / "annotation.conf").read_text(encoding="utf-8")
     for path in tmp_path.glob("*.ann"):
         content = path.read_text(encoding="utf-8")

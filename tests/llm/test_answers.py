@@ -35,7 +35,13 @@ def test_a_tidied_answer_is_grounded_in_the_text_as_given(server, make_model, an
 
 
 def test_gold_answers_give_gold_marks():
-    for record in read_gold([CORPUS / "ja" / "d-01.txt", CORPUS / "ja" / "c-01.txt", CORPUS / "zh" / "h-01.txt"]):
+    for record in read_gold(
+        [
+            CORPUS / "ja" / "cancer-follow-up-01.txt",
+            CORPUS / "ja" / "emergency-telegraphic-01.txt",
+            CORPUS / "zh" / "chest-film-export-01.txt",
+        ]
+    ):
         for _, text, marks in split_sections(record):
             assert ground_markup(text, section_as_markup(text, marks)) == marks
 
@@ -97,7 +103,7 @@ def test_a_rate_limit_is_waited_out_and_a_wrong_answer_put_right(server, make_mo
 
 def test_what_is_sent(server, make_model):
     options = ["--option", "temperature=", "--option", "max_tokens=99", "--option", "reasoning_effort=low"]
-    model = make_model("structurer", server.url, CORPUS / "ja" / "g-01.txt", "--shots", 3, *options)
+    model = make_model("structurer", server.url, CORPUS / "ja" / "case-narratives-01.txt", "--shots", 3, *options)
     server.replies = [ANSWER]
     reports = [{"text": f"【臨床情報】発熱\n{TEXT}", "patient_id": "P1"}, "", "嚢胞あり。" * 5000]
     assert [record["status"] for record in shoken.structure(reports, model=model)] == ["ok", "empty", "over_limit"]
