@@ -17,7 +17,7 @@ from shoken.formats.record_files import JsonLines
 from shoken.formats.record_files import TableFile as TableFormat
 from shoken.schema.records import Record
 from shoken.store.labels import Result, labelled
-from shoken.web.routes import Body, TableFile, answer, download
+from shoken.web.routes import Body, Table, answer, download
 from shoken.web.settings import Served, Settings
 
 router = APIRouter(tags=["Structuring"])
@@ -33,7 +33,7 @@ class Reports(Body):
 
 
 class ReportsFile(Reports):
-    format: TableFile | Literal["jsonl"] = "csv"
+    format: Table | Literal["jsonl"] = "csv"
     table: Literal["findings", "labels"] = "findings"
 
 
