@@ -30,8 +30,9 @@ from shoken.training.structurer import train_structurer
 from shoken.vocabulary import load_vocabulary
 
 CORPUS = Path(__file__).parents[1] / "corpus" / "ja"
-HOME = [CORPUS / f"a-{number:02}.txt" for number in range(1, 14)]
-OTHERS = [CORPUS / f"{style}-{number:02}.txt" for style in "bcdef" for number in (1, 2)]
+HOME = [CORPUS / f"lung-cancer-ct-{number:02}.txt" for number in range(1, 14)]
+STYLES = "chest-teleradiology emergency-telegraphic cancer-follow-up whole-body-systematic screening-and-orthopaedics"
+OTHERS = [CORPUS / f"{style}-{number:02}.txt" for style in STYLES.split() for number in (1, 2)]
 SMALL = Recipe(embedding=48, hidden=48, layers=1, span_width=64, pair_width=32, dropout=0.1, restoration=0)
 
 

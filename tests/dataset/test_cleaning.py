@@ -97,7 +97,10 @@ def test_no_mixture_of_phrases_loses_a_finding_or_a_size(phrases, impression):
 
 @pytest.fixture(scope="module")
 def corpus():
-    return [record for path in sorted(CORPUS.glob("[hij]-*.txt")) for record in read_markup(path)]
+    paths = [
+        path for kind in ("export", "impressions", "teaching") for path in CORPUS.glob(f"chest-film-{kind}-0?.txt")
+    ]
+    return [record for path in sorted(paths) for record in read_markup(path)]
 
 
 def test_every_annotated_finding_of_the_corpus_survives(corpus):
