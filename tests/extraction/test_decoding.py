@@ -4,12 +4,15 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shoken.extraction.linking import LABEL_NAMES, choose_links
+from shoken.extraction.label_set import LabelSet
+from shoken.extraction.linking import choose_links
 from shoken.extraction.tagging import TagSet
 from shoken.extraction.windows import in_windows
 from shoken.languages.folding import fold_with_offsets
 from shoken.schema.marks import Mark, annotations, marks_of, violations
 from shoken.schema.records import SIGNED
+
+LABELS = LabelSet()
 
 
 @given(st.integers(0, 10_000), st.integers(1, 4), st.booleans())
@@ -23,11 +26,11 @@ def test_decoding_finds_the_best_well_formed_tagging(seed, length, crf):
     assert tuple(tags.encode(length, spans)) == best
 
 
-@given(st.lists(st.sampled_from([*LABEL_NAMES, *["segment"] * 6]), min_size=1, max_size=12), st.integers(0, 10_000))
+@given(st.lists(st.sampled_from([*LABELS.names, *["segment"] * 6]), min_size=1, max_size=12), st.integers(0, 10_000))
 def test_any_scores_give_links_that_follow_the_schema(labels, seed):
     marks = [Mark(label, i, i + 1, "+" * (label in SIGNED)) for i, label in enumerate(labels)]
     scores = np.random.default_rng(seed).normal(0, 4, (len(marks), len(marks))).astype(np.float32)
-    linked = choose_links(marks, np.array([LABEL_NAMES.index(label) for label in labels]), scores)
+    linked = choose_links(marks, np.array([LABELS.names.index(label) for label in labels]), scores, LABELS)
     assert list(violations(marks_of(annotations("x" * len(marks), linked)))) == []
 
 

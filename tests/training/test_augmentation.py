@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from shoken.formats.annotated import read_annotated
 from shoken.languages.folding import fold
 from shoken.schema.marks import violations
-from shoken.training.augmentation import Augmenter
+from shoken.schema.markup import parse
+from shoken.training.augmentation import Augmenter, edited
 from shoken.training.samples import samples_of
 from shoken.vocabulary import load_vocabulary
 
@@ -17,7 +18,9 @@ CORPUS = Path(__file__).parents[2] / "corpus"
 
 @cache
 def prepared():
-    samples = samples_of(read_annotated([CORPUS / "ja" / "a-01.txt", CORPUS / "zh" / "h-01.txt"]))
+    samples = samples_of(
+        read_annotated([CORPUS / "ja" / "lung-cancer-ct-01.txt", CORPUS / "zh" / "chest-film-export-01.txt"])
+    )
     return samples, Augmenter(samples, load_vocabulary(), 0.5)
 
 
@@ -29,3 +32,10 @@ def test_a_variant_is_valid_and_depends_only_on_its_seed(seed):
     assert variant == augment(sample, Random(seed))
     assert list(violations(variant.marks)) == []
     assert all(mark.end <= len(variant.text) and fold(variant.text[mark.start : mark.end]) for mark in variant.marks)
+
+
+def test_an_insertion_at_a_marks_edge_stays_outside_it():
+    (sample,) = samples_of([{"id": "1", **parse("[肝|S >1][嚢胞|F+ 1]あり")}])
+    variant = edited(sample, [(0, 0, "1."), (0, 1, "左腎"), (1, 1, " "), (2, 2, "\n"), (3, 3, "?"), (3, 5, "")])
+    assert variant.text == "1.左腎 嚢\n胞?"
+    assert [variant.text[mark.start : mark.end] for mark in variant.marks] == ["左腎", "嚢\n胞"]

@@ -6,17 +6,17 @@ import torch
 
 from shoken.evaluation.gold import read_gold
 from shoken.evaluation.model_scores import evaluate_structurer
-from shoken.extraction.features import CharacterFeatures
+from shoken.extraction.features import BIGRAM, CHARACTER, CharacterFeatures
 from shoken.extraction.folder import SHIPPED
 from shoken.extraction.structurer import load_structurer
 from shoken.formats.annotated import write_annotated
 from shoken.languages.folding import fold_with_offsets
-from shoken.training.finetuning import load_model, with_characters
+from shoken.training.finetuning import load_model, with_features
 from shoken.training.samples import samples_of
 
 ROOT = Path(__file__).parents[2]
 NEW = read_gold([ROOT / "benchmarks/data/new-style.txt"])
-OLD = read_gold([ROOT / "corpus/ja/d-01.txt", ROOT / "corpus/zh/h-01.txt"])
+OLD = read_gold([ROOT / "corpus/ja/cancer-follow-up-01.txt", ROOT / "corpus/zh/chest-film-export-01.txt"])
 
 
 @pytest.fixture(scope="module")
@@ -50,11 +50,23 @@ def test_one_facilitys_remarks_say_nothing_of_anothers(records):
     assert [sample.has_remarks for sample in samples] == [True, True, False]
 
 
-def test_new_characters_get_rows_and_change_no_answer():
+def test_new_characters_pairs_and_concepts_get_rows_and_change_no_answer():
     model = load_model(SHIPPED)
     old = model.features
-    new = CharacterFeatures.from_json(old.to_json() | {"characters": "".join(sorted({*old.characters, *"¶ゑ龘"}))})
-    folded, matches = fold_with_offsets("肝に¶ゑ龘結節あり。"), np.array([[0, 0, 1, 0]])
-    rows = [torch.from_numpy(features.encode(folded, matches))[None] for features in (old, new)]
-    assert [len(set(own[0, 2:5, 0].tolist())) for own in rows] == [1, 3]
-    assert torch.allclose(model.tagger(rows[0])[0], with_characters(model, old, new).eval().tagger(rows[1])[0])
+    new = old.joined(CharacterFeatures("¶ゑ龘", "¶ゑゑ龘", old.kinds, ["a_new_concept"]))
+    folded, known = fold_with_offsets("肝に¶ゑ龘結節あり。"), old.concepts[-1]
+    concepts = [(0, len(old.concepts)), (new.concepts.index("a_new_concept") + 1, new.concepts.index(known) + 1)]
+    rows = [
+        torch.from_numpy(features.encode(folded, np.array([[0, 0, 1, first], [1, 5, 7, second]])))[None]
+        for features, (first, second) in zip((old, new), concepts, strict=True)
+    ]
+    assert [len(set(own[0, 2:5, CHARACTER].tolist())) for own in rows] == [1, 3]
+    assert [bool(own[0, 2:4, BIGRAM].all()) for own in rows] == [False, True]
+    assert torch.allclose(model.tagger(rows[0])[0], with_features(model, old, new).eval().tagger(rows[1])[0])
+
+
+def test_a_grown_corpus_is_learnt_with_no_rehearsal(shoken, tmp_path):
+    write_annotated(NEW[:40] + OLD, "markup", tmp_path / "corpus.txt")
+    options = ("--from", "shipped", "--no-rehearsal", "--epochs", 6, "--batch-size", 12, "-o", tmp_path / "m")
+    assert shoken("train", "structurer", tmp_path / "corpus.txt", *options) == 0
+    assert fgs(NEW[50:], tmp_path / "m") > fgs(NEW[50:]) + 0.05

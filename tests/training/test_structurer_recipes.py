@@ -3,21 +3,30 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from math import ceil
+from random import Random
 
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from tokenizers import Regex, Tokenizer, pre_tokenizers
 
 from shoken import correct, search
 from shoken.evaluation.model_scores import evaluate_structurer
+from shoken.extraction.label_set import LabelSet
 from shoken.extraction.structurer import load_structurer
 from shoken.schema.marks import marks_of, violations
 from shoken.schema.markup import parse, render
 from shoken.training import loop
+from shoken.training.batches import choose_features
+from shoken.training.export import save_structurer
 from shoken.training.finetuning import fine_tune
-from shoken.training.recipe import Recipe, choose_recipe
-from shoken.training.structurer import train_structurer
+from shoken.training.network import StructurerModel
+from shoken.training.recipe import Recipe, Schedule, choose_recipe
+from shoken.training.samples import samples_of
+from shoken.training.structurer import fit_structurer, train_structurer
 from shoken.vocabulary import load_vocabulary
 
 SMALL = Recipe(embedding=32, hidden=32, layers=1, span_width=32, pair_width=32, dropout=0.05, quantize=False)
@@ -70,7 +79,7 @@ def test_the_export_answers_as_torch_does(trained, records, monkeypatch):
 
 
 def test_a_long_odd_report_is_read_to_its_end(trained, records):
-    text = "😀\x00 ｶﾞｽ㍿㍿㍿ [SEP]\ud800。" * 60 + records[0]["text"] * 40
+    text = "😀\x00 ｶﾞｽ㍿㍿㍿ [SEP]\ud800。" * 10 + records[0]["text"] * 120
     record = load_structurer(trained[0])({"text": text})
     assert record["status"] == "ok"
     assert not list(violations(marks_of(record)))
@@ -132,6 +141,40 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(stop, records, tiny_
     assert len(steps) == 8 + 1
     assert all(np.array_equal(whole[name], resumed[name]) for name in whole)
     assert not (tmp_path / "broken" / "training.unfinished").exists()
+
+
+def test_two_cores_give_the_model_that_one_does(records, tmp_path):
+    recipe, weights = replace(SMALL, dropout=0.3).rescheduled(epochs=3, batch_size=3), []
+    for cores in (2, 1):
+        torch.set_num_threads(cores)
+        weights.append(train_structurer(records, tmp_path / str(cores), recipe, load_vocabulary()).state_dict())
+        assert torch.get_num_threads() == cores
+    assert all(np.array_equal(weights[0][name], weights[1][name]) for name in weights[0])
+
+
+@given(st.lists(st.integers(1, 900), min_size=1, max_size=80), st.integers(1, 30), st.booleans())
+def test_a_pass_takes_every_text_once_in_a_fixed_number_of_steps(lengths, size, halves):
+    steps = loop.plan_pass(lengths, Schedule(batch_size=size, halves=halves), Random(0))
+    assert len(steps) == ceil(len(lengths) / size)
+    assert sorted(i for step in steps for part in step for i in part) == list(range(len(lengths)))
+
+
+def test_halves_are_hardly_padded():
+    lengths = [round(Random(n).lognormvariate(5, 0.7)) for n in range(3000)]
+    parts = [part for step in loop.plan_pass(lengths, Recipe().schedule, Random(0)) for part in step]
+    assert sum(len(part) * max(lengths[i] for i in part) for part in parts) < 1.03 * sum(lengths)
+
+
+def test_a_model_keeps_its_own_labels(records, tmp_path):
+    labels, vocabulary = LabelSet(["segment", "measurement_result", "finding"], "-+?"), load_vocabulary()
+    samples = samples_of(records)
+    torch.manual_seed(0)
+    model = StructurerModel(choose_features(samples, vocabulary), quick(SMALL), labels)
+    fit_structurer(model, samples, tmp_path / "few", vocabulary, None)
+    save_structurer(model, tmp_path / "few", "few")
+    fine_tune(records, tmp_path / "tuned", tmp_path / "few", vocabulary, rehearse=False, epochs=1, learning_rate=1e-6)
+    for name in ("few", "tuned"):
+        assert load_structurer(tmp_path / name)(records[0])["entities"] == records[0]["entities"]
 
 
 def test_the_command_passes_its_settings_on(shoken, data, tiny_encoder, tmp_path):

@@ -68,6 +68,29 @@ class CharacterFeatures:
     def to_json(self) -> dict[str, Any]:
         return {"characters": self.characters, "bigrams": self.bigrams, "kinds": self.kinds, "concepts": self.concepts}
 
+    def pairs(self) -> list[str]:
+        return [self.bigrams[i : i + 2] for i in range(0, len(self.bigrams), 2)]
+
+    def joined(self, other: Self) -> Self:
+        """These features, and the characters, bigrams and concepts of ``other``."""
+        characters, pairs = sorted({*self.characters, *other.characters}), sorted({*self.pairs(), *other.pairs()})
+        return type(self)("".join(characters), "".join(pairs), self.kinds, sorted({*self.concepts, *other.concepts}))
+
+    def rows_for(self, larger: Self) -> list[int]:
+        """For each row of a joined table, the row that this one reads in its place."""
+
+        def rows(own: Sequence[str], wanted: Sequence[str], first: int, missing: int) -> list[int]:
+            known = {name: row for row, name in enumerate(own, first)}
+            return [known.get(name, missing) for name in wanted]
+
+        return [
+            *range(UNKNOWN + 1),
+            *rows(self.characters, larger.characters, UNKNOWN + 1, UNKNOWN),
+            *rows(self.pairs(), larger.pairs(), self.first_bigram, 0),
+            *range(self._first_gap - 1, self._first_concept + 1),
+            *rows(self.concepts, larger.concepts, self._first_concept + 1, self._first_concept),
+        ]
+
     def encode(self, folded: Folded, matches: Ints) -> Ints:
         """The table rows for each character, one column for each kind of feature."""
         rows = np.zeros((len(folded.text), len(COLUMNS)), dtype=np.int64)

@@ -12,7 +12,16 @@ from shoken.errors import ShokenError
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+#: What a structurer's folder of format 1 leaves unsaid.
+_FORMAT_1 = {
+    "labels": [
+        *("finding", "diagnosis", "characteristics", "temporal_change", "segment", "measurement_result"),
+        *("measurement_item", "quantity", "advice", "other", "unassessable", "normal", "value"),
+    ],
+    "signs": ["+", "-", "?"],
+    "plain": False,
+}
 SHIPPED = Path(__file__).parent / "shipped"
 
 
@@ -27,9 +36,9 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         version = manifest["format_version"]
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ShokenError(f"{folder} is not a shoken model folder: it has no readable model.json") from error
-    if version != FORMAT_VERSION:
-        raise ShokenError(f"{folder} has model format {version}; this shoken reads {FORMAT_VERSION}. Upgrade shoken.")
-    return manifest
+    if version not in (1, FORMAT_VERSION):
+        raise ShokenError(f"{folder} has model format {version}; this shoken reads 1 and 2. Upgrade shoken.")
+    return _FORMAT_1 | manifest if version == 1 and manifest.get("kind") == "structurer" else manifest
 
 
 def write_manifest(folder: Path, *, name: str, kind: str, files: Iterable[Path], **details: Any) -> None:

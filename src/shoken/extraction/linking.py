@@ -1,39 +1,31 @@
 """Choosing links between spans under the schema, from a score for every pair."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from shoken.extraction.features import Ints
+from shoken.extraction.label_set import LabelSet
+from shoken.extraction.layout import boundaries
 from shoken.extraction.tagging import Floats
-from shoken.languages.folding import LINE_BREAK, Folded
+from shoken.languages.folding import Folded
 from shoken.schema.marks import Mark, leads_to
-from shoken.schema.records import DIAGNOSIS, ENTITY_LABELS, FINDING, LABELS, LINK_TYPES, SEGMENT
-
-#: Labels and signs in the order that networks number them.
-LABEL_NAMES = list(LABELS.values())
-SIGNS = "+-?"
-#: Whether a span of the first label may point at one of the second.
-LINKABLE = np.array([[(subject, target) in LINK_TYPES for target in LABEL_NAMES] for subject in LABEL_NAMES])
-
-SENTENCE_END = re.compile(r"[。!]|\.(?!\d)")
+from shoken.schema.records import DIAGNOSIS, ENTITY_LABELS, FINDING, SEGMENT
 
 _NEEDS_TARGET = frozenset(ENTITY_LABELS.values()) - {FINDING}
 #: An attribute must lead to a finding, so it takes its best target even when unsure, down to this log-odds.
 _LAST_RESORT = -4.0
 
 
-def span_table(folded: Folded, starts: Ints, ends: Ints, labels: Ints) -> Ints:
-    """What a linker reads about each span: start, end, label, sentence number and line number."""
-    stops = np.array([match.start() for match in SENTENCE_END.finditer(folded.text)], dtype=np.int64)
-    lines = (folded.gaps == LINE_BREAK).cumsum()
-    return np.array([starts, ends, labels, stops.searchsorted(starts), lines[starts]], dtype=np.int64).T
+def span_table(folded: Folded, starts: Ints, ends: Ints, labels: Ints, *, plain: bool) -> Ints:
+    """What a linker reads about each span: start, end, label, and how many of each kind of boundary precede it."""
+    counts = [places.searchsorted(starts, side="right") for places in boundaries(folded, plain=plain)]
+    return np.array([starts, ends, labels, *counts], dtype=np.int64).T
 
 
-def choose_links(marks: Sequence[Mark], labels: Ints, scores: Floats) -> list[Mark]:
+def choose_links(marks: Sequence[Mark], labels: Ints, scores: Floats, label_set: LabelSet) -> list[Mark]:
     """``marks`` with their targets, given the log-odds of each (subject, target) pair."""
-    scores = np.where(LINKABLE[labels[:, None], labels], scores, -np.inf)
+    scores = np.where(label_set.linkable[labels[:, None], labels], scores, -np.inf)
     np.fill_diagonal(scores, -np.inf)
     targets: list[list[int]] = [[] for _ in marks]
     linked = [Mark(mark[0], mark[1], mark[2], mark[3], own) for mark, own in zip(marks, targets, strict=True)]

@@ -10,18 +10,16 @@ import orjson
 
 from shoken.extraction.features import CharacterFeatures, Ints, TermMatcher
 from shoken.extraction.folder import open_session, read_manifest
-from shoken.extraction.linking import LABEL_NAMES, SIGNS, choose_links, span_table
+from shoken.extraction.label_set import LabelSet
+from shoken.extraction.layout import cut, prepare
+from shoken.extraction.linking import choose_links, span_table
 from shoken.extraction.tagging import Floats, TagSet
-from shoken.extraction.windows import cut, in_windows
-from shoken.languages.folding import Folded, fold_with_offsets
+from shoken.extraction.windows import in_windows
+from shoken.languages.folding import Folded
 from shoken.schema.marks import Mark, select
 from shoken.schema.records import SIGNED
 from shoken.vocabulary import Vocabulary
 
-#: Label and sign numbers, in the order of a tagger that gives both at once. Entities come before remarks.
-COMBINED = [
-    (label, sign) for label, name in enumerate(LABEL_NAMES) for sign in range(len(SIGNS) if name in SIGNED else 1)
-]
 #: The subfolder with a pretrained encoder's tokenizer and configuration.
 TOKENIZER = "tokenizer"
 
@@ -35,34 +33,36 @@ class Network:
         manifest = read_manifest(folder)
         self.id: str = manifest["id"]
         self._window: int = manifest["window"]
+        self._plain: bool = manifest["plain"]
+        self._labels = LabelSet(manifest["labels"], manifest["signs"])
         self._tagger = open_session(folder / "tagger.onnx")
         self._linker = open_session(folder / "linker.onnx")
         names = [given.name for given in self._tagger.get_inputs()]
         self._inputs = _character_inputs(folder, vocabulary) if names == ["rows"] else _subword_inputs(folder)
         self._shares_encoder = self._linker.get_inputs()[0].name == "states"
         self._transitions = np.array(manifest["transitions"], dtype=np.float32) if "transitions" in manifest else None
-        self._tags = TagSet(len(LABEL_NAMES if self._transitions is None else COMBINED))
+        self._tags = TagSet(len(self._labels.names if self._transitions is None else self._labels.combined))
 
     def extract(self, text: str, language: str) -> list[Mark]:
-        folded = fold_with_offsets(text)
-        return in_windows(folded, self._window, partial(self._read, text)) if folded.text else []
+        folded = prepare(text, plain=self._plain)
+        return in_windows(folded, self._window, partial(self._read, text), plain=self._plain) if folded.text else []
 
     def link(self, text: str, marks: list[Mark]) -> list[Mark]:
         """The links that the model gives to marks that are already known."""
 
         def read(window: Folded) -> list[Mark]:
-            inside, starts, ends = locate_marks(window, marks)
-            labels = np.array([LABEL_NAMES.index(mark.label) for mark in inside], dtype=np.int64)
+            inside, starts, ends = locate_marks(window, marks, self._labels)
+            labels = np.array([self._labels.names.index(mark.label) for mark in inside], dtype=np.int64)
             if not inside:
                 return []
             feed = self._tag(text, window)[1]
-            return choose_links(inside, labels, self._score(window, feed, starts, ends, labels)[-1])
+            return choose_links(inside, labels, self._score(window, feed, starts, ends, labels)[-1], self._labels)
 
-        return in_windows(fold_with_offsets(text), self._window, read) if marks else []
+        return in_windows(prepare(text, plain=self._plain), self._window, read, plain=self._plain) if marks else []
 
     def doubt(self, text: str) -> float:
         """How many of the text's characters the tagger expects to have tagged wrongly."""
-        folded, total = fold_with_offsets(text), 0.0
+        folded, total = prepare(text, plain=self._plain), 0.0
         for start in range(0, len(folded.text), self._window):
             scores = self._tag(text, cut(folded, start, start + self._window))[0]
             total += float((1 - 1 / np.exp(scores - scores.max(axis=1, keepdims=True)).sum(axis=1)).sum())
@@ -75,10 +75,10 @@ class Network:
             return []
         signs = None
         if self._transitions is not None:
-            labels, signs = np.array(COMBINED, dtype=np.int64)[labels].T
+            labels, signs = np.array(self._labels.combined, dtype=np.int64)[labels].T
         scored = self._score(window, feed, starts, ends, labels)
         marks = [
-            Mark(name := LABEL_NAMES[label], start, end, SIGNS[sign] if name in SIGNED else "")
+            Mark(name := self._labels.names[label], start, end, self._labels.signs[sign] if name in SIGNED else "")
             for label, start, end, sign in zip(
                 labels.tolist(),
                 window.starts[starts].tolist(),
@@ -89,7 +89,7 @@ class Network:
         ]
         # One character can fold to several (㎝), and must not be shared by two marks.
         apart = [i for i, mark in enumerate(marks) if not i or marks[i - 1].end <= mark.start]
-        linked = choose_links(marks, labels, scored[-1])
+        linked = choose_links(marks, labels, scored[-1], self._labels)
         return linked if len(apart) == len(marks) else select(linked, apart)
 
     def _tag(self, text: str, window: Folded) -> tuple[Floats, Feed]:
@@ -100,7 +100,7 @@ class Network:
 
     def _score(self, window: Folded, feed: Feed, starts: Ints, ends: Ints, labels: Ints) -> list[Floats]:
         """Each span's sign scores if the linker gives any, then the log-odds of a link for each pair of spans."""
-        spans = span_table(window, starts, ends, labels)
+        spans = span_table(window, starts, ends, labels, plain=self._plain)
         return [output[0] for output in self._linker.run(None, {**feed, "spans": spans[None]})]
 
 
@@ -121,11 +121,11 @@ def _subword_inputs(folder: Path) -> Callable[[str, Folded], Feed]:
     return lambda text, window: subwords.inputs([(text, window)])
 
 
-def locate_marks(folded: Folded, marks: list[Mark]) -> tuple[list[Mark], Ints, Ints]:
-    """The marks that lie in ``folded``, with their starts and ends counted in its characters."""
+def locate_marks(folded: Folded, marks: list[Mark], labels: LabelSet) -> tuple[list[Mark], Ints, Ints]:
+    """The marks of these labels that lie in ``folded``, with their starts and ends counted in its characters."""
     if not folded.text:
         return [], np.zeros(0, dtype=np.int64), np.zeros(0, dtype=np.int64)
     starts = folded.starts.searchsorted([mark.start for mark in marks])
     ends = folded.starts.searchsorted([mark.end for mark in marks])
-    kept = (starts < ends).nonzero()[0]
+    kept = ((starts < ends) & np.array([mark.label in labels.names for mark in marks], dtype=bool)).nonzero()[0]
     return select(marks, kept.tolist()), starts[kept], ends[kept]

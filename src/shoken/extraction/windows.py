@@ -3,16 +3,12 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 
-from shoken.extraction.linking import SENTENCE_END
+from shoken.extraction.layout import boundaries, cut
 from shoken.languages.folding import Folded
 from shoken.schema.marks import Mark, leads_to
 
 
-def cut(folded: Folded, start: int, end: int) -> Folded:
-    return Folded(folded.text[start:end], folded.starts[start:end], folded.ends[start:end], folded.gaps[start:end])
-
-
-def in_windows(folded: Folded, size: int, read: Callable[[Folded], list[Mark]]) -> list[Mark]:
+def in_windows(folded: Folded, size: int, read: Callable[[Folded], list[Mark]], *, plain: bool = False) -> list[Mark]:
     """The marks that ``read`` finds in overlapping windows of at most ``size`` characters.
 
     Each window answers for the marks that start in its core; its margins give context, and targets for links.
@@ -20,7 +16,7 @@ def in_windows(folded: Folded, size: int, read: Callable[[Folded], list[Mark]]) 
     if len(folded.text) <= size:
         return read(folded)
     owned: list[tuple[Mark, list[Mark]]] = []
-    for start, core_start, core_end, end in _windows(folded.text, size):
+    for start, core_start, core_end, end in _windows(folded.text, size, boundaries(folded, plain=plain)[0].tolist()):
         marks = read(cut(folded, start, end))
         first, last = folded.starts[core_start], folded.starts[core_end - 1]
         for mark in marks:
@@ -39,9 +35,8 @@ def in_windows(folded: Folded, size: int, read: Callable[[Folded], list[Mark]]) 
     return joined
 
 
-def _windows(text: str, size: int) -> Iterator[tuple[int, int, int, int]]:
+def _windows(text: str, size: int, stops: list[int]) -> Iterator[tuple[int, int, int, int]]:
     """Start, core start, core end and end of each window, at sentence ends where there are any."""
-    stops = [match.end() for match in SENTENCE_END.finditer(text)]
     margin = size // 5
 
     def stop_before(limit: int, floor: int) -> int:

@@ -1,48 +1,71 @@
-"""Variants of a sample that keep its marks right: other terms, cues, order, punctuation and line breaks."""
+"""Variants of a sample that keep its marks right: other terms, cues, order, headers, punctuation and slips."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import pairwise
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import accumulate, pairwise
 from random import Random
 
 from shoken.extraction.structurer import join_sections
-from shoken.schema.marks import within
+from shoken.languages import language_data
+from shoken.languages.sentences import STOP, sentences
+from shoken.schema.marks import Mark, within
+from shoken.schema.records import DIAGNOSIS, SEGMENT
 from shoken.training.mentions import Mentions
 from shoken.training.restructuring import Restructurer
 from shoken.training.samples import Sample
 from shoken.vocabulary import Vocabulary
 
-_PUNCTUATION = {
-    "ja": [str.maketrans(a, b) for a, b in [("、。", "，．"), ("、", "，"), ("，．", "、。"), ("、・", "・、")]],
-    "zh": [str.maketrans(a, b) for a, b in [("。", "."), ("；", "。"), ("；", "，"), ("、", "，"), ("。", "；")]],
-}
-_BREAK = re.compile(r"[。．]\s*|\n\s*")
+#: A stretch of text, and what replaces it.
+Edit = tuple[int, int, str]
+
+_BULLETS = ("・", "- ", "● ", "＊", "→", "> ", "{}.", "{}. ", "{}）", "({})", "#{} ", "{} ", "[{}]")
+_COMMA = re.compile("[,，;；]")
+#: A sample shorter than this is a passage, which no header precedes.
+_WHOLE_REPORT = 60
 
 
 class Augmenter:
     def __init__(self, samples: Sequence[Sample], vocabulary: Vocabulary, strength: float) -> None:
         self._strength = strength
         self._mentions = Mentions(samples, vocabulary)
-        self._passages: dict[str, list[Sample]] = defaultdict(list)
-        for sample in samples:
-            self._passages[sample.language] += _passages(sample)
         self._restructure = Restructurer(samples)
-        lines = (Path(__file__).parent / "data" / "rewordings.txt").read_text(encoding="utf-8").splitlines()
-        self._rewordings = {cue: line.split() for line in lines if not line.startswith("#") for cue in line.split()}
-        self._cue = re.compile("|".join(sorted(map(re.escape, self._rewordings), key=len, reverse=True)))
+        self._split = {sample.text: _passages(sample) for sample in samples}
+        self._passages: dict[str, list[Sample]] = defaultdict(list)
+        self._named: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for sample in samples:
+            self._passages[sample.language] += self._split[sample.text]
+            for mark in sample.marks:
+                self._named[sample.language, mark.label].append(sample.text[mark.start : mark.end])
 
     def __call__(self, sample: Sample, random: Random) -> Sample:
-        if random.random() < 0.4:
+        if sample.language not in language_data("augmentation"):
+            return _relayout(sample, random)
+        if random.random() < 0.3:
             sample = self._remix(sample, random)
-        sample = self._restructure(sample, self._strength * random.choice((0, 0.5, 1)), random)
-        return _relayout(self._reword(sample, random), random)
+        if rate := self._strength * random.choice((0, 0.4, 0.8)):
+            sample = self._restructure(sample, rate, random)
+        if rate := self._strength * random.choice((0, 0.3, 0.6, 1)):
+            mentions = zip(sample.marks, self._mentions.swap(sample, rate, random), strict=True)
+            sample = edited(sample, ((mark.start, mark.end, text) for mark, text in mentions))
+        sample = _reword(sample, random)
+        if len(sample.text) > _WHOLE_REPORT and random.random() < 0.12:
+            sample = self._frame(sample, random)
+        words = language_data("augmentation")[sample.language]
+        if random.random() < 0.3:
+            sample = sample._replace(text=sample.text.translate(str.maketrans(*random.choice(words["punctuation"]))))
+        if random.random() < 0.5:
+            meant, typed = random.choice(words["typos"])
+            slips = [(*m.span(), typed) for m in re.finditer(re.escape(meant), sample.text)]
+            sample = edited(sample, _uncrossed(sample, slips))
+        return _relayout(sample, random)
 
     def _remix(self, sample: Sample, random: Random) -> Sample:
         """Drop some passages, and bring in some from other reports."""
         passages = []
-        for passage in _passages(sample):
+        for passage in self._split[sample.text]:
             if random.random() < 0.8:
                 passages.append(passage)
             if random.random() < 0.2:
@@ -50,77 +73,105 @@ class Augmenter:
         text, parts = "", []
         for passage in passages:
             parts.append((len(text), passage.marks))
-            text += passage.text if _BREAK.match(passage.text[-1]) else passage.text + "\n"
+            text += passage.text if STOP.match(passage.text[-1]) else passage.text + "\n"
         return sample._replace(text=text, marks=join_sections(parts)) if text.strip() else sample
 
-    def _reword(self, sample: Sample, random: Random) -> Sample:
-        rate = self._strength * random.choice((0, 0.3, 0.6, 1))
+    def _frame(self, sample: Sample, random: Random) -> Sample:
+        """Put a hospital's header, a history or a technique line before a report, and a signature after it."""
+        words = language_data("augmentation")[sample.language]
+        named = {"disease": self._named[sample.language, DIAGNOSIS], "site": self._named[sample.language, SEGMENT]}
+        fillers = words["fillers"] | named | {"n": range(10, 100), "d": range(1, 10)}
 
-        def reword(between: str) -> str:
-            def other(match: re.Match[str]) -> str:
-                cue, after = match[0], between[match.end() : match.end() + 1]
-                # Only where the cue is whole: を認める in を認めるが or を認める部位 stays.
-                whole = after in set("。．.\n(（") if _ends_sentence(cue) else not "ぁ" <= after <= "ゖ"
-                return random.choice(self._rewordings[cue]) if whole and random.random() < 0.35 else cue
+        def fill(line: str) -> str:
+            return re.sub(r"\{(\w+)\}", lambda slot: fill(str(random.choice(fillers[slot[1]] or [""]))), line)
 
-            return self._cue.sub(other, between)
-
-        text, done, marks = "", 0, []
-        for mark, mention in zip(sample.marks, self._mentions.swap(sample, rate, random), strict=True):
-            text += reword(sample.text[done : mark.start])
-            marks.append(mark._replace(start=len(text), end=len(text) + len(mention)))
-            text += mention
-            done = mark.end
-        return sample._replace(text=text + reword(sample.text[done:]), marks=marks)
+        before = "".join(fill(line) + "\n" for line in random.sample(words["openings"], random.randint(0, 3)))
+        after = "".join("\n" + fill(line) for line in random.sample(words["closings"], random.randint(0, 1)))
+        return edited(sample, [(0, 0, before), (len(sample.text), len(sample.text), after)])
 
 
-def _ends_sentence(cue: str) -> bool:
-    return (
-        cue.endswith(("す", "ん", "ました", "ない", "ず", "認めた", "れた", "認める", "られる", "いる"))
-        and cue != "と考えられる"
-    )
+def edited(sample: Sample, edits: Iterable[Edit]) -> Sample:
+    """The sample after edits in text order, each inside a mark or outside all. An insertion at its edge is outside."""
+    pieces, done, ends, growths = [], 0, [], []
+    for start, end, text in edits:
+        pieces += [sample.text[done:start], text]
+        ends.append(end + (start == end) / 2)
+        growths.append(len(text) - (end - start))
+        done = end
+    if not pieces:
+        return sample
+    shifts = [0, *accumulate(growths)]
+    marks = [
+        Mark(label, start + shifts[bisect_left(ends, start + 1)], end + shifts[bisect_right(ends, end)], sign, targets)
+        for label, start, end, sign, targets in sample.marks
+    ]
+    return sample._replace(text="".join(pieces) + sample.text[done:], marks=marks)
+
+
+def _uncrossed(sample: Sample, edits: Sequence[Edit], *, inside: bool = True) -> list[Edit]:
+    """The edits that lie outside all marks or, if ``inside``, within one."""
+    edges = [edge for mark in sample.marks for edge in (mark.start, mark.end)] if edits else []
+    return [
+        edit
+        for edit in edits
+        if (at := bisect_right(edges, edit[0])) == bisect_left(edges, edit[1]) and (inside or at % 2 == 0)
+    ]
+
+
+@cache
+def _rewordings(language: str) -> tuple[re.Pattern[str], dict[str, list[str]]]:
+    """What finds a cue where it is whole, and the wordings that can replace each."""
+    words = language_data("augmentation")[language]
+    others = {cue: row.split() for row in words["rewordings"] for cue in row.split()}
+    final = "|".join(sorted((cue for cue in others if re.search(words["final"], cue)), key=len, reverse=True))
+    rest = "|".join(sorted((cue for cue in others if not re.search(words["final"], cue)), key=len, reverse=True))
+    return re.compile(rf"(?:{final or '(?!)'})(?={STOP.pattern}|[\n(（]|$)|(?>{rest})(?!{words['goes_on']})"), others
+
+
+def _reword(sample: Sample, random: Random) -> Sample:
+    cue, others = _rewordings(sample.language)
+    edits = [(*m.span(), random.choice(others[m[0]])) for m in cue.finditer(sample.text) if random.random() < 0.3]
+    return edited(sample, _uncrossed(sample, edits, inside=False))
 
 
 def _passages(sample: Sample) -> list[Sample]:
     """The runs of sentences that no link or mark crosses."""
-    reaches = [
-        (min(mark.start, other.start), max(mark.end, other.end))
-        for mark in sample.marks
-        for other in (mark, *(sample.marks[target] for target in mark.targets))
-    ]
-    breaks = {match.end() for match in _BREAK.finditer(sample.text)} | {0, len(sample.text)}
-    cuts = sorted(at for at in breaks if not any(start < at < end for start, end in reaches))
+    crossed = bytearray(len(sample.text) + 1)
+    for mark in sample.marks:
+        for other in (mark, *(sample.marks[target] for target in mark.targets)):
+            start, end = min(mark.start, other.start) + 1, max(mark.end, other.end)
+            crossed[start:end] = b"\1" * (end - start)
+    cuts = sorted({0, len(sample.text), *(at for at, _ in sentences(sample.text) if not crossed[at])})
     return [sample._replace(text=sample.text[a:b], marks=within(sample.marks, a, b)) for a, b in pairwise(cuts)]
 
 
 def _relayout(sample: Sample, random: Random) -> Sample:
-    """Change punctuation, spaces and line breaks as other editors and exports do."""
-    text = sample.text
-    if sample.language in _PUNCTUATION and random.random() < 0.3:
-        text = text.translate(random.choice(_PUNCTUATION[sample.language]))
-    inserted: dict[int, str] = {}
-    chance = random.random()
-    if chance < 0.12:
-        inserted = {match.end(): "\n" for match in re.finditer("[。．]", text)}
-    elif chance < 0.24:
-        text = re.sub("(?<=[。．])\n", "\u200b", text)  # folding drops it, and offsets stay
-    if random.random() < 0.15:
-        width = random.randint(25, 70)
-        for line in re.finditer(".+", text):
-            inserted |= dict.fromkeys(range(line.start() + width, line.end(), width), "\n")
-    if random.random() < 0.1:
-        inserted |= {match.start(): " " for match in re.finditer(r"(?a)\b|(?<=[，、])", text) if random.random() < 0.6}
+    """Change stops, commas, spaces and line breaks as other editors and exports do."""
+
+    def replaced(pattern: str, texts: Sequence[str], share: float = 1) -> Sample:
+        text = random.choice(texts)
+        edits = [(*m.span(), text) for m in re.finditer(pattern, sample.text) if random.random() < share]
+        return edited(sample, _uncrossed(sample, edits, inside=False))
+
+    stop, chance = f"(?:{STOP.pattern})", random.random()
+    if chance < 0.08:
+        sample = replaced(stop, ["\n"])
+    elif chance < 0.14:
+        sample = replaced(f"(?<={stop})\n", [""])
+    elif chance < 0.2:
+        sample = replaced(f"{stop}\n?", [" ", " ", ""], random.choice((0.3, 1)))
+    if chance > 0.16 and (chance < 0.2 or random.random() < 0.04):
+        sample = replaced(_COMMA.pattern, [" ", " ", ""], random.choice((0.3, 1)))
+    if random.random() < 0.06:
+        bullet, lines = random.choice(_BULLETS), re.finditer("(?m)^(?=.)", sample.text)
+        bullets = [(*line.span(), bullet.format(number)) for number, line in enumerate(lines, 1)]
+        sample = edited(sample, [edit for edit in bullets if not any(m.start < edit[0] < m.end for m in sample.marks)])
+    if random.random() < 0.08:
+        width, lines = random.randint(25, 70), re.finditer(".+", sample.text)
+        sample = edited(sample, ((at, at, "\n") for m in lines for at in range(m.start() + width, m.end(), width)))
+    if random.random() < 0.08:
+        edges = re.finditer(r"(?a)\b|(?<=[，、])", sample.text)
+        sample = edited(sample, ((*edge.span(), " ") for edge in edges if random.random() < 0.6))
     elif random.random() < 0.1:
-        text = re.sub("(?a)(?<=\\w) (?=\\w)", "\u200b", text)
-    if random.random() < 0.1 and (not sample.marks or sample.marks[-1].end < len(text)) and len(text) > 4:
-        text = text.removesuffix("。")
-    if not inserted:
-        return sample._replace(text=text)
-    marks = [
-        mark._replace(
-            start=mark.start + sum(at <= mark.start for at in inserted),
-            end=mark.end + sum(at < mark.end for at in inserted),
-        )
-        for mark in sample.marks
-    ]
-    return sample._replace(text="".join(inserted.get(i, "") + c for i, c in enumerate(text)), marks=marks)
+        sample = sample._replace(text=re.sub("(?a)(?<=\\w) (?=\\w)", "\u200b", sample.text))  # folding drops it
+    return sample

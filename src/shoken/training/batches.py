@@ -7,17 +7,17 @@ from random import Random
 
 import numpy as np
 import torch
-from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from shoken.extraction.features import BIGRAM, CHARACTER, UNKNOWN, CharacterFeatures, Ints, TermMatcher, without_digits
-from shoken.extraction.linking import LABEL_NAMES, LINKABLE, SIGNS, span_table
-from shoken.extraction.network import COMBINED, locate_marks
+from shoken.extraction.label_set import LabelSet
+from shoken.extraction.layout import cut, prepare
+from shoken.extraction.linking import span_table
+from shoken.extraction.network import locate_marks
 from shoken.extraction.subwords import Subwords
 from shoken.extraction.tagging import TagSet
-from shoken.extraction.windows import cut
-from shoken.languages.folding import Folded, fold, fold_with_offsets
-from shoken.training.augmentation import Augmenter
+from shoken.languages.folding import Folded
+from shoken.training.loop import Batch
 from shoken.training.recipe import Recipe
 from shoken.training.samples import Sample
 from shoken.vocabulary import Vocabulary
@@ -25,12 +25,13 @@ from shoken.vocabulary import Vocabulary
 #: A target that no loss counts.
 IGNORE = -100
 
-Batch = dict[str, Tensor]
-
 
 def choose_features(samples: Iterable[Sample], vocabulary: Vocabulary) -> CharacterFeatures:
     """The characters and bigrams that occur often enough to be learnt."""
-    texts = [without_digits(text) for text in (*(fold(sample.text) for sample in samples), *vocabulary.terms)]
+    texts = [
+        without_digits(text)
+        for text in (*(prepare(sample.text, plain=True).text for sample in samples), *vocabulary.terms)
+    ]
     characters = {c for c, n in Counter("".join(texts)).items() if n >= 2 and ord(c) < 0xFFFF} | {"0"}
     bigrams = Counter(a + b for text in texts for a, b in pairwise(text) if a in characters and b in characters)
     frequent = sorted(bigram for bigram, n in bigrams.items() if n >= 4)
@@ -39,19 +40,18 @@ def choose_features(samples: Iterable[Sample], vocabulary: Vocabulary) -> Charac
 
 
 class Batcher:
-    """Turns chosen samples into a batch, with fresh augmentation and noise from the given generator."""
+    """Turns samples into a batch, with fresh noise from the given generator."""
 
     def __init__(
-        self, samples: Sequence[Sample], features: CharacterFeatures | Subwords, vocabulary: Vocabulary, recipe: Recipe
+        self, features: CharacterFeatures | Subwords, labels: LabelSet, vocabulary: Vocabulary, recipe: Recipe
     ) -> None:
-        self._samples, self._features, self._window, self._combined = samples, features, recipe.window, recipe.crf
+        self._features, self._labels, self._recipe = features, labels, recipe
         if isinstance(features, CharacterFeatures):
             self._match = TermMatcher(vocabulary, features)
-        self._tags = TagSet(len(COMBINED if recipe.crf else LABEL_NAMES))
-        self._augment = Augmenter(samples, vocabulary, recipe.augmentation) if recipe.augmentation else None
+        self._tags = TagSet(len(labels.combined if recipe.crf else labels.names))
 
-    def __call__(self, chosen: Sequence[int], random: Random) -> Batch:
-        windows, items = zip(*(self._encode(self._samples[i], random) for i in chosen), strict=True)
+    def __call__(self, samples: Sequence[Sample], random: Random) -> Batch:
+        windows, items = zip(*(self._encode(sample, random) for sample in samples), strict=True)
         batch = {
             name: pad_sequence([item[name] for item in items], batch_first=True, padding_value=padding)
             for name, padding in [("rows", 0), ("tags", IGNORE), ("hidden", IGNORE), ("spans", 0), ("signs", IGNORE)]
@@ -63,31 +63,31 @@ class Batcher:
         batch["links"] = torch.full((len(items), count, count), IGNORE, dtype=torch.int8)
         for links, item in zip(batch["links"], items, strict=True):
             links[: len(item["links"]), : len(item["links"])] = item["links"]
-        batch["has_remarks"] = torch.tensor([self._samples[i].has_remarks for i in chosen])
+        batch["has_remarks"] = torch.tensor([sample.has_remarks for sample in samples])
         return batch
 
     def _encode(self, sample: Sample, random: Random) -> tuple[tuple[str, Folded], Batch]:
         noise = np.random.default_rng(random.getrandbits(32))
-        if self._augment:
-            sample = self._augment(sample, random)
-        text = sample.text if fold(sample.text) else "。"
-        folded = fold_with_offsets(text)
-        start = random.randint(0, max(len(folded.text) - self._window, 0))
-        folded = cut(folded, start, start + self._window)
-        marks, starts, ends = locate_marks(folded, sample.marks)
-        labels = np.array([LABEL_NAMES.index(mark.label) for mark in marks], dtype=np.int64)
-        signs = [SIGNS.index(mark.sign) if mark.sign else IGNORE for mark in marks]
-        kinds = [COMBINED.index((label, max(sign, 0))) for label, sign in zip(labels, signs, strict=True)]
+        known, plain, window = self._labels, self._recipe.plain, self._recipe.window
+        folded = prepare(text := sample.text, plain=plain)
+        if not folded.text:
+            folded = prepare(text := "?", plain=plain)
+        start = random.randint(0, max(len(folded.text) - window, 0))
+        folded = cut(folded, start, start + window)
+        marks, starts, ends = locate_marks(folded, sample.marks, known)
+        labels = np.array([known.names.index(mark.label) for mark in marks], dtype=np.int64)
+        signs = [known.signs.index(mark.sign) if mark.sign else IGNORE for mark in marks]
+        kinds = labels.tolist()
+        if self._recipe.crf:
+            kinds = [known.combined.index((label, max(sign, 0))) for label, sign in zip(kinds, signs, strict=True)]
 
-        links = np.where(LINKABLE[labels[:, None], labels], 0, IGNORE).astype(np.int8)
+        links = np.where(known.linkable[labels[:, None], labels], 0, IGNORE).astype(np.int8)
         np.fill_diagonal(links, IGNORE)
         for subject, mark in enumerate(marks):
             links[subject, list(mark.targets)] = 1
-        spans = span_table(folded, starts, ends, labels) if marks else np.zeros((1, 5), dtype=np.int64)
+        spans = span_table(folded, starts, ends, labels, plain=plain) if marks else np.zeros((1, 5), dtype=np.int64)
         arrays = {
-            "tags": self._tags.encode(
-                len(folded.text), zip(starts, ends, kinds if self._combined else labels, strict=True)
-            ),
+            "tags": self._tags.encode(len(folded.text), zip(starts.tolist(), ends.tolist(), kinds, strict=True)),
             "spans": spans,
             "signs": np.array(signs or [IGNORE]),
             "links": links,

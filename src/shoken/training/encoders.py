@@ -2,6 +2,7 @@
 
 from torch import Tensor, nn
 
+from shoken.training.dropout import Dropout
 from shoken.training.recipe import Recipe
 
 
@@ -22,7 +23,7 @@ class CharacterEncoder(nn.Module):
         )
         self.norms = nn.ModuleList(nn.LayerNorm(self.width) for _ in self.layers)
         self.input_norm = nn.LayerNorm(recipe.embedding)
-        self.dropout = nn.Dropout(recipe.dropout)
+        self.dropout = Dropout(recipe.dropout)
 
     def forward(self, rows: Tensor) -> Tensor:
         states: Tensor = self.input_norm(self.embedding(rows).sum(dim=2)).transpose(0, 1)

@@ -23,15 +23,15 @@ from shoken.training.network import StructurerModel
 from shoken.training.output import finishing
 
 #: A model is traced on the first text. The second, of another length, checks that the trace holds for any.
-PROBES = ("肝に8mmの嚢胞あり。", "双肺纹理增多，左下肺见片状影 (GGO)。右胸水は認めません。")
+PROBES = ("S4: 8mm cyst.", "Rt. S6: 12x9mm GGN (new), s/o AIS. No effusion.")
 
 
 def save_structurer(model: StructurerModel, folder: Path, name: str) -> None:
     recipe, features = model.eval().recipe, model.features
     with finishing(folder) as scratch, torch.no_grad():
         tagged = [_inputs(model, text) for text in PROBES]
-        starts, ends, labels = np.array([[0, 3, 6, 9], [2, 5, 8, 12], [4, 0, 1, 0]])
-        spans = torch.tensor(span_table(fold_with_offsets(PROBES[1]), starts, ends, labels))[None]
+        starts, ends, labels = np.array([[0, 3, 6, 9], [2, 5, 8, 12], [1, 0, 1, 0]])
+        spans = torch.tensor(span_table(fold_with_offsets(PROBES[1]), starts, ends, labels, plain=recipe.plain))[None]
         linked = [
             (inputs if recipe.relations else {"states": model.tagger(*inputs.values())[1]}) | {"spans": spans[:, :n]}
             for n, inputs in enumerate(tagged, 3)
@@ -46,7 +46,8 @@ def save_structurer(model: StructurerModel, folder: Path, name: str) -> None:
         files = [path for path in scratch.iterdir() if path.is_file()]
         # Only fine-tuning reads these, and half precision keeps the wheel small.
         save_file({key: value.half() for key, value in model.state_dict().items()}, scratch / "weights.safetensors")
-        details = {"window": recipe.window, "recipe": asdict(recipe)}
+        details: dict[str, object] = {"labels": model.labels.names, "signs": model.labels.signs}
+        details |= {"window": recipe.window, "plain": recipe.plain, "recipe": asdict(recipe)}
         if model.crf:
             details["transitions"] = model.crf.transitions.tolist()
         write_manifest(scratch, name=name, kind="structurer", files=files, **details)

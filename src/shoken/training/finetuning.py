@@ -1,4 +1,4 @@
-"""Adapting a trained structurer to a few reports, without the data that it first learnt from."""
+"""Training a structurer further: on a few new reports alone, or on a whole corpus that has grown."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,8 +10,9 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from shoken.errors import ShokenError
-from shoken.extraction.features import UNKNOWN, CharacterFeatures
+from shoken.extraction.features import CharacterFeatures
 from shoken.extraction.folder import locate, read_manifest
+from shoken.extraction.label_set import LabelSet
 from shoken.extraction.network import TOKENIZER, Network, read_features
 from shoken.schema.records import Record
 from shoken.training.batches import choose_features
@@ -24,6 +25,7 @@ from shoken.training.structurer import fit_structurer
 from shoken.vocabulary import Vocabulary
 
 _CHARACTER_SCHEDULE = Schedule(epochs=40, batch_size=8, learning_rate=1e-3, weight_decay=0.0)
+_CONTINUED = Recipe().rescheduled(epochs=40, learning_rate=2e-3)
 
 
 def load_model(folder: Path) -> StructurerModel:
@@ -33,13 +35,13 @@ def load_model(folder: Path) -> StructurerModel:
         raise ShokenError(
             f"{folder} holds a model of the kind {manifest['kind']}; only a structurer can be fine-tuned."
         )
-    recipe = Recipe.from_json(manifest["recipe"])
+    recipe, labels = Recipe.from_json(manifest["recipe"]), LabelSet(manifest["labels"], manifest["signs"])
     if recipe.encoder == CHARACTERS:
-        model = StructurerModel(read_features(folder), recipe)
+        model = StructurerModel(read_features(folder), recipe, labels)
     else:
         from shoken.training.pretrained import Source
 
-        model = StructurerModel(Source(folder / TOKENIZER), recipe, weights=False)
+        model = StructurerModel(Source(folder / TOKENIZER), recipe, labels, weights=False)
     try:
         model.load_state_dict(load_file(folder / "weights.safetensors"))
     except (OSError, SafetensorError, RuntimeError) as error:
@@ -48,28 +50,38 @@ def load_model(folder: Path) -> StructurerModel:
 
 
 def fine_tune(
-    records: Iterable[Record], folder: Path, start: str | Path, vocabulary: Vocabulary, **settings: Any
+    records: Iterable[Record],
+    folder: Path,
+    start: str | Path,
+    vocabulary: Vocabulary,
+    *,
+    rehearse: bool = True,
+    **settings: Any,
 ) -> StructurerModel:
-    """Write to ``folder`` the model ``start``, trained further on ``records``. ``settings`` change its `Schedule`."""
+    """Write to ``folder`` the model ``start``, trained further on ``records``. ``settings`` change its `Schedule`.
+
+    Without ``rehearse``, the records must hold all that a character model is to know, and it trains as a new one does.
+    """
     samples, origin = samples_of(records), locate(start)
     model, rehearsal = load_model(origin), None
     model.recipe = model.recipe.rescheduled(**settings)
     if isinstance(old := model.features, CharacterFeatures):
-        characters = sorted({*old.characters, *choose_features(samples, vocabulary).characters})
-        features = CharacterFeatures.from_json(old.to_json() | {"characters": "".join(characters)})
-        model = with_characters(model, old, features)
-        model.recipe = replace(model.recipe, consistency=0, schedule=_CHARACTER_SCHEDULE.changed(**settings))
-        rehearsal = Rehearsal(model, features, Network(origin, vocabulary), vocabulary)
+        if rehearse:
+            model.recipe = replace(model.recipe, schedule=_CHARACTER_SCHEDULE.changed(**settings))
+        else:
+            noise = {name: getattr(_CONTINUED, name) for name in ("plain", "dropout", "augmentation", "restoration")}
+            model.recipe = replace(model.recipe, **noise, schedule=_CONTINUED.schedule.changed(**settings))
+        features = old.joined(choose_features(samples, vocabulary))
+        model = with_features(model, old, features)
+        rehearsal = Rehearsal(model, features, Network(origin, vocabulary), vocabulary) if rehearse else None
     fit_structurer(model, samples, folder, vocabulary, read_manifest(origin)["id"], rehearsal)
     save_structurer(model, folder, folder.resolve().name)
     return model
 
 
-def with_characters(model: StructurerModel, old: CharacterFeatures, new: CharacterFeatures) -> StructurerModel:
-    """The model with a row for each new character. The row starts as that of "unknown", so no answer changes yet."""
-    known = {character: row for row, character in enumerate(old.characters, UNKNOWN + 1)}
-    rows = [*range(UNKNOWN + 1), *(known.get(c, UNKNOWN) for c in new.characters), *range(old.first_bigram, old.size)]
-    grown = StructurerModel(new, model.recipe)
+def with_features(model: StructurerModel, old: CharacterFeatures, new: CharacterFeatures) -> StructurerModel:
+    """The model with a larger table. Each new row starts as the one read in its place, so no answer changes yet."""
+    rows, grown = old.rows_for(new), StructurerModel(new, model.recipe, model.labels)
 
     def resized(weight: Tensor, wanted: Tensor) -> Tensor:
         return weight if weight.shape == wanted.shape else weight[rows[: len(wanted)]]

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from random import Random
 from typing import NamedTuple
 
 import torch
@@ -18,9 +17,8 @@ from shoken.labeling.matching import harmless_labels
 from shoken.labeling.scheme import Scheme
 from shoken.labeling.trained import CLINICAL, REPORT, directions, sure_language, texts_of
 from shoken.schema.records import Record
-from shoken.training.batches import Batch
 from shoken.training.export import PROBES, export_onnx
-from shoken.training.loop import fit
+from shoken.training.loop import Batch, fit
 from shoken.training.output import checkpoint_in, finishing, job_digest
 from shoken.training.pretrained import Source, TokenEncoder
 from shoken.training.recipe import LabelerRecipe
@@ -132,11 +130,15 @@ def train_labeler(
         return None
     model = LabelerModel(source, scheme, recipe)
 
-    def make_batch(chosen: Sequence[int], _: Random) -> Batch:
-        return model.batch([examples[i] for i in chosen])
-
-    lengths = [len(example.texts[REPORT]) for example in examples]
-    fit(model, lengths, make_batch, recipe.schedule, checkpoint=checkpoint_in(folder), job=job)
+    fit(
+        model,
+        examples,
+        lambda example: len(example.texts[REPORT]),
+        lambda chosen, _: model.batch(chosen),
+        recipe.schedule,
+        checkpoint=checkpoint_in(folder),
+        job=job,
+    )
     probes = [_inputs(source.subwords, texts) for texts in (PROBES, PROBES[:1])]
     with finishing(folder) as scratch, torch.no_grad():
         for part, reader in model.readers.items():

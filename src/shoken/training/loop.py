@@ -3,11 +3,15 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import accumulate
 from math import ceil
 from pathlib import Path
 from random import Random
+from typing import Generic, TypeVar
 
+import numpy as np
 import torch
 from rich.console import Console
 from rich.progress import Progress, TextColumn
@@ -17,34 +21,63 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 
 from shoken.errors import ShokenError
+from shoken.training.dropout import BITS
 from shoken.training.recipe import Schedule
 
-MakeBatch = Callable[[Sequence[int], Random], dict[str, Tensor]]
+Item = TypeVar("Item")
+Batch = dict[str, Tensor]
 
 SECONDS_BETWEEN_CHECKPOINTS = 60
 
 
-class _Batches(Dataset[list[tuple[float, dict[str, Tensor]]]]):
+class _Batches(Dataset[list[tuple[float, Batch]]], Generic[Item]):
     """A step's batch in parts, each with its share. It depends only on the seed and the step, so a run can resume."""
 
-    def __init__(self, make_batch: MakeBatch, schedule: Schedule) -> None:
+    def __init__(self, make_batch: Callable[[Sequence[Item], Random], Batch], schedule: Schedule) -> None:
         self._make_batch, self._schedule = make_batch, schedule
 
-    def __getitem__(self, key: tuple[int, list[int]]) -> list[tuple[float, dict[str, Tensor]]]:
-        step, chosen = key
-        random, size = Random(f"{self._schedule.seed}:{step}"), self._schedule.at_once or len(chosen)
-        parts = [chosen[i : i + size] for i in range(0, len(chosen), size)]
-        return [(len(part) / len(chosen), self._make_batch(part, random)) for part in parts]
+    def __getitem__(self, key: tuple[int, list[list[Item]]]) -> list[tuple[float, Batch]]:
+        step, parts = key
+        random = Random(f"{self._schedule.seed}:{step}")
+        size = self._schedule.batch_size if self._schedule.halves else sum(map(len, parts))
+        return [(len(part) / size, self._make_batch(part, random)) for part in parts if part]
 
 
-def _choices(lengths: Sequence[int], schedule: Schedule) -> Iterator[list[int]]:
-    """The items of each step."""
-    random = Random(schedule.seed)
-    for _ in range(schedule.epochs):
-        # Items of like length share a batch, so that little of it is padding.
+def plan_pass(lengths: Sequence[int], schedule: Schedule, random: Random) -> list[list[list[int]]]:
+    """The items in each part of each step. Items of like length share a part, so that little of it is padding."""
+    size = schedule.batch_size
+    if schedule.halves:
+        order = sorted(random.sample(range(len(lengths)), len(lengths)), key=lengths.__getitem__)
+        halves: list[list[int]] = [[] for _ in range(2 * ceil(len(order) / size))]
+        whole = sum(lengths) + 1
+        for i, total in zip(order, accumulate(lengths[i] for i in order), strict=True):
+            halves[(total - lengths[i] // 2) * len(halves) // whole].append(i)
+        random.shuffle(halves)
+        steps = [halves[i : i + 2] for i in range(0, len(halves), 2)]
+    else:
         order = sorted(range(len(lengths)), key=lambda i: lengths[i] * random.uniform(0.7, 1.3))
-        batches = [order[i : i + schedule.batch_size] for i in range(0, len(order), schedule.batch_size)]
-        yield from random.sample(batches, len(batches))
+        steps = [[order[i : i + size]] for i in range(0, len(order), size)]
+        random.shuffle(steps)
+    size = schedule.at_once or len(order)
+    return [[part[i : i + size] for part in step for i in range(0, len(part), size)] for step in steps]
+
+
+@contextmanager
+def _side_by_side(wanted: bool) -> Iterator[Callable[..., Iterator[Tensor]]]:
+    """A `map` on two threads that share torch's cores, or else the plain one.
+
+    An LSTM's steps are too small to divide among cores, so each core does better with texts of its own.
+    """
+    cores = torch.get_num_threads()
+    if not wanted or cores == 1:
+        yield map
+        return
+    torch.set_num_threads(cores // 2)
+    try:
+        with ThreadPoolExecutor(2) as pool:
+            yield pool.map
+    finally:
+        torch.set_num_threads(cores)
 
 
 def _optimizer(model: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
@@ -61,16 +94,20 @@ def _optimizer(model: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
 
 def fit(
     model: nn.Module,
-    lengths: Sequence[int],
-    make_batch: MakeBatch,
+    items: Sequence[Item],
+    length_of: Callable[[Item], int],
+    make_batch: Callable[[Sequence[Item], Random], Batch],
     schedule: Schedule,
     *,
     checkpoint: Path,
     job: str,
-    loss_of: Callable[[dict[str, Tensor]], Tensor] | None = None,
+    vary: Callable[[Item, Random], Item] | None = None,
+    loss_of: Callable[[Batch], Tensor] | None = None,
     title: str = "Training",
 ) -> None:
-    """Train ``model`` on items of the given ``lengths``. A batch's loss is the model's call, or else ``loss_of``.
+    """Train ``model`` on ``items``, or on what ``vary`` makes of them for each pass.
+
+    A batch's loss is the model's call, or else ``loss_of``.
 
     A ``checkpoint`` left by an interrupted run is taken up if it is of the same ``job``, a digest of the data and
     settings. The last one is left for the caller to remove once the model is safe. The model ends on the CPU, in
@@ -78,22 +115,40 @@ def fit(
     """
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     model.to(device).train()
-    total = schedule.epochs * ceil(len(lengths) / schedule.batch_size)
+    each = ceil(len(items) / schedule.batch_size)
+    total = schedule.epochs * each
     optimizer = _optimizer(model, schedule)
     first = _resume(checkpoint, job, model, optimizer)
+
+    def steps() -> Iterator[tuple[int, list[list[Item]]]]:
+        for epoch in range(first // each, schedule.epochs):
+            random = Random(f"{schedule.seed}/{epoch}")
+            varied = [vary(item, random) for item in items] if vary else items
+            for step, parts in enumerate(plan_pass(list(map(length_of, varied)), schedule, random), epoch * each):
+                if step >= first:
+                    yield step, [[varied[i] for i in part] for part in parts]
+
+    def learn(seed: tuple[int, ...], weight: float, batch: Batch) -> Tensor:
+        BITS.set(np.random.SFC64(seed))
+        loss = weight * (loss_of or model)({name: tensor.to(device) for name, tensor in batch.items()})
+        torch.autograd.backward(loss)
+        return loss.detach()
+
     # Only forked workers can share the batch maker, and on a CPU the cores are better spent on the network.
     workers = min((os.cpu_count() or 1) // 4, 4) if device.type == "cuda" and os.name == "posix" else 0
     loader = DataLoader(
         _Batches(make_batch, schedule),
         batch_size=None,
-        sampler=islice(enumerate(_choices(lengths, schedule)), first, None),
+        sampler=steps(),
         num_workers=workers,
         multiprocessing_context="fork" if workers else None,
     )
-    due, shown = time.monotonic() + SECONDS_BETWEEN_CHECKPOINTS, 0.0
+    due, shown, loss = time.monotonic() + SECONDS_BETWEEN_CHECKPOINTS, 0.0, torch.zeros(())
     warm = max(schedule.warmup * total, 1)
     columns = (*Progress.get_default_columns(), TextColumn("loss {task.fields[loss]:.3f}"))
-    with Progress(*columns, console=Console(stderr=True)) as progress:
+    # Two gradients add up the same in either order; more would not.
+    paired = schedule.halves and not schedule.at_once and device.type == "cpu"
+    with Progress(*columns, console=Console(stderr=True)) as progress, _side_by_side(paired) as run:
         title += f" on {device.type}" + (f", resumed at step {first:,}" if first else "")
         task = progress.add_task(title, total=total, completed=first, loss=0.0)
         for step, parts in enumerate(loader, first):
@@ -102,9 +157,8 @@ def fit(
             for group in optimizer.param_groups:
                 group["lr"] = group["peak"] * share
             optimizer.zero_grad()
-            for weight, batch in parts:
-                loss = (loss_of or model)({name: tensor.to(device) for name, tensor in batch.items()})
-                (weight * loss).backward()
+            seeds = [(schedule.seed, step, part) for part in range(len(parts))]
+            loss = sum(run(learn, seeds, *zip(*parts, strict=True)), torch.zeros((), device=device)) if parts else loss
             nn.utils.clip_grad_norm_(model.parameters(), 1.0)
             optimizer.step()
             now = time.monotonic()

@@ -7,23 +7,21 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from shoken.extraction.features import CharacterFeatures
-from shoken.extraction.linking import LABEL_NAMES
-from shoken.extraction.network import COMBINED
+from shoken.extraction.label_set import LabelSet
 from shoken.extraction.subwords import INPUTS
 from shoken.extraction.tagging import TagSet
 from shoken.schema.records import REMARK_LABELS
-from shoken.training.batches import IGNORE, Batch
+from shoken.training.batches import IGNORE
 from shoken.training.crf import CRF
+from shoken.training.dropout import Dropout
 from shoken.training.encoders import CharacterEncoder
 from shoken.training.linker import Linker
+from shoken.training.loop import Batch
 from shoken.training.pooled import PooledLinker
 from shoken.training.recipe import Recipe
 
 if TYPE_CHECKING:
     from shoken.training.pretrained import Source, SubwordEncoder
-
-#: Remarks have the last tags, whether or not labels are combined with signs.
-_REMARK_TAGS = TagSet(len(REMARK_LABELS)).size - 1
 
 
 def _encoder(
@@ -40,7 +38,7 @@ class Tagger(nn.Module):
     def __init__(self, encoder: "CharacterEncoder | SubwordEncoder", tags: TagSet, dropout: float) -> None:
         super().__init__()
         self.encoder = encoder
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.head = nn.Linear(encoder.width, tags.size)
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor]:
@@ -63,40 +61,42 @@ class SeparateLinker(nn.Module):
 class StructurerModel(nn.Module):
     """Calling it on a batch gives the loss of everything but a separate linker, which `relation_loss` trains."""
 
-    def __init__(self, features: "CharacterFeatures | Source", recipe: Recipe, *, weights: bool = True) -> None:
+    def __init__(
+        self,
+        features: "CharacterFeatures | Source",
+        recipe: Recipe,
+        labels: LabelSet | None = None,
+        *,
+        weights: bool = True,
+    ) -> None:
         """Without ``weights``, a pretrained encoder is left blank, to be filled from a model folder."""
         super().__init__()
         if recipe.relations and not recipe.crf:
             raise ValueError("A separate linker gives no signs, so the recipe needs the CRF.")
-        self.features, self.recipe = features, recipe
+        self.features, self.recipe, self.labels = features, recipe, labels or LabelSet()
+        # Remarks have the last tags, whether or not labels are combined with signs.
+        self._remark_tags = TagSet(len({*REMARK_LABELS.values()} & {*self.labels.names})).size - 1
         self.inputs = ("rows",) if isinstance(features, CharacterFeatures) else INPUTS
-        tags = TagSet(len(COMBINED if recipe.crf else LABEL_NAMES))
+        tags = TagSet(len(self.labels.combined if recipe.crf else self.labels.names))
         self.tagger = Tagger(_encoder(features, recipe, weights), tags, recipe.dropout)
         self.crf = CRF(tags) if recipe.crf else None
         width = self.tagger.encoder.width
         self.linker = (
             SeparateLinker(_encoder(features, recipe, weights), recipe.dropout)
             if recipe.relations
-            else Linker(width, recipe)
+            else Linker(width, recipe, self.labels)
         )
         if isinstance(features, CharacterFeatures):
             self.restorer = nn.Sequential(nn.Linear(width, 128), nn.GELU(), nn.Linear(128, features.first_bigram))
 
     def forward(self, batch: Batch) -> Tensor:
-        if self.recipe.consistency:
-            batch = {name: torch.cat([tensor, tensor]) for name, tensor in batch.items()}
         scores, states = self.tagger(*(batch[name] for name in self.inputs))
-        right = _right_tags(batch["tags"], batch["has_remarks"], scores.shape[2])
+        right = _right_tags(batch["tags"], batch["has_remarks"], scores.shape[2], self._remark_tags)
         loss: Tensor = self.crf(scores, right) if self.crf else _tag_loss(scores, right)
         if not self.recipe.relations:
             signs, links = self.linker(states, batch["spans"])
             loss = loss + _link_loss(links, batch["links"])
             loss = loss + 2 * cross_entropy(signs.flatten(0, 1), batch["signs"].flatten(), reduction="sum")
-            if self.recipe.consistency:
-                either = torch.stack([links, torch.zeros_like(links)], dim=-1)
-                outputs = {"tags": scores, "signs": signs, "links": either}
-                apart = sum(_disagreement(output, batch[name]) for name, output in outputs.items())
-                loss = loss + 2 * self.recipe.consistency * apart
         if self.recipe.restoration and "hidden" in batch:
             hidden = batch["hidden"] != IGNORE
             restored = cross_entropy(self.restorer(states[hidden]), batch["hidden"][hidden], reduction="sum")
@@ -109,21 +109,15 @@ class StructurerModel(nn.Module):
         return _link_loss(links, batch["links"]) / (100 * len(links))
 
 
-def _disagreement(scores: Tensor, wanted: Tensor) -> Tensor:
-    """The symmetric Kullback-Leibler divergence between the two copies of a doubled batch."""
-    first, second = scores.log_softmax(dim=-1).chunk(2)
-    return (((first.exp() - second.exp()) * (first - second)).sum(dim=-1) * (wanted.chunk(2)[0] != IGNORE)).sum()
-
-
 def _link_loss(links: Tensor, wanted: Tensor) -> Tensor:
     losses = binary_cross_entropy_with_logits(links, (wanted == 1).to(links.dtype), reduction="none")
     return (losses * (wanted != IGNORE)).sum()
 
 
-def _right_tags(tags: Tensor, has_remarks: Tensor, size: int) -> Tensor:
+def _right_tags(tags: Tensor, has_remarks: Tensor, size: int, remarks: int) -> Tensor:
     """Which tags are right for each character. Where remarks were never marked, theirs are as right as "outside"."""
     right = tags[..., None] == torch.arange(size, device=tags.device)
-    right[..., -_REMARK_TAGS:] |= ((tags == 0) & ~has_remarks[:, None])[..., None]
+    right[..., size - remarks :] |= ((tags == 0) & ~has_remarks[:, None])[..., None]
     return right
 
 

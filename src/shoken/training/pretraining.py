@@ -24,8 +24,8 @@ from shoken.errors import ShokenError
 from shoken.extraction.features import Ints
 from shoken.extraction.folder import write_manifest
 from shoken.extraction.subwords import stack
-from shoken.training.batches import IGNORE, Batch
-from shoken.training.loop import fit
+from shoken.training.batches import IGNORE
+from shoken.training.loop import Batch, fit
 from shoken.training.output import checkpoint_in, finishing, job_digest
 from shoken.training.pretrained import Source, fast_precision
 from shoken.training.recipe import PretrainingRecipe
@@ -142,7 +142,8 @@ def pretrain(texts: Iterable[str], folder: Path, recipe: PretrainingRecipe) -> M
             masker = Masker(source, recipe.masking)
             fit(
                 model,
-                spool.lengths,
+                range(len(spool.lengths)),
+                spool.lengths.__getitem__,
                 lambda chosen, random: masker([spool[i] for i in chosen], random),
                 recipe.schedule,
                 checkpoint=checkpoint,

@@ -1,6 +1,6 @@
 """Every setting of a structurer's training, saved beside its weights."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Final, Self
 
 from shoken.errors import ShokenError
@@ -25,6 +25,9 @@ class Schedule:
     head_learning_rate: float | None = None
     #: How many items of a batch go through the network at once, if not all. It changes memory, not the batch size.
     at_once: int | None = None
+    #: Make each batch of two halves, each of texts of one length, that two cores work on side by side. All batches
+    #: then hold as many characters, and ``batch_size`` is their mean number of texts.
+    halves: bool = False
 
     def changed(self, **settings: Any) -> Self:
         """This schedule with those of the settings that are not None."""
@@ -33,7 +36,7 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults build the shipped model."""
+    """The defaults build a model like the shipped one, from nothing."""
 
     #: `CHARACTERS`, or a Hugging Face encoder's name or folder.
     encoder: str = "characters"
@@ -43,19 +46,21 @@ class Recipe:
     #: Width of the span vectors and of the pair vectors in the linker.
     span_width: int = 192
     pair_width: int = 64
-    dropout: float = 0.25
+    dropout: float = 0.2
     #: Characters that the network reads at once.
     window: int = 900
     #: How often an entity is swapped for another of its kind, at most; 0 turns all augmentation off.
-    augmentation: float = 0.6
+    augmentation: float = 0.5
     #: Weight of the side task of restoring hidden characters.
     restoration: float = 0.3
-    #: Weight of the agreement between two passes over each batch with different dropout (R-Drop); 0 makes one pass.
-    consistency: float = 0.5
+    #: Read text without full stops, bullets and item numbers; see `shoken.extraction.layout`.
+    plain: bool = True
     #: Run the exported network in 8-bit integers, scaled for each window alone.
     quantize: bool = True
     schedule: Schedule = field(
-        default_factory=lambda: Schedule(epochs=150, batch_size=64, learning_rate=4e-3, warmup=0.03, weight_decay=0.05)
+        default_factory=lambda: Schedule(
+            epochs=150, batch_size=24, learning_rate=3e-3, warmup=0.03, weight_decay=0.05, halves=True
+        )
     )
     #: Keep only this many of a pretrained encoder's layers.
     encoder_layers: int | None = None
@@ -69,7 +74,9 @@ class Recipe:
         schedules: dict[str, Any] = {
             name: Schedule(**data[name]) for name in ("schedule", "relations") if data.get(name)
         }
-        return cls(**data | schedules)
+        known = {setting.name: data[setting.name] for setting in fields(cls) if setting.name in data}
+        known.setdefault("plain", False)
+        return cls(**known | schedules)
 
     def rescheduled(self, **settings: Any) -> Self:
         """This recipe with the settings changed in each of its schedules."""
@@ -85,7 +92,7 @@ _JOINT = Recipe(
     window=480,
     augmentation=0.4,
     restoration=0,
-    consistency=0,
+    plain=False,
     quantize=False,
     schedule=_TABLE_11,
 )

@@ -6,7 +6,6 @@ every part of the network, and the model is held to the answers that it gave on 
 
 from collections import defaultdict
 from copy import deepcopy
-from dataclasses import replace
 from random import Random
 
 import torch
@@ -15,15 +14,16 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from shoken.extraction.features import CharacterFeatures
 from shoken.extraction.network import Network
+from shoken.languages import languages
 from shoken.languages.folding import fold
-from shoken.training.batches import IGNORE, Batch, Batcher
+from shoken.training.batches import IGNORE, Batcher
+from shoken.training.loop import Batch
 from shoken.training.network import StructurerModel
 from shoken.training.samples import Sample
 from shoken.vocabulary import Vocabulary
 
 _TEXTS, _LENGTH = 2000, 100
 _TEXTS_A_STEP = 12
-_LANGUAGES = ("ja", "ja", "zh")
 _KINDS = ("anatomy", "anatomy", "finding", "finding", "diagnosis", "characteristic", "change")
 #: The weight of the rehearsal against the new reports, and within it of the encoder's states against the answers.
 _WEIGHT, _STATES = 3.0, 3.0
@@ -37,21 +37,22 @@ class Rehearsal:
         self._model, self._teacher = model, deepcopy(model).eval()
         random = Random(model.recipe.schedule.seed)
         followers = defaultdict(list)
-        for first, second in zip(features.bigrams[::2], features.bigrams[1::2], strict=True):
-            followers[first].append(second)
-        terms = {code: [found for k in _KINDS if (found := vocabulary.spellings(code, k))] for code in _LANGUAGES}
-        samples = []
-        for language in random.choices(_LANGUAGES, k=_TEXTS):
+        for pair in features.pairs():
+            followers[pair[0]].append(pair[1])
+        terms = {code: [found for k in _KINDS if (found := vocabulary.spellings(code, k))] for code in languages()}
+        self._samples = []
+        for language in random.choices(list(terms), k=_TEXTS):
             text = ""
             while len(text) < _LENGTH:
                 text += random.choice(random.choice(terms[language]))
                 for _ in range(random.choice((0, 1, 1, 2, 3, 5, 8))):
-                    text += random.choice(followers.get(fold(text[-1])) or "。")
-            samples.append(Sample(text, network.extract(text, language), language))
-        self._batcher = Batcher(samples, features, vocabulary, replace(model.recipe, augmentation=0))
+                    text += random.choice(followers.get(fold(text[-1])) or ",")
+                text += "\n" * (random.random() < 0.2)
+            self._samples.append(Sample(text, network.extract(text, language), language))
+        self._batcher = Batcher(features, model.labels, vocabulary, model.recipe)
 
     def batch(self, random: Random) -> Batch:
-        batch = self._batcher(random.sample(range(_TEXTS), _TEXTS_A_STEP), random)
+        batch = self._batcher(random.sample(self._samples, _TEXTS_A_STEP), random)
         return {f"rehearsed_{name}": tensor for name, tensor in batch.items()}
 
     def loss(self, batch: Batch) -> Tensor:

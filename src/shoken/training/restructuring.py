@@ -5,17 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from random import Random
+from typing import Any
 
+from shoken.languages import language_data
 from shoken.schema.marks import Mark
 from shoken.schema.records import CHARACTERISTICS, DIAGNOSIS, FINDING, QUANTITY, RESULT, SEGMENT
 from shoken.training.samples import Sample
 
-_SEPARATORS = {"ja": ("、", "、", "、", "・", "や", "および"), "zh": ("、", "、", "及", "和")}
-_ADVERBS = {
-    CHARACTERISTICS: ("やや", "比較的", "やや", "僅かに", "わずかに"),
-    DIAGNOSIS: ("強く", "積極的に", "明らかな", "まず"),
-}
-_GLOSSES = ("HCC", "IPMN", "GGO", "SSN", "ILD", "NET", "solid pattern", "mixed type", "cT2a", "cN1", "M1b", "Im 42")
+
+def _words(language: str, table: str) -> Any:
+    return language_data("augmentation")[language][table]
 
 
 @dataclass(eq=False)
@@ -34,22 +33,20 @@ class Restructurer:
         #: Mentions that can stand in a list, by language and label; and modifiers with what joins them to a finding.
         self._items: dict[tuple[str, str], list[str]] = defaultdict(list)
         self._modifiers: dict[tuple[str, bool], list[tuple[_Piece, str]]] = defaultdict(list)
-        for sample in samples:
+        for sample in (sample for sample in samples if sample.language in language_data("augmentation")):
+            after_item = set(_words(sample.language, "lists")["after_item"])
+            joints = ("", _words(sample.language, "mentions")["joint"])
             pieces = _pieces(sample)
             placed = {target for piece in pieces if piece.label == SEGMENT for target in piece.targets}
             for piece, following in pairwise(pieces):
-                if following.before[:1] in ("、", "や", "を", "に", "见") and (
-                    piece.label != FINDING or piece in placed
-                ):
+                if following.before[:1] in after_item and (piece.label != FINDING or piece in placed):
                     self._items[sample.language, piece.label].append(piece.text)
-                modifies = (
-                    piece.targets == [following] and following.label == FINDING and following.before in ("", "の")
-                )
+                modifies = piece.targets == [following] and following.label == FINDING and following.before in joints
                 if modifies and piece.label in (CHARACTERISTICS, QUANTITY, RESULT):
                     self._modifiers[sample.language, following.sign == "-"].append((piece, following.before))
 
     def __call__(self, sample: Sample, rate: float, random: Random) -> Sample:
-        if not sample.marks or sample.language not in _SEPARATORS:
+        if not sample.marks:
             return sample
         pieces = _pieces(sample)
         tail = sample.text[sample.marks[-1].end :]
@@ -58,26 +55,27 @@ class Restructurer:
             if random.random() < rate:
                 change = random.choice((self._lengthen_list, self._lengthen_list, self._modify, _compound, _qualify))
                 change(pieces, pieces.index(piece), after, sample.language, random)
-        text, marks = "", []
+        text, marks, positions = "", [], {piece: position for position, piece in enumerate(pieces)}
         for piece in pieces:
             text += piece.before + piece.text
-            targets = [pieces.index(target) for target in piece.targets]
+            targets = [positions[target] for target in piece.targets]
             marks.append(Mark(piece.label, len(text) - len(piece.text), len(text), piece.sign, targets))
         return sample._replace(text=text + tail, marks=marks)
 
     def _lengthen_list(self, pieces: list[_Piece], at: int, after: str, language: str, random: Random) -> None:
         """Give a site, a diagnosis or a denied finding neighbours that share its links."""
         piece, items = pieces[at], self._items[language, pieces[at].label]
+        words = _words(language, "lists")
         sources = [source for source in pieces if piece in source.targets]
         if piece.label == FINDING:
             fits = piece.sign == "-" and bool(sources) and all(s.label in (SEGMENT, "other") for s in sources)
-            fits = fits and bool(piece.before) and after[:1] in "、やをはな。，"
+            fits = fits and bool(piece.before) and after[:1] in words["after_denied"]
         else:
             fits = piece.label in (SEGMENT, DIAGNOSIS) and not sources and (bool(piece.before) or not at)
-            fits = fits and bool(after) and after[0] in "、・やにをが见未"
+            fits = fits and bool(after) and after[0] in words["after_site"]
         for _ in range(random.choice((1, 1, 2, 3)) if fits and items else 0):
             item = _Piece(piece.before, random.choice(items), piece.label, piece.sign, list(piece.targets))
-            piece.before = random.choice(_SEPARATORS[language])
+            piece.before = random.choice(words["separators"])
             pieces.insert(pieces.index(piece), item)
             for source in sources:
                 source.targets.append(item)
@@ -89,8 +87,8 @@ class Restructurer:
         if (
             piece.label == FINDING
             and choices
-            and piece.before.endswith(("に", "の", "な", "见"))
-            and after[:1] not in "、・や"
+            and piece.before.endswith(tuple(_words(language, "modifiers")["after"]))
+            and after[:1] not in ("", *_words(language, "lists")["separators"])
         ):
             model, joint = random.choice(choices)
             pieces.insert(at, _Piece(piece.before, model.text, model.label, model.sign, [piece]))
@@ -98,28 +96,25 @@ class Restructurer:
 
 
 def _compound(pieces: list[_Piece], at: int, after: str, language: str, random: Random) -> None:
-    """Run a site or a modifier into its finding: 腎に嚢胞 becomes 腎嚢胞."""
+    """Run a site or a modifier into its finding: "cyst in the kidney" becomes "kidney cyst"."""
     for following in pieces[at + 1 : at + 2]:
         if (
             pieces[at].targets == [following]
             and following.label == FINDING
-            and following.before in ("に", "の", "には", "见")
+            and following.before in _words(language, "modifiers")["dropped"]
         ):
             following.before = ""
 
 
 def _qualify(pieces: list[_Piece], at: int, after: str, language: str, random: Random) -> None:
     """Put a word that is no part of any mark beside a mark: an adverb before it, or an abbreviation after it."""
-    piece = pieces[at]
-    if language != "ja":
-        return
-    if piece.label in (FINDING, DIAGNOSIS) and after[:1] in set("をがのやと、") and random.random() < 0.3:
-        if at + 1 < len(pieces):
-            pieces[at + 1].before = f"({random.choice(_GLOSSES)}){pieces[at + 1].before}"
-    elif piece.label == SEGMENT and piece.before[-1:] in ("。", "\n") and piece.text in ("肺", "肺野", "両肺", "肝"):
-        piece.before += "背景"
-    elif piece.before and piece.label in _ADVERBS and (piece.label != DIAGNOSIS or "疑" in after[:3]):
-        piece.before += random.choice(_ADVERBS[piece.label])
+    piece, words = pieces[at], _words(language, "modifiers")
+    if piece.label in (FINDING, DIAGNOSIS) and after and at + 1 < len(pieces) and random.random() < 0.2:
+        pieces[at + 1].before = f"({random.choice(words['glosses'])}){pieces[at + 1].before}"
+    elif piece.before and piece.label == CHARACTERISTICS:
+        piece.before += random.choice(words["degrees"] or [""])
+    elif piece.before and piece.label == DIAGNOSIS and piece.sign == "?":
+        piece.before += random.choice(words["hedges"] or [""])
 
 
 def _pieces(sample: Sample) -> list[_Piece]:

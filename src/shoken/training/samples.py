@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from shoken.errors import ShokenError
+from shoken.extraction.layout import prepare
 from shoken.extraction.structurer import split_sections
 from shoken.extraction.windows import in_windows
 from shoken.languages.detection import detect_language
-from shoken.languages.folding import Folded, fold_with_offsets
+from shoken.languages.folding import Folded
 from shoken.schema.marks import Mark, within
 from shoken.schema.records import Record
 
@@ -35,7 +36,7 @@ def samples_of(records: Iterable[Record]) -> list[Sample]:
     return samples
 
 
-def windows_of(sample: Sample, size: int) -> list[Sample]:
+def windows_of(sample: Sample, size: int, *, plain: bool) -> list[Sample]:
     """A sample cut into the windows that it would be read in."""
     windows = []
 
@@ -45,5 +46,5 @@ def windows_of(sample: Sample, size: int) -> list[Sample]:
             windows.append(sample._replace(text=sample.text[start:end], marks=within(sample.marks, start, end)))
         return []
 
-    in_windows(fold_with_offsets(sample.text), size, keep)
+    in_windows(prepare(sample.text, plain=plain), size, keep, plain=plain)
     return windows

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -10,9 +11,10 @@ from torch import Tensor
 
 from shoken.extraction.features import CharacterFeatures
 from shoken.schema.records import Record
-from shoken.training.batches import Batch, Batcher, choose_features
+from shoken.training.augmentation import Augmenter
+from shoken.training.batches import Batcher, choose_features
 from shoken.training.export import save_structurer
-from shoken.training.loop import fit
+from shoken.training.loop import Batch, fit
 from shoken.training.network import StructurerModel
 from shoken.training.output import checkpoint_in, job_digest
 from shoken.training.recipe import CHARACTERS, Recipe
@@ -53,30 +55,31 @@ def fit_structurer(
 ) -> None:
     """Train by the model's own recipe. ``origin`` identifies the weights that it starts with."""
     recipe, features = model.recipe, model.features
-    if isinstance(features, CharacterFeatures):
-        batcher = Batcher(samples, features, vocabulary, recipe)
-    else:  # in so few epochs, one random window of a long report in each would be too little
-        samples = [window for sample in samples for window in windows_of(sample, recipe.window)]
-        batcher = Batcher(samples, features.subwords, vocabulary, recipe)
-    lengths = [len(sample.text) for sample in samples]
+    if not isinstance(features, CharacterFeatures):
+        # In so few epochs, one random window of a long report in each would be too little.
+        samples = [window for sample in samples for window in windows_of(sample, recipe.window, plain=recipe.plain)]
+    reader = features if isinstance(features, CharacterFeatures) else features.subwords
+    batcher = Batcher(reader, model.labels, vocabulary, recipe)
+    vary = Augmenter(samples, vocabulary, recipe.augmentation) if recipe.augmentation else None
     job = job_digest(samples, recipe, vocabulary.fingerprint, origin)
 
-    def make_batch(chosen: Sequence[int], random: Random) -> Batch:
+    def length_of(sample: Sample) -> int:
+        return min(len(sample.text), recipe.window)
+
+    def make_batch(chosen: Sequence[Sample], random: Random) -> Batch:
         return batcher(chosen, random) | (rehearsal.batch(random) if rehearsal else {})
 
     def loss_of(batch: Batch) -> Tensor:
         loss: Tensor = model(batch)
         return loss + rehearsal.loss(batch) if rehearsal else loss
 
-    fit(model, lengths, make_batch, recipe.schedule, checkpoint=checkpoint_in(folder), job=job, loss_of=loss_of)
+    train = partial(fit, items=samples, length_of=length_of, make_batch=make_batch, job=job, vary=vary)
+    train(model, schedule=recipe.schedule, checkpoint=checkpoint_in(folder), loss_of=loss_of)
     if recipe.relations:
-        fit(
+        train(
             model.linker,
-            lengths,
-            batcher,
-            recipe.relations,
+            schedule=recipe.relations,
             checkpoint=checkpoint_in(folder, "relations"),
-            job=job,
             loss_of=model.relation_loss,
             title="Training relations",
         )
