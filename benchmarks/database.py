@@ -23,7 +23,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import shoken
-from shoken.extraction.structurer import complete
+from shoken.interpreting import interpret
 from shoken.languages.sections import find_sections
 from shoken.schema.markup import read_markup
 from shoken.schema.records import Record
@@ -50,7 +50,7 @@ def reports(folder: Path) -> Iterator[Record]:
     for record in corpus:
         record["sections"] = find_sections(record["text"], record.get("sections", ()))
         record.pop("labels", None)
-        complete(record, load_vocabulary())
+        interpret(record, load_vocabulary())
     chance = random.Random(0)
     for number in count():
         record = chance.choice(corpus)

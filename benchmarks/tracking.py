@@ -14,10 +14,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import shoken
-from shoken.extraction.structurer import complete, load_structurer
+from shoken.extraction.structurer import load_structurer
+from shoken.interpreting import interpret
 from shoken.schema.markup import read_markup
 from shoken.schema.records import FINDING, Record
-from shoken.store.findings import findings_of
 from shoken.vocabulary import load_vocabulary
 
 #: For each report, the span of each finding that is a lesion, and the letters of its graphs.
@@ -25,7 +25,7 @@ Truth = dict[str, list[tuple[int, int, list[str]]]]
 
 
 def read_series(path: Path) -> tuple[list[Record], Truth]:
-    records = [complete(record, load_vocabulary()) for record in read_markup(path)]
+    records = [interpret(record, load_vocabulary()) for record in read_markup(path)]
     names = iter(re.findall(r"\|F[-+?](?: (\w+))?\]", path.read_text(encoding="utf-8")))
     truth: Truth = {}
     for record in records:
@@ -37,10 +37,10 @@ def read_series(path: Path) -> tuple[list[Record], Truth]:
 def letters_of(record: Record, truth: Truth) -> dict[int, str]:
     """The true lesion of each of a record's findings: that of the marked finding which it overlaps."""
     found, used = {}, Counter[int]()
-    for finding in findings_of(record, load_vocabulary()):
+    for finding in record["lesions"]:
         for start, end, letters in truth[record["id"]]:
-            if start < finding.end and finding.start < end:
-                found[finding.number] = letters[min(used[start], len(letters) - 1)]
+            if start < finding["end"] and finding["start"] < end:
+                found[finding["number"]] = letters[min(used[start], len(letters) - 1)]
                 used[start] += 1
                 break
     return found

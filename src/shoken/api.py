@@ -9,7 +9,7 @@ from shoken.batch.parallel import Execution
 from shoken.batch.processing import results
 from shoken.formats.readers import ReadOptions, read_reports
 from shoken.formats.readers.objects import report_from_object
-from shoken.schema.labels import Labelled
+from shoken.schema.labelled import Labelled
 from shoken.schema.records import Record
 
 

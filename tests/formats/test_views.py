@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shoken.extraction.structurer import complete
-from shoken.formats.findings import FindingsLayout, sentence_around
 from shoken.formats.layout import Highlight
+from shoken.formats.lesion_layout import LesionLayout
 from shoken.formats.record_files import TableFile
 from shoken.formats.views.html import Page, highlight
 from shoken.formats.views.terminal import Terminal
+from shoken.interpreting import interpret
+from shoken.languages.sentences import Sentences
 from shoken.schema.records import make_entity
 from shoken.vocabulary import load_vocabulary
 
@@ -23,7 +24,7 @@ def record(tail="", **fields):
     spans = [("segment", 6, 7), ("measurement_result", 8, 13), ("finding", 14, 16, "+"), ("finding", 19, 21, "-")]
     entities = [make_entity(label, text, *rest) for label, *rest in spans]
     made = {"id": "1", "status": "ok", "text": text, "entities": entities, "relations": [[0, 2], [1, 2]], "remarks": []}
-    return complete(made | fields, load_vocabulary())
+    return interpret(made | fields, load_vocabulary())
 
 
 class Parsed(HTMLParser):
@@ -49,7 +50,7 @@ class Parsed(HTMLParser):
 
 
 def test_a_table_has_a_row_for_every_finding_and_every_report(tmp_path):
-    form = TableFile(FindingsLayout())
+    form = TableFile(LesionLayout())
     nothing = {**record(), "id": "3", "findings": [], "patient_id": "012", "meta": {"status": "final", "n": 1}}
     form.assemble(tmp_path / "t.parquet", lambda: [form.encode([record(), REFUSED]), form.encode([nothing])])
     frame = pl.read_parquet(tmp_path / "t.parquet")
@@ -73,12 +74,12 @@ def test_a_table_has_a_row_for_every_finding_and_every_report(tmp_path):
     ids=["wrapped", "list", "full-stops", "endless"],
 )
 def test_the_quoted_sentence(text, sentence):
-    assert sentence_around({"text": text}, text.index("嚢胞"), text.index("嚢胞") + 2) == sentence
+    assert Sentences(text).quote(text.index("嚢胞"), text.index("嚢胞") + 2) == sentence
 
 
 def test_the_terminal_view_shows_findings_and_obeys_nothing_in_a_report():
     hostile = record("\x1b]0;title\x07\x9b2J[red]\u202e", id="\x1b[2J", patient_id="\x1b[H")
-    screen = Terminal(FindingsLayout(), 100, True).encode([hostile, REFUSED]).decode()
+    screen = Terminal(LesionLayout(), 100, True).encode([hostile, REFUSED]).decode()
     assert "\x1b[1;31m嚢胞\x1b[0m" in screen
     plain = re.sub(r"\x1b\[[\d;]*m", "", screen)
     assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]", plain)
@@ -89,7 +90,7 @@ def test_the_terminal_view_shows_findings_and_obeys_nothing_in_a_report():
 
 def test_the_page_stands_alone_and_markup_in_a_report_stays_text(tmp_path):
     markup = "</div><script>alert(1)</script><img src=x><!-- reports -->"
-    page = Page(FindingsLayout())
+    page = Page(LesionLayout())
     page.assemble(tmp_path / "p.html", lambda: [page.encode([record(markup, id=markup, facility=markup), REFUSED])])
     parsed = Parsed((tmp_path / "p.html").read_text(encoding="utf-8"))
     assert [parsed.tags.count(tag) for tag in ("article", "script", "img", "link")] == [2, 1, 0, 0]

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shoken.extraction.structurer import complete
+from shoken.interpreting import interpret
 from shoken.labeling import derive_labels, load_scheme
 from shoken.languages.sections import find_sections
 from shoken.schema.markup import parse, read_markup
@@ -20,7 +20,7 @@ def labelled(markup, scheme=None):
     record = parse(markup) if isinstance(markup, str) else markup
     record["sections"] = find_sections(record["text"], record.get("sections", ()))
     record["language"] = "ja" if any("ぁ" <= c <= "ゖ" for c in record["text"]) else "zh"
-    return derive_labels(complete(record, load_vocabulary()), load_scheme(scheme))
+    return derive_labels(interpret(record, load_vocabulary()), load_scheme(scheme))
 
 
 @pytest.mark.parametrize(

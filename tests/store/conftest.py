@@ -4,7 +4,7 @@ import pytest
 
 import shoken
 from shoken.cli import main
-from shoken.extraction.structurer import complete
+from shoken.interpreting import interpret
 from shoken.schema.markup import parse
 from shoken.vocabulary import load_vocabulary
 
@@ -17,7 +17,7 @@ def record():
     def make(markup, **fields):
         markup = "--- findings\n" + markup.replace(">>", "\n--- impression\n")
         base = {"id": f"r{next(numbers)}", "status": "ok", "model": "marked"}
-        return complete({**base, **parse(markup), **fields}, load_vocabulary())
+        return interpret({**base, **parse(markup), **fields}, load_vocabulary())
 
     return make
 

@@ -8,7 +8,7 @@ import pytest
 from fhirclient.models.bundle import Bundle
 
 import shoken
-from shoken.store.exports.tables import TABLES
+from shoken.store.exports.flat import TABLES
 
 FIRST = (
     "[右肺|S >1]に[8mm|R >1]の[結節|F+ 1]、[肺癌|D? >1]を疑う。[胸水|F-]なし。[気胸|F?]の疑い。"

@@ -1,6 +1,7 @@
 import json
 import math
 import runpy
+from datetime import date
 from itertools import product
 from pathlib import Path
 
@@ -10,14 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import shoken
-from shoken.extraction.structurer import complete
+from shoken.interpreting import interpret
+from shoken.interpreting.likeness import likeness_of
+from shoken.patients.assignment import probabilities
+from shoken.patients.candidates import NEGLIGIBLE, candidates_of
+from shoken.patients.odds import Track, odds
+from shoken.patients.series import Study, follow
 from shoken.schema.markup import parse
-from shoken.store.findings import findings_of
-from shoken.store.likeness import likeness_of
-from shoken.store.tracking.assignment import probabilities
-from shoken.store.tracking.candidates import NEGLIGIBLE, candidates_of
-from shoken.store.tracking.odds import Track, odds
-from shoken.store.tracking.series import follow
 from shoken.vocabulary import load_vocabulary
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
@@ -31,7 +31,7 @@ def nodule(size, site="右上葉", name="結節", change="", n=1):
 def series(record):
     def lesions(*studies):
         records = [record(markup, patient_id="p", date=f"{2001 + n}-01-01") for n, markup in enumerate(studies)]
-        return follow(enumerate(records), load_vocabulary())
+        return follow((Study(n, r, date.fromisoformat(r["date"])) for n, r in enumerate(records)), load_vocabulary())
 
     return lesions
 
@@ -69,7 +69,7 @@ def test_candidates_are_those_of_comparing_every_pair(first, second):
     vocabulary = load_vocabulary()
     likeness = likeness_of(vocabulary)
     earlier, later = (
-        findings_of(complete(parse("".join(nodule(*g, n=n) for n, g in enumerate(graphs))), vocabulary), vocabulary)
+        interpret(parse("".join(nodule(*g, n=n) for n, g in enumerate(graphs))), vocabulary)["lesions"]
         for graphs in (first, second)
     )
     tracks = [Track(n, earlier[n : n + 1 + n % 2], [{"status": "seen"}]) for n in range(len(earlier))]

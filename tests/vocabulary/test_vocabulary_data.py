@@ -5,7 +5,7 @@ from graphlib import TopologicalSorter
 
 from shoken.vocabulary import KINDS, load_vocabulary
 from shoken.vocabulary.lexicon import GROUPS, key_of
-from shoken.vocabulary.tables import DATA, WHOLE_ONLY, read_tables
+from shoken.vocabulary.term_files import DATA, WHOLE_ONLY, read_tables
 
 TABLES = read_tables()
 CONCEPTS = TABLES.concepts

@@ -118,7 +118,7 @@ def test_an_edited_file_is_read_again_and_overrides_shipped_terms(tmp_path: Path
         (b"term,concept\n,nodule\n", ":2: a row needs"),
         (b"term,concept\nx,nodule,y\n", ":2: the row has more cells"),
         (b"term,concept,parent\nx,mine,nowhere\n", ':2: unknown concept "nowhere"'),
-        (b"term,concept,parent\nx,lesion,nodule\n", ':2: the concept "lesion" exists'),
+        (b"term,concept,parent\nx,lesion,nodule\n", ':2: the concept "lesion" cannot be a kind of itself'),
         (b"term,concept,parent\nx,My Id,nodule\n", ":2: the id"),
         (b"term,concept,parent,site\nx,mine,nodule,mass\n", ":2: the site"),
         (b"term,concept,language\nx,nodule,jp\n", ':2: unknown language "jp"'),

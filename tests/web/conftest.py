@@ -15,7 +15,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import shoken
-from shoken.extraction.structurer import complete
+from shoken.interpreting import interpret
 from shoken.schema.markup import parse
 from shoken.vocabulary import load_vocabulary
 
@@ -36,7 +36,7 @@ REPORTS = [
 
 def make_record(report_id, patient, date, modality, markup, **fields):
     about = {"id": report_id, "patient_id": patient, "date": date, "modality": modality}
-    return complete({"status": "ok", "model": "marked", **parse(markup), **about, **fields}, load_vocabulary())
+    return interpret({"status": "ok", "model": "marked", **parse(markup), **about, **fields}, load_vocabulary())
 
 
 @pytest.fixture

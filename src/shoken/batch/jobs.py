@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from shoken.formats.findings import FindingsLayout
-from shoken.formats.labels import LabelsLayout
+from shoken.formats.lesion_layout import LesionLayout
+from shoken.formats.label_layout import LabelsLayout
 from shoken.formats.layout import Layout
 from shoken.schema.records import Record
 
@@ -43,7 +43,7 @@ class StructureJob:
         return load_structurer(self.model, vocabulary=self.vocabulary, language=self.language)
 
     def layout(self) -> Layout:
-        return FindingsLayout()
+        return LesionLayout()
 
     def fingerprint(self) -> str:
         structurer = self.load()

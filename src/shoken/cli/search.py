@@ -47,6 +47,10 @@ def _filters(
             "unaddressed: no later study of that body region.",
         ),
     ] = None,
+    score: Annotated[
+        Words, Option(metavar="SCORE", help='A scale or value, such as bi_rads, "BI-RADS 4", "suv>=5" or recist=pd.')
+    ] = None,
+    severity: Annotated[Words, Option(metavar="WORD", help="mild, moderate or severe; for an amount too.")] = None,
     label: Annotated[Words, Option(metavar="NAME", help="A label of the report.")] = None,
     since: Annotated[str | None, Option(metavar="DATE", help="From this day, month or year.")] = None,
     until: Annotated[str | None, Option(metavar="DATE", help="Up to and including this day, month or year.")] = None,
@@ -119,6 +123,7 @@ def _show(results: "Results", *, grouped: bool) -> None:
 
 
 def _described(hit: dict[str, Any]) -> str:
-    name = " ".join(filter(None, (hit["site_text"], hit["finding"]))) or "(text only)"
+    name = " ".join(filter(None, (hit["site_text"], hit["finding"]))) or hit["advice"] or "(text only)"
     certainty = f" ({hit['certainty']})" if hit["certainty"] not in (None, "present") else ""
-    return name + certainty + (f": {hit['diagnoses']}" if hit["diagnoses"] else "")
+    details = "; ".join(filter(None, (hit["diagnoses"], hit["scores"])))
+    return name + certainty + (details and f": {details}")

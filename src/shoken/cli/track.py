@@ -9,7 +9,7 @@ from shoken.cli.display import print_json
 from shoken.cli.search import Database, Filters, TableFile, Words, millimetres
 
 if TYPE_CHECKING:
-    from shoken.store.tracking import Lesion
+    from shoken.store.tracking import Timeline
 
 _BARS = "▁▂▃▄▅▆▇█"
 
@@ -48,7 +48,7 @@ def track(
         print(f"Reports left out for having no patient id or no date: {untracked:,}.", file=sys.stderr)
 
 
-def _lines(lesion: "Lesion") -> list[str]:
+def _lines(lesion: "Timeline") -> list[str]:
     sizes = [size for point in lesion["points"] if (size := point["size_mm"])]
     notes = [lesion["status"].replace("_", " ")]
     if len(sizes) > 1:

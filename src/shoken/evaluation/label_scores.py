@@ -9,7 +9,7 @@ from shoken.errors import ShokenError
 from shoken.evaluation.counts import Counts
 from shoken.evaluation.pairing import pair_by_id
 from shoken.labeling import Scheme, load_scheme
-from shoken.schema.labels import Labelled
+from shoken.schema.labelled import Labelled
 from shoken.schema.records import Record
 
 Pairs = Sequence[tuple[Record, Record]]

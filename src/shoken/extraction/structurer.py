@@ -1,4 +1,4 @@
-"""From a report to its record: language, sections, marks, graphs and concepts."""
+"""From a report to its record: language, sections, marks and their interpretation."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -9,13 +9,13 @@ from typing import Protocol
 from shoken.errors import ShokenError, failure
 from shoken.extraction.folder import locate, read_manifest
 from shoken.extraction.network import Network
+from shoken.interpreting import interpret
 from shoken.languages import languages
 from shoken.languages.detection import detect_language
 from shoken.languages.sections import body_of, find_sections
-from shoken.schema.graphs import finding_graphs
 from shoken.schema.marks import Mark, annotations, marks_of, within
-from shoken.schema.records import Record, Span
-from shoken.vocabulary import Vocabulary, describe, load_vocabulary
+from shoken.schema.records import RESULTS, Record, Span
+from shoken.vocabulary import Vocabulary, load_vocabulary
 
 MAX_CHARACTERS = 1_000_000
 
@@ -63,7 +63,7 @@ class Structurer:
         record["language"] = language
         try:
             record.update(annotations(text, join_sections(self._extract(text, language, record["sections"]))))
-            return complete(record, self.vocabulary)
+            return interpret(record, self.vocabulary)
         except Exception as error:  # one report must not stop a run
             return _refuse(record, *failure(error))
 
@@ -93,13 +93,6 @@ def join_sections(parts: Iterable[tuple[int, list[Mark]]]) -> list[Mark]:
     return joined
 
 
-def complete(record: Record, vocabulary: Vocabulary) -> Record:
-    """Give a record that has entities and relations its described finding graphs, in place."""
-    record["findings"] = finding_graphs(record["entities"], record["relations"])
-    describe(record, vocabulary)
-    return record
-
-
 def load_structurer(
     model: str | Path | None = None, *, vocabulary: Sequence[str | Path] = (), language: str | None = None
 ) -> Structurer:
@@ -120,5 +113,5 @@ def _load_extractor(folder: Path, _model_id: str, vocabulary: Vocabulary) -> Ext
 
 def _refuse(record: Record, status: str, reason: str) -> Record:
     record.setdefault("text", "")
-    record.update({"status": status, "reason": reason, "entities": [], "relations": [], "remarks": [], "findings": []})
+    record.update({"status": status, "reason": reason, **{name: [] for name in RESULTS}})
     return record

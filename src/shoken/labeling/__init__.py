@@ -1,4 +1,4 @@
-"""Labels as queries over a report's finding graphs and remarks."""
+"""Labels as queries over a report's lesions."""
 
 from shoken.labeling.deriving import derive_labels
 from shoken.labeling.labelers import LABELERS, Labeler, load_labeler

@@ -1,19 +1,23 @@
-"""From a structured record to its labels."""
+"""From a record's lesions to its labels."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from shoken.formats.findings import sentence_around
-from shoken.labeling.matching import matcher_for
-from shoken.labeling.normality import judge
-from shoken.labeling.readings import Readings
-from shoken.labeling.scheme import Scheme, load_scheme
+from shoken.interpreting import interpreted
+from shoken.interpreting.context import Context
+from shoken.interpreting.coverage import vouching
+from shoken.interpreting.likeness import Near, is_positive, likeness_of
+from shoken.interpreting.scores import RATIO, ratios
+from shoken.labeling.matching import Matcher, matcher_for
+from shoken.labeling.scheme import Concepts, Scheme, Threshold, load_scheme
 from shoken.labeling.statements import Statement, statements_of
-from shoken.labeling.values import values_above
-from shoken.labeling.wording import Body
-from shoken.schema.labels import Evidence, Labelled
-from shoken.schema.records import Record
+from shoken.languages.folding import fold
+from shoken.languages.sentences import Sentences
+from shoken.schema.labelled import Evidence, Labels
+from shoken.schema.lesions import Certainty
+from shoken.schema.records import Marked, Record
 from shoken.vocabulary import Vocabulary, load_vocabulary
 
 
@@ -25,75 +29,118 @@ class _Found:
     doubts: list[Statement] = field(default_factory=list)
 
 
-def derive_labels(record: Record, scheme: Scheme | None = None, vocabulary: Vocabulary | None = None) -> Labelled:
-    """The label fields for a record that has finding graphs. A record with another status than ``ok`` has no labels."""
-    scheme = scheme or load_scheme()
-    found = _Found()
+def derive_labels(record: Marked, scheme: Scheme | None = None, vocabulary: Vocabulary | None = None) -> Labels:
+    """The label fields for a structured record. A record with another status than ``ok`` has no labels."""
+    scheme, found = scheme or load_scheme(), _Found()
     if record.get("status", "ok") == "ok":
-        found = _derive(record, scheme, vocabulary or load_vocabulary())
+        vocabulary = vocabulary or load_vocabulary()
+        found = _derive(interpreted(record, vocabulary), scheme, vocabulary)
+    sentences = Sentences(record["text"], (section["start"] for section in record.get("sections", ())))
     names = [name for name in scheme.names if name in found.asserted]
     denied = [name for name in scheme.names if name in found.denied and name not in found.asserted]
     return {
         "labels": names,
         "parents": scheme.parents_of(names),
         "certainty": {name: _certainty(found.asserted[name]) for name in names},
-        "evidence": {name: _evidence(record, found.asserted[name]) for name in names},
-        "denied": {name: _evidence(record, found.denied[name]) for name in denied},
-        "outside_scheme": _evidence(record, found.outside),
-        "doubts": _evidence(record, found.doubts),
+        "evidence": {name: _evidence(sentences, found.asserted[name]) for name in names},
+        "denied": {name: _evidence(sentences, found.denied[name]) for name in denied},
+        "outside_scheme": _evidence(sentences, found.outside),
+        "doubts": _evidence(sentences, found.doubts),
         "scheme": scheme.name,
     }
 
 
 def _derive(record: Record, scheme: Scheme, vocabulary: Vocabulary) -> _Found:
-    body, matcher, found = Body(record), matcher_for(scheme, vocabulary), _Found()
-    statements = statements_of(record, body, vocabulary)
-    readings = Readings(statements, matcher)
+    matcher, found, statements = matcher_for(scheme, vocabulary), _Found(), statements_of(record)
+    # One of each kind, so that a long report costs no more than the vocabulary is large.
+    kinds = [*{(s.concept, s.site, s.side, s.concluded): s for s in statements if s.asserted}.values()]
+    concluded = {is_positive(lesion) for lesion in record["lesions"] if lesion["in_impression"]}
     covered, abnormal = set(), []
-    for statement in statements:
-        labels, harmless = matcher.verdict(statement.concept, statement.site, statement.context)
+    for s in statements:
+        assert s.lesion
+        readings = [d for d in s.lesion["diagnoses"] if d["certainty"] != Certainty.ABSENT]
+        doubted = {d["concept"] for d in readings if d["certainty"] == Certainty.SUSPECTED} & {"artifact"}
+        # That a shadow may be an artefact takes its label only if it may be nothing else, and makes it harmless
+        # only if the impression finds nothing.
+        labels = matcher.verdict(s.concept, s.site, s.context - doubted if len(readings) > 1 else s.context).labels
+        harmless = matcher.verdict(
+            s.concept, s.site, s.context if concluded == {False} else s.context - doubted
+        ).harmless
         for name, yields_to in labels:
-            if statement.certainty == "absent":
-                found.denied[name].append(statement)
-            elif statement.asserted:
-                covered |= {statement.start, statement.finding}
-                if not readings.explain(statement, yields_to):
-                    found.asserted[name].append(statement)
-        if harmless:
-            covered.add(statement.start)
-        elif statement.asserted:
-            abnormal.append(statement)
-    found.outside = [statement for statement in abnormal if statement.start not in covered]
+            if s.certainty == Certainty.ABSENT:
+                found.denied[name].append(s)
+            elif s.asserted:
+                covered |= {s.start, s.lesion["start"]}
+                if not _is_explained(s, yields_to, kinds, matcher, vocabulary):
+                    found.asserted[name].append(s)
+        if harmless and s.lesion["placement"] != "misplaced":
+            covered.add(s.start)
+        elif s.asserted:
+            abnormal.append(s)
+    found.outside = [s for s in abnormal if s.start not in covered]
     for name, label in scheme.labels.items():
-        for value in values_above(label.threshold, body) if label.threshold else ():
+        for value in _values_above(label.threshold, record, vocabulary) if label.threshold else ():
             abnormal.append(value)
             if name not in found.denied or name in found.asserted:
                 found.asserted[name].append(value)
     if scheme.normal and not abnormal:
-        grounds, found.doubts = judge(record, body, statements, matcher, vocabulary.reader(body.language))
+        grounds, doubts = vouching(record, vocabulary, scheme.normal_sites)
+        found.doubts = [Statement(start, end, kind) for start, end, kind, _ in doubts]
         if grounds:
-            found.asserted[scheme.normal] = grounds
+            found.asserted[scheme.normal] = [
+                Statement(start, end, kind, site=site) for start, end, kind, site in grounds
+            ]
     return found
 
 
+def _is_explained(
+    statement: Statement, concepts: Concepts, kinds: list[Statement], matcher: Matcher, vocabulary: Vocabulary
+) -> bool:
+    """Whether the impression reads a vague shadow's place as one of ``concepts``, and is not just repeating."""
+    if not concepts or statement.concluded:
+        return False
+    likeness = likeness_of(vocabulary)
+
+    def overlaps(other: Statement) -> bool:
+        apart = likeness.site_near(statement.site, other.site) == Near.APART
+        one_organ = likeness.within(statement.site, "lung") and likeness.within(other.site, "lung")
+        return {statement.side, other.side} != {"left", "right"} and not (one_organ and apart)
+
+    near = [s for s in kinds if matcher.covering(s.concept) & concepts and overlaps(s)]
+    described = {s.concept for s in near if not s.concluded}
+    return any(s.concluded and s.concept not in described for s in near)
+
+
+def _values_above(threshold: Threshold, record: Record, vocabulary: Vocabulary) -> Iterator[Statement]:
+    """The record's values of that name. A scheme may also name a ratio that shoken knows nothing of."""
+    values = [((v["start"], v["end"]), v["value"]) for v in record["values"] if v["name"] in threshold.names]
+    if words := [re.escape(fold(name)) for name in threshold.names if name != RATIO and name not in vocabulary]:
+        values += ratios(re.compile("|".join(words)), Context(record, vocabulary))
+    for (start, end), value in values:
+        number = re.fullmatch(r"(>?)([\d.]+)", value)
+        if number and (float(number[2]) > threshold.above or (number[1] and float(number[2]) == threshold.above)):
+            yield Statement(start, end, Certainty.PRESENT)
+
+
 def _certainty(statements: list[Statement]) -> str:
-    return "suspected" if all(statement.certainty == "suspected" for statement in statements) else "definite"
+    return "suspected" if all(statement.certainty == Certainty.SUSPECTED for statement in statements) else "definite"
 
 
-def _evidence(record: Record, statements: Iterable[Statement]) -> list[Evidence]:
+def _evidence(sentences: Sentences, statements: Iterable[Statement]) -> list[Evidence]:
     """In text order, and each stretch of text once."""
     first = {statement.start: statement for statement in reversed(list(statements))}
     return [
         {
             "start": s.start,
             "end": s.end,
-            "text": record["text"][s.start : s.end],
+            "text": sentences.text[s.start : s.end],
             "certainty": s.certainty,
             "concept": s.concept,
             "site": s.site,
-            "site_text": s.site_text,
+            "site_text": s.lesion["site_text"] if s.lesion and s.lesion["start"] == s.start else None,
             "side": s.side,
-            "sentence": sentence_around(record, s.start, s.end),
+            "sentence": sentences.quote(s.start, s.end),
+            "lesion": s.lesion["number"] if s.lesion else None,
         }
         for _, s in sorted(first.items())
     ]

@@ -11,7 +11,7 @@ from shoken.extraction.structurer import Structurer, load_structurer
 from shoken.labeling.deriving import derive_labels
 from shoken.labeling.matching import matcher_for
 from shoken.labeling.scheme import Scheme, load_scheme
-from shoken.schema.labels import Labelled
+from shoken.schema.labelled import Labelled
 from shoken.schema.records import Record
 
 #: A model folder's ``kind`` to the function that loads it as a `Labeler`, called as

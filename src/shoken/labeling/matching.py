@@ -21,9 +21,6 @@ class Matcher:
         self.verdict = lru_cache(16384)(self._verdict)
         self.covering = lru_cache(4096)(partial(_covering, vocabulary))
         self._check(scheme.normal_sites, "anatomy")
-        region_of = vocabulary.reader(None).tree.region_of
-        #: The regions of the body that the scheme's normal label is about.
-        self.regions = {region_of(site.removeprefix("=")) for site in scheme.normal_sites}
         for rule in (*scheme.harmless, *(rule for label in scheme.labels.values() for rule in label.rules)):
             self._check(rule.concepts | rule.except_concepts | rule.given | rule.unless | rule.yields_to)
             self._check((rule.sites | rule.except_sites) - {UNSTATED}, "anatomy")

@@ -36,7 +36,7 @@ class Rule(NamedTuple):
 
 
 class Threshold(NamedTuple):
-    """A named ratio, such as 心胸比, that gives the label when it is above a limit."""
+    """A named value, such as the cardiothoracic ratio, that gives the label when it is above a limit."""
 
     names: tuple[str, ...]
     above: float

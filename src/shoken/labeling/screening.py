@@ -4,10 +4,8 @@ from typing import cast
 
 from shoken.extraction.structurer import Structurer
 from shoken.schema.marks import Mark
-from shoken.schema.records import Record
+from shoken.schema.records import RESULTS, Record
 from shoken.vocabulary import Vocabulary
-
-_GRAPH_FIELDS = ("entities", "relations", "remarks", "findings")
 
 
 class Screen:
@@ -21,4 +19,4 @@ class Screen:
         return []
 
     def __call__(self, report: Record) -> Record:
-        return cast(Record, {key: value for key, value in self._structurer(report).items() if key not in _GRAPH_FIELDS})
+        return cast(Record, {key: value for key, value in self._structurer(report).items() if key not in RESULTS})

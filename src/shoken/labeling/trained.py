@@ -17,7 +17,7 @@ from shoken.labeling.scheme import Label, Scheme, load_scheme
 from shoken.labeling.screening import Screen
 from shoken.languages.detection import detect_language
 from shoken.languages.sections import body_of, find_sections
-from shoken.schema.labels import Labelled
+from shoken.schema.labelled import Labelled
 from shoken.schema.records import Record
 from shoken.vocabulary import load_vocabulary
 

@@ -15,7 +15,7 @@ ITEM: Final = re.compile(r"[ *]*(?:[-・•●■◆□○◎▼※①-⑳]|# ?\
 
 _END = re.compile(rf"{STOP.pattern}|\?(?![ ,、)])|\n")
 _ITEM_NUMBER = re.compile(r"(?:^|(?<=[\n ;:。]))[#(]?\d{1,2}$")
-_CLAUSE_END = re.compile(r"[,;:\n]|(?<=[^\x00-\x7f]) +(?=[^\x00-\x7f])")
+_CLAUSE_END = re.compile(r"[,;:。!\n]|\.(?!\d)|(?<=[^\d、~-])\d[、)]|(?<=[^\x00-\x7f]) +(?=[^\x00-\x7f])")
 _OPENING = re.compile(rf"{ITEM.pattern}| *[\n【\[<〈#]| |[^\n:、,。]{{1,12}}:")
 #: A hard wrap leaves lines of at least this many characters, and about as long as the longest.
 _WRAP_WIDTH, _WRAP_SHARE = 18, 0.8

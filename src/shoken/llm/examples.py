@@ -7,7 +7,8 @@ from random import Random
 
 import orjson
 
-from shoken.extraction.structurer import Structurer, complete, split_sections
+from shoken.extraction.structurer import Structurer, split_sections
+from shoken.interpreting import interpret
 from shoken.labeling import Scheme, derive_labels
 from shoken.languages.patterns import merged_data
 from shoken.languages.sections import find_sections
@@ -78,7 +79,7 @@ def labeler_examples(
             continue
         graphs = record.copy() if record.get("entities") else structurer(record)
         graphs["sections"] = find_sections(record["text"], record.get("sections", ()))
-        derived = derive_labels(complete(graphs, structurer.vocabulary), scheme, structurer.vocabulary)
+        derived = derive_labels(interpret(graphs, structurer.vocabulary), scheme, structurer.vocabulary)
         if set(names) <= set(derived["labels"]):
             wanted -= Counter(names)
             labels = [

@@ -15,7 +15,7 @@ from shoken.llm.chat import Chat
 from shoken.llm.examples import body_parts, question_for
 from shoken.llm.grounding import AnswerError, Claim, ground_labels
 from shoken.llm.settings import read_folder
-from shoken.schema.labels import Evidence, Labelled
+from shoken.schema.labelled import Evidence, Labelled
 from shoken.schema.records import Record
 from shoken.vocabulary import Vocabulary, load_vocabulary
 

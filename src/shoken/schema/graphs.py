@@ -1,29 +1,27 @@
 """From entities and relations to finding graphs: the Segment-Path and Size-Path rules."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from shoken.errors import LimitError
 from shoken.languages.folding import fold
-from shoken.schema.records import FINDING, ITEM, RESULT, SEGMENT, Entity, Finding
+from shoken.languages.lengths import read_length
+from shoken.schema.records import FINDING, ITEM, RESULT, SEGMENT, Entity, Graph
 
 #: Lists of segments that point at lists of segments multiply; no real finding comes near this many.
 MAX_PATHS = 1000
 MAX_PATH_LENGTH = 50
-
-_SIZE = re.compile(r"\d(?:mm|cm|毫米|厘米|公分|ミリ|センチ)(?![23l])")
 
 Path = tuple[int, ...]
 
 
 def is_size(text: str) -> bool:
     """Whether a measurement result is a length: a number with mm or cm."""
-    return _SIZE.search(fold(text)) is not None
+    return read_length(fold(text)).current is not None
 
 
-def finding_graphs(entities: Sequence[Entity], relations: Sequence[Sequence[int]]) -> list[Finding]:
+def finding_graphs(entities: Sequence[Entity], relations: Sequence[Sequence[int]]) -> list[Graph]:
     """One graph for each finding, split by its segment paths and sizes."""
     sources: list[list[int]] = [[] for _ in entities]
     for subject, target in relations:
@@ -56,7 +54,7 @@ def _split(finding: int, entities: Sequence[Entity], sources: list[list[int]]) -
     attributes = [i for i in sources[finding] if entities[i]["label"] != SEGMENT]
     sizes = _splitting_sizes(attributes, entities, sources)
     common = {member for i in attributes if i not in sizes for member in (i, *sources[i])}
-    for path, own in zip(paths, _pair(paths, sizes, entities), strict=True):
+    for path, own in zip(paths, pair_sizes(paths, sizes, entities), strict=True):
         if not own:
             yield {*common, *path}
         for size in own:
@@ -77,22 +75,23 @@ def _splitting_sizes(attributes: list[int], entities: Sequence[Entity], sources:
     return sorted((i for i, item in items.items() if counts[item] > 1), key=lambda i: entities[i]["start"])
 
 
-def _pair(paths: list[Path], sizes: list[int], entities: Sequence[Entity]) -> list[list[int]]:
+def pair_sizes(paths: list[Path], sizes: list[int], entities: Sequence[Entity]) -> list[list[int]]:
     """The sizes that go with each path."""
     paired: list[list[int]] = [[] for _ in paths]
     if not sizes:
         return paired
     starts = [min((entities[i]["start"] for i in path), default=0) for path in paths]
     ends = [max((entities[i]["start"] for i in path), default=0) for path in paths]
-    if len(paths) == len(sizes) and max(ends) < entities[sizes[0]]["start"]:
+    places = [entities[size]["start"] for size in sizes]
+    size_first = places[0] < min(starts)
+    if len(paths) == len(sizes) and (size_first or max(ends) < places[0]):
         return [[size] for size in sizes]
-    for size in sizes:
-        at = entities[size]["start"]
-        before = [p for p, path in enumerate(paths) if starts[p] < at]
-        nearest = max(
-            before,
-            key=lambda p: (max((s for i in paths[p] if (s := entities[i]["start"]) < at), default=0), p),
-            default=0,
-        )
-        paired[nearest].append(size)
+    for size, at in zip(sizes, places, strict=True):
+        # A wider segment may be shared, so a path stands where its nearest segment does.
+        offsets = [(entities[i]["start"], p) for p, path in enumerate(paths) for i in path]
+        if size_first:
+            nearest = min((offset for offset in offsets if offset[0] > at), default=(0, len(paths) - 1))
+        else:
+            nearest = max((offset for offset in offsets if offset[0] < at), default=(0, 0))
+        paired[nearest[1]].append(size)
     return paired

@@ -1,6 +1,11 @@
-"""The record of one report: a plain dictionary, the same in Python and in JSON."""
+"""A report at each stage: `Report` as read, `Marked` by a model or a person, and its interpreted `Record`.
 
-from typing import Any, Final, NotRequired, TypedDict
+Each is a plain dictionary, the same in Python and in JSON, and holds all of the stage before.
+"""
+
+from typing import Any, Final, NotRequired, Required, TypedDict
+
+from shoken.schema.lesions import Advice, Certainty, Lesion, Observation, Score
 
 FINDING: Final = "finding"
 DIAGNOSIS: Final = "diagnosis"
@@ -40,7 +45,7 @@ RELATION_TYPES: Final = (
 #: Everything that may point at something: the relations, and remarks about findings.
 LINK_TYPES: Final = (*RELATION_TYPES, ("advice", FINDING), ("other", FINDING))
 
-SECTIONS: Final = ("history", "findings", "impression")
+SECTIONS: Final = ("history", "findings", "impression", "addendum")
 #: Facts about a report that keep a name of their own. Any other column goes into ``meta``.
 FIELDS: Final = (
     "patient_id",
@@ -54,6 +59,8 @@ FIELDS: Final = (
     "clinical_diagnosis",
     "clinical_description",
 )
+#: What marking and interpreting add to a report.
+RESULTS: Final = ("entities", "relations", "remarks", "findings", "lesions", "advice", "scores", "values")
 
 
 class Span(TypedDict):
@@ -82,43 +89,19 @@ class Remark(Span):
     concepts: NotRequired[list[str]]
 
 
-class Attribute(TypedDict):
-    """A diagnosis or characteristic of a graph."""
-
-    text: str
-    concept: str | None
-    certainty: str
-
-
-class Finding(TypedDict, total=False):
-    """One finding graph. The graph rules give ``entities``; the vocabulary fills in the rest."""
-
+class Graph(TypedDict):
     #: Indices into the record's ``entities``: the finding, then its attributes in text order.
     entities: list[int]
-    text: str
-    #: ``present``, ``suspected``, ``absent``, or ``no_other`` for a denial narrowed by "other than the above".
-    certainty: str
+
+
+class Finding(Graph, Observation):
+    """A finding graph with what it means."""
+
     section: str
-    concept: str | None
-    site: str | None
-    site_text: str | None
-    #: ``left``, ``right`` or ``both``.
-    side: str | None
-    size_mm: float | None
-    previous_size_mm: float | None
-    solid_size_mm: float | None
-    #: One size was given for several sites, so it need not be this graph's own.
-    size_shared: bool
-    count: int | None
-    multiple: bool
-    #: ``new``, ``increased``, ``decreased``, ``stable``, ``resolved`` or ``changed``.
-    change: str | None
-    diagnoses: list[Attribute]
-    characteristics: list[Attribute]
 
 
-class Record(TypedDict, total=False):
-    """A report. Readers fill in the first block, and structuring adds the second."""
+class Report(TypedDict, total=False):
+    """A report as it was read, with whatever its input and its processing say about it."""
 
     id: str
     #: The input gave no id, so ``id`` is a row number or a file name, and is unique only within ``source``.
@@ -126,7 +109,7 @@ class Record(TypedDict, total=False):
     #: ``ok``, or else ``empty``, ``unsupported_language``, ``over_limit``, ``unreadable``, ``failed``.
     status: str
     reason: str
-    text: str
+    text: Required[str]
     sections: list[Span]
     #: The file that the report came from.
     source: str
@@ -141,14 +124,32 @@ class Record(TypedDict, total=False):
     clinical_diagnosis: str
     clinical_description: str
     meta: dict[str, Any]
-
     language: str
     model: str
+    #: Its positive labels, where a person or a labeler gave any.
+    labels: list[str]
+
+
+class Marks(TypedDict):
     entities: list[Entity]
     relations: list[list[int]]
     remarks: list[Remark]
+
+
+class Marked(Report, Marks):
+    """A report with its entities, relations and remarks."""
+
+
+class Record(Marked):
+    """A marked report with what it asserts. One that could not be structured has a ``reason``, and empty lists."""
+
     findings: list[Finding]
-    labels: list[str]
+    lesions: list[Lesion]
+    advice: list[Advice]
+    #: Categories on the reporting scales, and SUV.
+    scores: list[Score]
+    #: Other named values, such as percentages and ratios.
+    values: list[Score]
 
 
 def make_entity(label: str, text: str, start: int, end: int, sign: str = "") -> Entity:
@@ -165,3 +166,9 @@ def sign_of(entity: Entity) -> str:
     if "factuality" not in entity:
         return ""
     return "-" if entity["factuality"] == "negative" else "?" if entity.get("hedged") else "+"
+
+
+def certainty_of(entity: Entity) -> Certainty:
+    if entity.get("factuality") == "negative":
+        return Certainty.ABSENT
+    return Certainty.SUSPECTED if entity.get("hedged") else Certainty.PRESENT

@@ -4,11 +4,13 @@ DuckDB lets either one process write a file or several read it. So nobody keeps 
 a turnstile, ``DB.lock``, on the way in. A writer stays in it, so that a stream of readers cannot keep it waiting.
 """
 
+import logging
 import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from pkgutil import resolve_name
 
 import duckdb
 from duckdb import DuckDBPyConnection as Connection
@@ -18,7 +20,7 @@ from shoken.errors import ShokenError
 
 __all__ = ["BusyError", "Connection", "Database", "create", "reading", "rewriting", "writing"]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 #: How many seconds each side waits for the other.
 READ_WAIT, WRITE_WAIT = 30.0, 120.0
 _POLL = 0.01
@@ -40,8 +42,12 @@ def create(database: Database) -> None:
     with _explained(path), _turnstile(path, WRITE_WAIT):
         if not path.exists() or not path.stat().st_size:
             with _replacement(path) as fresh, closing(duckdb.connect(fresh)) as connection:
-                connection.execute((Path(__file__).parent / "data" / "schema.sql").read_text(encoding="utf-8"))
+                define_tables(connection)
                 connection.execute("INSERT INTO shoken VALUES (?, 0, NULL)", [FORMAT_VERSION])
+
+
+def define_tables(connection: Connection) -> None:
+    connection.execute((Path(__file__).parent / "data" / "schema.sql").read_text(encoding="utf-8"))
 
 
 @contextmanager
@@ -143,15 +149,32 @@ def _connect(path: Path, wait: float, *, read_only: bool = False) -> Connection:
     except (duckdb.CatalogException, duckdb.BinderException):
         connection.close()
         raise ShokenError(f"{path} is not a shoken database.") from None
-    if version != FORMAT_VERSION:
-        connection.close()
-        raise ShokenError(f"{path} has database format {version}; this shoken reads {FORMAT_VERSION}.")
     connection.execute("SET enable_progress_bar = false")
-    return connection
+    if version == FORMAT_VERSION:
+        return connection
+    with closing(connection):
+        if version not in range(1, FORMAT_VERSION):
+            raise ShokenError(f"{path} has database format {version}; this shoken reads up to {FORMAT_VERSION}.")
+        upgrade = resolve_name("shoken.store.migrations:upgrade")
+        if not read_only:
+            logging.getLogger("shoken").warning("Bringing %s up to database format %d.", path, FORMAT_VERSION)
+            upgrade(connection, version)
+    if read_only and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
+        # Whoever may only read the file gets an upgraded copy in memory.
+        connection = duckdb.connect(config={"temp_directory": ""})
+        connection.execute(f"ATTACH {_quoted(str(path), chr(39))} AS stored (READ_ONLY)")
+        connection.execute("COPY FROM DATABASE stored TO memory; DETACH stored")
+        upgrade(connection, version)
+        return connection
+    if read_only:
+        _connect(path, WRITE_WAIT).close()
+    return _connect(path, wait, read_only=read_only)
 
 
 def _busy(path: Path) -> BusyError:
-    return BusyError(f"{path} is in use by another program, such as a SQL client or a deletion. Try again after it.")
+    return BusyError(
+        f"{path} is in use by another program, such as a SQL client, a deletion or an upgrade. Try again after it."
+    )
 
 
 @contextmanager

@@ -8,13 +8,13 @@ from shoken.formats.record_files import to_json
 from shoken.schema.marks import Mark, annotations, select, violations
 from shoken.schema.markup import parse
 from shoken.schema.records import FIELDS, FINDING, REMARK_LABELS, SIGNED, Record
+from shoken.store.bulk import DERIVED, insert, now, remove
 from shoken.store.connection import Connection, Database, writing
 from shoken.store.knowledge import Knowledge
-from shoken.store.labels import Result, default_scheme
 from shoken.store.reports import held_by_key, revision_of
 from shoken.store.results import in_force
 from shoken.store.rows import insert_rows, rows_of
-from shoken.store.tables import DERIVED, insert, now, remove
+from shoken.store.stored_labels import Result, default_scheme
 from shoken.store.versions import digest
 
 #: What a correction keeps of its report, so that it is a whole training example whatever becomes of the report.

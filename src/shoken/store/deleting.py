@@ -1,9 +1,9 @@
 """Deleting a report or a patient, so that nothing of them stays in the file."""
 
 from shoken.errors import ShokenError
+from shoken.store.bulk import DERIVED, insert, remove
 from shoken.store.connection import Database, rewriting
 from shoken.store.reports import NotFoundError, equal_to
-from shoken.store.tables import DERIVED, insert, remove
 
 
 def delete(

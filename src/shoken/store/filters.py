@@ -8,22 +8,28 @@ from typing import NamedTuple
 
 from shoken.errors import ShokenError
 from shoken.formats.readers.dates import read_date
+from shoken.interpreting.scores import ROMAN, name_of, score_names
+from shoken.languages.detection import term_language
+from shoken.languages.folding import fold_in_place
+from shoken.schema.lesions import Certainty, Change
 from shoken.vocabulary import Vocabulary
 from shoken.vocabulary.lexicon import key_of
 
 Terms = str | Sequence[str] | None
 
-CERTAINTIES = ("present", "suspected", "absent", "no_other")
+CERTAINTIES: tuple[str, ...] = tuple(map(str, Certainty))
 #: Each word that ``certainty`` takes, and the certainties that it stands for.
 SIGNS = {name: (name,) for name in CERTAINTIES} | {
     "positive": ("present", "suspected"),
     "negative": ("absent",),
     "any": CERTAINTIES,
 }
-CHANGES = ("new", "increased", "decreased", "stable", "resolved", "changed")
+CHANGES = tuple(map(str, Change))
+SEVERITIES = ("mild", "moderate", "severe")
 SECTIONS = ("findings", "impression", "findings-only")
 FOLLOW_UPS = ("advised", "missing", "overdue", "unaddressed")
 _LONGEST_TERM = 200
+_COMPARISONS = str.maketrans({"≥": ">=", "≧": ">=", "≤": "<=", "≦": "<="})
 #: What may stand between the known parts of a term: an English plural, or the rest of S9/10.
 _FILLER = re.compile(r"[s\d/+,]+")
 
@@ -35,7 +41,7 @@ class Filters:
     Terms are Japanese, Chinese or English words or concept ids, and cover everything under their concept.
     """
 
-    #: What the finding is or is read as: 嚢胞 also finds a 低吸収域 that is diagnosed as one.
+    #: What the finding is or is read as: a cyst is also a low-density area that is diagnosed as one.
     finding: Terms = None
     site: Terms = None
     #: ``left`` and ``right`` also find what is on ``both`` sides.
@@ -45,9 +51,9 @@ class Filters:
     max_size: float | None = None
     #: Of `SIGNS`; by default ``positive``. It is asked of what ``finding`` and ``diagnosis`` match.
     certainty: Terms = None
-    #: Of `CHANGES`, or a word such as 増大.
+    #: Of `CHANGES`, or a report's word for one.
     change: Terms = None
-    #: As ``finding``, for use beside it: a 結節 read as 肺癌.
+    #: As ``finding``, for use beside it: a nodule read as lung cancer.
     diagnosis: Terms = None
     characteristic: Terms = None
     #: Words in the finding's sentence.
@@ -65,6 +71,10 @@ class Filters:
     facility: Terms = None
     patient: Terms = None
     modality: Terms = None
+    #: A scale or a named value, alone or with a value: ``bi_rads``, ``BI-RADS 4``, ``suv>=5``, ``recist=pd``.
+    score: Terms = None
+    #: Of `SEVERITIES`.
+    severity: Terms = None
 
 
 class Term(NamedTuple):
@@ -95,7 +105,7 @@ def read_term(field: str, text: str, vocabulary: Vocabulary) -> Term:
     kind = {"site": "anatomy", "characteristic": "characteristic"}.get(field, "finding")
     if len(text) > _LONGEST_TERM:
         raise ShokenError(f"A {field} has at most {_LONGEST_TERM} characters.")
-    reader = vocabulary.reader(vocabulary.guess_language(text))
+    reader = vocabulary.reader(term_language(text))
     term, tokens = Term(field, text), reader.lexicon.tokens(key_of(text))
     listed_whole = vocabulary.lookup(text, kind) or vocabulary.lookup(text.removesuffix("s"), kind)
     if field == "characteristic":
@@ -115,6 +125,21 @@ def read_term(field: str, text: str, vocabulary: Vocabulary) -> Term:
     return term if term.known else term._replace(suggestions=tuple(vocabulary.suggest(text, kind)))
 
 
+def read_score(text: str, vocabulary: Vocabulary) -> tuple[str, str, str]:
+    """The name, the comparison and the value of a condition on a score; the last two may be empty."""
+    key = fold_in_place(text).translate(_COMPARISONS)
+    for cut in reversed(range(1, min(len(key), _LONGEST_TERM) + 1)):
+        rest = re.fullmatch(r" *(?:([<>]=?) *(\d+(?:\.\d+)?)|[=: -]* *([a-z\d.]*))", key[cut:])
+        if rest and (found := name_of(key[:cut].strip(), vocabulary)):
+            (name, legal), value = found, rest[2] or rest[3]
+            value = ROMAN.get(value.removesuffix("f"), value.removesuffix("f")) + "f" * value.endswith("f")
+            if value and legal and not rest[1] and value not in legal:
+                raise ShokenError(f"{name} cannot be {value!r}; choose from {', '.join(legal)}.")
+            return name, rest[1] or "=" * bool(value), value
+    names = ", ".join(score_names(vocabulary))
+    raise ShokenError(f"{text!r} is no score. Write it as suv>=5 or bi_rads=4a, with one of: {names}.")
+
+
 def choose(field: str, given: str, choices: Sequence[str], vocabulary: Vocabulary | None = None) -> str:
     word = given.strip().lower()
     for choice in choices:
@@ -130,7 +155,7 @@ def choose(field: str, given: str, choices: Sequence[str], vocabulary: Vocabular
 def read_day(given: str | date, *, last: bool) -> date:
     """The first or last day of a day, a month or a year."""
     text = given.isoformat() if isinstance(given, date) else str(given).strip()
-    if match := re.fullmatch(r"((?:19|20)\d\d)年?(?:[-/.]?(0?[1-9]|1[0-2])月?)?", text):
+    if match := re.fullmatch(r"((?:19|20)\d\d)(?:\D?(0?[1-9]|1[0-2]))?[^\W\d_a-zA-Z]?", text):
         year, month = int(match[1]), int(match[2] or (12 if last else 1))
         return date(year + month // 12, month % 12 + 1, 1) - timedelta(1) if last else date(year, month, 1)
     try:

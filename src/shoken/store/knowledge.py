@@ -7,10 +7,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from shoken.labeling import Scheme, load_scheme, shipped_schemes
+from shoken.store.bulk import insert
 from shoken.store.connection import Connection
-from shoken.store.tables import insert
 from shoken.vocabulary import Vocabulary, load_vocabulary
-from shoken.vocabulary.tables import read_tables
+from shoken.vocabulary.term_files import read_tables
 
 Files = tuple[tuple[Path, bytes], ...]
 

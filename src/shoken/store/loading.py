@@ -3,17 +3,18 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from shoken.batch.batching import batched
 from shoken.errors import ShokenError
-from shoken.schema.records import Record
+from shoken.interpreting import interpreted
+from shoken.schema.records import Marked, Record
+from shoken.store.bulk import DERIVED, insert, now, pack, remove, unpack
 from shoken.store.connection import Connection, Database, create, reading, writing
 from shoken.store.knowledge import Knowledge
-from shoken.store.labels import LABELS_BY, Result, carried_over, labelled
 from shoken.store.results import Held, fetch, in_force
 from shoken.store.rows import Rows, insert_rows, rows_of
-from shoken.store.tables import DERIVED, insert, now, pack, remove, unpack
+from shoken.store.stored_labels import LABELS_BY, Result, carried_over, labelled
 from shoken.store.versions import ADDED, AMENDED, REDONE, Ledger, Stamp, Stamper, Stored, digest
 
 BATCH_REPORTS = 4000
@@ -59,7 +60,9 @@ def encode(knowledge: Knowledge, records: Iterable[Result]) -> list[Encoded]:
     encoded = []
     for record in records:
         has_graphs = "entities" in record
-        result = labelled(record, knowledge) if has_graphs else {**record, LABELS_BY: record.get("model")}
+        result = {**record, LABELS_BY: record.get("model")}
+        if has_graphs:
+            result = labelled(cast(Result, interpreted(cast(Marked, record), knowledge.vocabulary)), knowledge)
         encoded.append(Encoded(result["status"], has_graphs, pack(result), rows_of(result, knowledge.vocabulary)))
     return encoded
 

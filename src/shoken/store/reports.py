@@ -1,15 +1,13 @@
 """Looking up reports and patients."""
 
-from typing import Any, cast
+from typing import Any
 
 from shoken.errors import ShokenError
-from shoken.schema.records import Record
+from shoken.store.bulk import fetch_dicts
 from shoken.store.connection import Connection, Database, reading
-from shoken.store.findings import findings_of
 from shoken.store.knowledge import Knowledge
-from shoken.store.labels import Result, default_scheme
 from shoken.store.results import Held, fetch, in_force
-from shoken.store.tables import fetch_dicts
+from shoken.store.stored_labels import Result, default_scheme
 from shoken.store.versions import digest
 
 #: How far a report has been reviewed, as a condition on ``report_corrections``.
@@ -45,8 +43,8 @@ def get_report(database: Database, report_key: int) -> dict[str, Any]:
         "record": record,
         "prediction": prediction,
         "lesions": [
-            {"number": finding.number, "entity": finding.entity}
-            for finding in findings_of(cast(Record, record), knowledge.vocabulary)
+            {"number": lesion["number"], "entity": record["findings"][lesion["graphs"][0]]["entities"][0]}
+            for lesion in record.get("lesions", ())
         ],
         "correction": {**about[0], "record": correction} if about else None,
         "scheme": {

@@ -5,12 +5,12 @@ from typing import Final, NamedTuple, cast
 
 import orjson
 
-from shoken.extraction.structurer import complete
+from shoken.interpreting import interpret
 from shoken.schema.records import Record
+from shoken.store.bulk import AMONG, unpack
 from shoken.store.connection import Connection, Database, reading
 from shoken.store.knowledge import Knowledge
-from shoken.store.labels import LABELS_BY, Result, labelled, without_labels
-from shoken.store.tables import AMONG, unpack
+from shoken.store.stored_labels import LABELS_BY, Result, labelled, without_labels
 
 #: Stands where a model's name would, for what a person corrected.
 CORRECTION: Final = "correction"
@@ -24,8 +24,8 @@ class Held(NamedTuple):
     correction: Result | None
 
 
-def fetch(connection: Connection, keys: Sequence[int]) -> dict[int, Held]:
-    return {key: _held(*blobs) for key, blobs in _fetch(connection, keys).items()}
+def fetch(connection: Connection, keys: Sequence[int], table: str = "predictions") -> dict[int, Held]:
+    return {key: _held(*blobs) for key, blobs in _fetch(connection, keys, table).items()}
 
 
 def results(database: Database, keys: Sequence[int], knowledge: Knowledge) -> Iterator[tuple[int, Result]]:
@@ -46,7 +46,7 @@ def in_force(prediction: Result, correction: Result | None, knowledge: Knowledge
         record |= {name: correction[name] for name in ("entities", "relations", "remarks")}
         record |= {"status": "ok", "model": CORRECTION}
         record.pop("reason", None)
-        complete(cast(Record, record), knowledge.vocabulary)
+        interpret(cast(Record, record), knowledge.vocabulary)
         record = labelled(record, knowledge, afresh=True)
     if "labels" in correction:
         names, scheme = correction["labels"], knowledge.schemes.get(correction["scheme"])
@@ -57,11 +57,13 @@ def in_force(prediction: Result, correction: Result | None, knowledge: Knowledge
     return record
 
 
-def _fetch(connection: Connection, keys: Sequence[int]) -> dict[int, tuple[bytes, str | None]]:
+def _fetch(
+    connection: Connection, keys: Sequence[int], table: str = "predictions"
+) -> dict[int, tuple[bytes, str | None]]:
     if not keys:
         return {}
     query = f"""
-        SELECT report_key, p.record, c.record FROM predictions p LEFT JOIN corrections c USING (report_key)
+        SELECT report_key, p.record, c.record FROM {table} p LEFT JOIN corrections c USING (report_key)
         WHERE report_key BETWEEN ? AND ? AND report_key {AMONG}
     """
     rows = connection.execute(query, [min(keys), max(keys), list(keys)]).fetchall()

@@ -4,49 +4,65 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import date, time
-from typing import cast
+from operator import itemgetter
+from typing import Any, cast
 
-from shoken.formats.findings import list_attributes
 from shoken.formats.layout import Row
+from shoken.formats.lesion_layout import lesion_cells
 from shoken.formats.readers.dates import read_date
 from shoken.formats.record_files import to_json
 from shoken.languages.folding import fold
 from shoken.languages.sections import body_of
-from shoken.schema.records import Record
+from shoken.languages.sentences import Sentences
+from shoken.schema.records import RESULTS, Record
+from shoken.store.bulk import DERIVED, insert
 from shoken.store.connection import Connection
-from shoken.store.findings import findings_of
-from shoken.store.labels import LABELS_BY, Result
-from shoken.store.likeness import Stated
-from shoken.store.tables import DERIVED, insert
+from shoken.store.stored_labels import LABELS_BY, Result
 from shoken.vocabulary import Vocabulary
-from shoken.vocabulary.concepts import BODY
 
 #: The rows of each of the `DERIVED` tables.
 Rows = tuple[list[Row], ...]
 #: Whole sentences would only push the terms out of the cache.
 _fold = fold.__wrapped__
+_KINDS = {
+    "diagnoses": "diagnosis",
+    "characteristics": "characteristic",
+    "components": "component",
+    "restatements": "restatement",
+    "other_sites": "site",
+}
+_BEFORE_MODEL = itemgetter(
+    *("number", "finding", "certainty", "concept", "site_text", "site", "side", "size_mm", "previous_size_mm"),
+    *("solid_size_mm", "size_shared", "count", "multiple", "change", "diagnoses", "characteristics", "advice"),
+    *("advice_examination", "advice_days", "in_findings", "in_impression", "start", "end", "sentence"),
+)
+_AFTER_MODEL = itemgetter("short_axis_mm", "size_below_mm", "size_above_mm", "severity", "placement", "scores")
 
 
 def rows_of(result: Result, vocabulary: Vocabulary) -> Rows:
-    findings, model, remarks = (
-        findings_of(cast(Record, result), vocabulary),
-        result.get("model"),
-        result.get("remarks", ()),
-    )
-    sites = {finding.site for finding in findings}.union(*(remark.get("sites", ()) for remark in remarks))
+    record, model = cast(Record, {name: [] for name in RESULTS} | result), result.get("model")
+    lesions, remarks, scores = lesion_cells(record), record["remarks"], [*record["scores"], *record["values"]]
+    sites = {lesion["site"] for lesion in lesions}.union(*(remark.get("sites", ()) for remark in remarks))
+    folded = {sentence: _fold(sentence) for sentence in {lesion["sentence"] for lesion in lesions}}
+    quote = Sentences(record["text"] if scores else "", (s["start"] for s in record.get("sections", ()))).quote
     return (
-        [_report(result, {region_of(site, vocabulary) for site in sites})],
-        _findings(findings, model),
+        [_report(result, set(map(vocabulary.region, sites)))],
+        [(*_BEFORE_MODEL(x), model, _words(x, record), folded[x["sentence"]], *_AFTER_MODEL(x)) for x in lesions],
         [
-            (f.number, kind, a["text"], a["concept"], a["certainty"], model)
-            for f in findings
-            for kind, attributes in (
-                ("diagnosis", f.diagnoses),
-                ("characteristic", f.characteristics),
-                ("restatement", f.restatements),
-                ("site", f.other_sites),
-            )
-            for a in attributes
+            (lesion["number"], kind, a["text"], a["concept"], a["certainty"], model, a.get("site"), a.get("side"))
+            for lesion in result.get("lesions", ())
+            for name, kind in _KINDS.items()
+            for a in lesion[name]
+        ],
+        [
+            (number, a["text"], a["examination"], a["interval_days"], a["start"], a["end"], a["sentence"], model)
+            for a in record["advice"]
+            for number in a["lesions"] or [None]
+        ],
+        [
+            (s["lesion"], s["name"], s["value"], _amount(s["value"]), s["text"], *span, quote(*span), model)
+            for s in scores
+            for span in [(s["start"], s["end"])]
         ],
         [(r["label"], r["text"], r["start"], r["end"], " ".join(r.get("sites", ())) or None, model) for r in remarks],
         [
@@ -65,12 +81,6 @@ def rows_of(result: Result, vocabulary: Vocabulary) -> Rows:
 def insert_rows(connection: Connection, reports: Mapping[int, Rows]) -> None:
     for at, table in enumerate(DERIVED):
         insert(connection, table, [(key, *row) for key, rows in reports.items() for row in rows[at]])
-
-
-def region_of(site: str | None, vocabulary: Vocabulary) -> str | None:
-    """Head, chest, abdomen and so on; None for what runs through the body."""
-    region = vocabulary.reader(None).tree.region_of(site) if site and site in vocabulary else None
-    return None if region == BODY else region
 
 
 def study_date(result: Result) -> date | None:
@@ -95,19 +105,16 @@ def _report(result: Result, regions: Iterable[str | None]) -> Row:
     )
 
 
-def _findings(findings: list[Stated], model: str | None) -> list[Row]:
-    folded = {sentence: _fold(sentence) for sentence in {finding.sentence for finding in findings}}
-    return [
-        (
-            *(f.number, f.text, f.certainty, f.concept, f.site_text, f.site, f.side),
-            *(f.size_mm, f.previous_size_mm, f.solid_size_mm, f.size_shared, f.count, f.multiple, f.change),
-            list_attributes(f.diagnoses) if f.diagnoses else None,
-            list_attributes(f.characteristics) if f.characteristics else None,
-            *(f.advice, f.advice_examination, f.advice_days, f.in_findings, f.in_impression),
-            *(f.start, f.end, f.sentence, model, _fold(f.words), folded[f.sentence]),
-        )
-        for f in findings
-    ]
+def _words(lesion: dict[str, Any], record: Record) -> str:
+    """The folded texts of all its entities."""
+    graphs = (sorted(record["findings"][graph]["entities"]) for graph in lesion["graphs"])
+    return _fold("|".join("".join([record["entities"][i]["text"] for i in graph]) for graph in graphs))
+
+
+def _amount(value: str) -> float | None:
+    """The number that a value starts with: 4 for the category 4a, and the far end of a range."""
+    match = re.fullmatch(r"(?:[\d.]+[-~])?(-?\d+(?:\.\d+)?)[a-z]?", value)
+    return float(match[1]) if match else None
 
 
 def _time(written: object) -> time | None:

@@ -7,15 +7,16 @@ from typing import Any
 
 import polars as pl
 
-from shoken.formats.findings import sentence_around
 from shoken.formats.writers import write_table
+from shoken.languages.detection import term_language
 from shoken.languages.folding import fold, fold_with_offsets
-from shoken.store.conditions import Conditions
+from shoken.languages.sentences import Sentences
+from shoken.store.bulk import columns_of, fetch_dicts, fetch_frame
 from shoken.store.connection import Connection, Database, reading
 from shoken.store.filters import Filters, Term, choose, listed
 from shoken.store.knowledge import Knowledge
 from shoken.store.reports import page
-from shoken.store.tables import columns_of, fetch_dicts, fetch_frame
+from shoken.store.sql_conditions import Conditions
 from shoken.vocabulary import Vocabulary
 
 _NEWEST_FIRST = "ORDER BY date DESC NULLS LAST, report_key"
@@ -72,7 +73,7 @@ def search(
     offset: int = 0,
     **filters: Any,
 ) -> Results:
-    """The findings that meet every condition, newest first: ``search(db, "結節", site="肺", min_size=8)``.
+    """The findings that meet every condition, newest first: ``search(db, "nodule", site="lung", min_size=8)``.
 
     Denied findings are left out unless ``certainty`` asks for them, and a restatement in the impression is no
     second hit. A search by ``label`` alone gives a hit for each label, with its evidence and no ``number``.
@@ -99,15 +100,23 @@ def search(
 def find_hits(connection: Connection, conditions: Conditions) -> dict[str, int]:
     """Fill the temporary table ``hits``, and count."""
     queries = [
-        f"""SELECT {_OF_REPORT}, f.number, f.size_mm, {conditions.size or "true"} AS sized, NULL::VARCHAR AS label
+        f"""SELECT {_OF_REPORT}, f.number, f.size_mm, {conditions.size or "true"} AS sized, NULL::VARCHAR AS label,
+        NULL::INTEGER AS said_at
         FROM findings f JOIN reports r USING (report_key) WHERE {conditions.finding} AND {conditions.report}"""
     ]
     if conditions.of_labels:
         queries = [
             f"{queries[0]} AND false",
-            f"""SELECT {_OF_REPORT}, NULL, NULL, true, l.label FROM labels l JOIN reports r USING (report_key)
+            f"""SELECT {_OF_REPORT}, NULL, NULL, true, l.label, NULL FROM labels l JOIN reports r USING (report_key)
             WHERE {conditions.labels} AND {conditions.report}""",
         ]
+    advice = conditions.advice and f"a.examination IS DISTINCT FROM 'clinical_correlation' AND {conditions.advice}"
+    queries += [
+        f"""SELECT {_OF_REPORT}, NULL, NULL, true, NULL, start FROM {table} JOIN reports r USING (report_key)
+        WHERE number IS NULL AND {condition} AND {conditions.report}"""
+        for table, condition in (("report_scores s", conditions.score), ("report_advice a", advice))
+        if condition
+    ]
     if conditions.loose:
         untagged = " OR ".join(
             f"""contains(r.folded_body, {text}) AND r.report_key NOT IN (SELECT report_key FROM findings
@@ -115,7 +124,7 @@ def find_hits(connection: Connection, conditions: Conditions) -> dict[str, int]:
             for text in conditions.loose
         )
         queries.append(
-            f"SELECT {_OF_REPORT}, NULL, NULL, true, NULL FROM reports r WHERE ({untagged}) AND {conditions.report}"
+            f"SELECT {_OF_REPORT}, NULL, NULL, true, NULL, NULL FROM reports r WHERE ({untagged}) AND {conditions.report}"
         )
     query = f"CREATE TEMP TABLE candidates AS {' UNION ALL '.join(queries)}"
     connection.execute(query, conditions.values_in(query))
@@ -126,7 +135,7 @@ def find_hits(connection: Connection, conditions: Conditions) -> dict[str, int]:
             count(DISTINCT (facility, patient_id)) FILTER (patient_id IS NOT NULL) AS patients,
             (SELECT count(*) FROM candidates WHERE sized IS NULL) AS without_size, {undated} AS without_date,
             count(DISTINCT report_key) FILTER (patient_id IS NULL OR date IS NULL) AS untraceable,
-            count(*) FILTER (number IS NULL AND label IS NULL) AS text_only
+            count(*) FILTER (number IS NULL AND label IS NULL AND said_at IS NULL) AS text_only
         FROM hits
     """
     return fetch_dicts(connection, counts)[0]
@@ -149,29 +158,36 @@ def _summary(counts: dict[str, int], conditions: Conditions, vocabulary: Vocabul
         yield f"In {counted('text_only', 'report')} the text is outside any finding, and may be denied."
     for term in conditions.terms:
         if not term.known:
-            language = vocabulary.guess_language(term.text) or "ja"
+            language = term_language(term.text) or "en"
             close = ", ".join(dict.fromkeys(vocabulary.name(concept, language) for concept in term.suggestions))
             done = "" if term.field == "label" else ", so it was searched as text"
             yield f'"{term.text}" is no known {term.field}{done}.' + (f" Close to it: {close}." if close else "")
 
 
 def _hits(connection: Connection, conditions: Conditions, paged: str) -> pl.DataFrame:
-    order = f"{_NEWEST_FIRST}, number, label"
+    order = f"{_NEWEST_FIRST}, number, label, said_at"
     connection.execute(f"CREATE TEMP TABLE shown AS SELECT * EXCLUDE (size_mm, sized) FROM hits {order} {paged}")
     shown = "report_key IN (SELECT report_key FROM shown)"
+    unattached = f"SELECT * EXCLUDE (number), start AS said_at FROM {{}} WHERE number IS NULL AND {shown}".format
     query = f"""
         SELECT r.report_id, facility, patient_id, date, r.modality,
             f.* EXCLUDE (report_key, number, folded_words, folded_sentence) REPLACE (
-                coalesce(f.finding, label) AS finding,
+                coalesce(f.finding, label, s.text) AS finding,
                 coalesce(f.certainty, replace(l.certainty, 'definite', 'present')) AS certainty,
-                coalesce(f.sentence, l.evidence, CASE WHEN label IS NULL THEN r.text END) AS sentence,
-                coalesce(f.model, l.model) AS model),
+                coalesce(f.sentence, l.evidence, s.sentence, a.sentence, CASE WHEN label IS NULL THEN r.text END)
+                    AS sentence,
+                coalesce(f.model, l.model, s.model, a.model) AS model, coalesce(f.start, said_at) AS start,
+                coalesce(f.scores, s.name || ':' || s.value) AS scores, coalesce(f.advice, a.text) AS advice,
+                coalesce(f.advice_examination, a.examination) AS advice_examination,
+                coalesce(f.advice_days, a.interval_days) AS advice_days),
             report_key, number
         FROM shown
         JOIN (SELECT report_key, report_id, modality, {"text" if conditions.loose else "NULL AS text"} FROM reports) r
             USING (report_key)
         LEFT JOIN (FROM findings WHERE {shown}) f USING (report_key, number)
         LEFT JOIN (FROM labels WHERE {shown}) l USING (report_key, label)
+        LEFT JOIN ({unattached("report_scores")}) s USING (report_key, said_at)
+        LEFT JOIN ({unattached("report_advice")}) a USING (report_key, said_at)
         {order}
     """
     return fetch_frame(connection, query)
@@ -183,7 +199,7 @@ def _quote(frame: pl.DataFrame, texts: list[str]) -> pl.DataFrame:
     def sentence(report: str) -> str:
         folded = fold_with_offsets(report)
         at = max(0, *(folded.text.rfind(fold(text)) for text in texts))
-        return sentence_around({"text": report}, int(folded.starts[at]), int(folded.ends[at]))
+        return Sentences(report).quote(int(folded.starts[at]), int(folded.ends[at]))
 
     rows = frame.select("finding", "sentence").iter_rows()
     return frame.with_columns(

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, cast
 import orjson
 
 from shoken.schema.records import FIELDS, Record
+from shoken.store.bulk import AMONG
 from shoken.store.connection import Connection
-from shoken.store.tables import AMONG
 
 ADDED, AMENDED, REDONE, UNCHANGED, OLDER, BLOCKED = "added", "amended", "redone", "unchanged", "older", "blocked"
 #: An unreadable row, or a failure of the model, that would have taken the place of a result.

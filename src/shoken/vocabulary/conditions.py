@@ -8,18 +8,19 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
+from shoken.languages import cue
 from shoken.vocabulary.concepts import Tree
 from shoken.vocabulary.lexicon import ENDINGS, WITHIN, Lexicon, Token
 from shoken.vocabulary.sites import Place, merge, read_place, settle
 
-#: Brackets, quotation marks, closing punctuation and a closing stage or grade.
-_ASIDE = re.compile(r"(?<=.)\([^()]*\)|[\"'“”「」]|[?。.]+$|(?<![a-z])(?:[ivx]+|\d|[一二三四壹贰叁])[a-c]?[期型度级]$")
+#: Brackets, quotation marks and closing punctuation.
+_ASIDE = re.compile(r"(?<=.)\([^()]*\)|[\"'“”「」]|[?。.]+$")
 #: An MRI weighting or a tumour stage, unless it is said of a bone.
 _BARE_T = re.compile("t[1-4]")
 _BRACKETED = re.compile(r"\(([^()]+)\)")
 
 
-class Reading(NamedTuple):
+class Condition(NamedTuple):
     """What the text of one entity says by itself."""
 
     concept: str | None = None
@@ -29,28 +30,28 @@ class Reading(NamedTuple):
     multiple: bool = False
 
 
-def read_condition(key: str, lexicon: Lexicon, tree: Tree) -> Reading:
+def read_condition(key: str, lexicon: Lexicon, tree: Tree) -> Condition:
     reading = _read(key, lexicon, tree)
     for aside in _BRACKETED.findall(key):
         narrower = lexicon.whole(aside, "condition")
         if reading.concept and tree.is_a(narrower, reading.concept):
-            reading = reading._replace(concept=narrower)  # 中心静脉导管(PICC)
+            reading = reading._replace(concept=narrower)  # central venous catheter (PICC)
     return reading
 
 
-def _read(key: str, lexicon: Lexicon, tree: Tree) -> Reading:
-    concept = lexicon.whole(key, "condition") or lexicon.whole(key := _ASIDE.sub("", key), "condition")
+def _read(key: str, lexicon: Lexicon, tree: Tree) -> Condition:
+    concept = lexicon.whole(key, "condition") or lexicon.whole(key := _bare(key), "condition")
     if concept is None and key.isascii() and len(key) > 4:
         concept = lexicon.whole(key.removesuffix("s"), "condition")
     if concept:
-        return Reading(concept)
+        return Condition(concept)
 
     tokens = _share_ending(lexicon.tokens(key), lexicon)
     multiple = any(lexicon.groups["quantity"].get(token.text) == "multiple" for token in tokens)
     at = _head(tokens, lexicon, tree)
     if at is None:
         side = lexicon.places.get(tokens[0].text) if tokens else None
-        return Reading(place=Place(side=side if side and tree.concepts[side].kind == "side" else None))
+        return Condition(place=Place(side=side if side and tree.concepts[side].kind == "side" else None))
     *before, head = _return_anatomy(tokens[: at + 1], lexicon)
     concept = lexicon.conditions[head.text]
     characteristics = tuple(
@@ -59,7 +60,7 @@ def _read(key: str, lexicon: Lexicon, tree: Tree) -> Reading:
         if known and text in lexicon.characteristics and not _is_negated(before, i, lexicon)
     )
     place = _place_before(before, head.text, concept, lexicon, tree)
-    return Reading(concept, place, characteristics, multiple)
+    return Condition(concept, place, characteristics, multiple)
 
 
 def read_characteristic(key: str, lexicon: Lexicon, tree: Tree) -> str | None:
@@ -76,8 +77,12 @@ def read_characteristic(key: str, lexicon: Lexicon, tree: Tree) -> str | None:
     return read_condition(key, lexicon, tree).concept
 
 
+def _bare(key: str) -> str:
+    return cue("closing_grade").sub("", _ASIDE.sub("", key))
+
+
 def _head(tokens: list[Token], lexicon: Lexicon, tree: Tree) -> int | None:
-    """The last condition, looking through light endings: 転移 in 転移性病変, but 陰影 in 肺炎様陰影."""
+    """The last condition, looking through light endings: a metastatic lesion, but not a pneumonia-like shadow."""
     light, likened = None, False
     for at in reversed(range(len(tokens))):
         text, known = tokens[at]
@@ -91,7 +96,7 @@ def _head(tokens: list[Token], lexicon: Lexicon, tree: Tree) -> int | None:
             break
         else:
             if at and tree.is_a(lexicon.conditions.get(tokens[at - 1].text), concept) and tokens[at - 1].known:
-                at -= 1  # the narrower word of 漏斗胸畸形
+                at -= 1  # the narrower word of "funnel chest deformity"
             return None if _is_negated(tokens, at, lexicon) else at
     return None if light is None or _is_negated(tokens, light, lexicon) else light
 
@@ -101,7 +106,7 @@ def _is_negated(tokens: list[Token], at: int, lexicon: Lexicon) -> bool:
 
 
 def _share_ending(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
-    """Let a site lend its end to an unknown character after it: 上行大動脈瘤 is a 大動脈瘤 of the 上行大動脈."""
+    """Let a site lend its end to an unknown character after it, where the two make a known condition."""
     shared = list(tokens)
     for at, (site, ending) in enumerate(pairwise(tokens), 1):
         if not ending.known and site.known and site.text in lexicon.places:
@@ -111,7 +116,7 @@ def _share_ending(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
 
 
 def _return_anatomy(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
-    """Give back what the head took from the organ before it: 顎下腺癌 is a 癌 of the 顎下腺, and no 腺癌."""
+    """Give back what the head took from the organ before it: a gland's carcinoma is no adenocarcinoma."""
     if len(tokens) > 1:
         last, head = tokens[-2].text, tokens[-1].text
         for cut in range(len(head) - 1, 0, -1):
@@ -142,7 +147,7 @@ def _place_before(before: list[Token], head: str, concept: str, lexicon: Lexicon
     run.reverse()
     place = read_place(Place(), run, lexicon, tree)
     if implied and run and run[-1] is before[-1]:
-        # The head may have taken the end of the anatomy: 脾動脈瘤 is in the splenic artery, not the spleen.
+        # The head may have taken the end of the anatomy: a splenic artery aneurysm is not in the spleen.
         starts = ("".join(token.text for token in run[-n:]) for n in (3, 2, 1))
         longer = (lexicon.places.get(start + head[:n]) for start in starts for n in range(len(head) - 1, 0, -1))
         place = place._replace(site=next((s for s in longer if tree.is_a(s, implied)), place.site))

@@ -4,9 +4,10 @@ import re
 from collections.abc import Container, Iterable
 from typing import Final, NamedTuple
 
+from shoken.languages import cue
 from shoken.languages.folding import fold
 from shoken.vocabulary.concepts import KINDS
-from shoken.vocabulary.tables import ANY_LANGUAGE, WHOLE_ONLY, Synonyms, Tables
+from shoken.vocabulary.term_files import ANY_LANGUAGE, WHOLE_ONLY, Synonyms, Tables
 
 #: Kinds that share their terms: within a group, a term has one meaning in a language.
 GROUPS: Final = {kind: kind for kind in KINDS} | {
@@ -16,7 +17,7 @@ GROUPS: Final = {kind: kind for kind in KINDS} | {
     "side": "place",
     "part": "place",
 }
-#: Words that keep a site as it is (内部, 背側), and endings that keep a condition as it is (像, 病変, 様).
+#: Words that keep a site as it is (inside, dorsal), and endings that keep a condition as it is (sign, -like).
 WITHIN: Final = frozenset({"within", "area"})
 ENDINGS: Final = frozenset({"sign", "area", "of", "like"})
 _COMPOUND_GROUPS = ("condition", "place", "characteristic", "quantity", "examination", "word")
@@ -32,8 +33,9 @@ class Token(NamedTuple):
     known: bool
 
 
-def is_unknown_han(token: Token) -> bool:
-    return not token.known and "一" <= token.text[0] <= "鿿"
+def is_unknown_stem(token: Token) -> bool:
+    """Whether it is unknown, and may make one word with its neighbour."""
+    return not token.known and bool(cue("stem").match(token.text))
 
 
 def key_of(text: str) -> str:
@@ -59,7 +61,7 @@ class Lexicon:
     """The terms as one language reads them.
 
     Reports borrow words, so every language's terms count. Where two languages give one folded term different
-    meanings (瘤, 腕), the lexicon's own language decides, and without one the term has no meaning.
+    meanings, the lexicon's own language decides, and without one the term has no meaning.
     """
 
     def __init__(self, language: str, shipped: dict[str, Meanings], user: dict[str, Meanings]) -> None:

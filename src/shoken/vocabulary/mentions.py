@@ -4,9 +4,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 from shoken.vocabulary.concepts import Tree
-from shoken.vocabulary.lexicon import WITHIN, Lexicon, Token, is_unknown_han
+from shoken.vocabulary.lexicon import WITHIN, Lexicon, Token, is_unknown_stem
 from shoken.vocabulary.measurements import read_interval
 from shoken.vocabulary.sites import Place, read_place, settle
+
+#: Advice of these kinds asks for no further look.
+NO_FOLLOW_UP = ("clinical_correlation", "treatment")
 
 
 class Mentions(NamedTuple):
@@ -14,6 +17,8 @@ class Mentions(NamedTuple):
     concepts: tuple[str, ...]
     examination: str | None
     interval_days: int | None
+    #: Each stretch of anatomy words, with its side, or as a part that waits for its organ.
+    places: tuple[Place, ...]
 
 
 def read_mentions(key: str, lexicon: Lexicon, tree: Tree) -> Mentions:
@@ -32,20 +37,22 @@ def read_mentions(key: str, lexicon: Lexicon, tree: Tree) -> Mentions:
         return "condition" if text in lexicon.conditions and not negated else ""
 
     sites: list[str | None] = []
+    places: list[Place] = []
     concepts: list[str] = []
     advised: list[str] = []
     latest, reach = None, 0
     for kind, group in groupby(range(len(tokens)), role):
         run = list(group)
         if kind == "place":
-            found = _sites([tokens[at] for at in run], lexicon, tree)
-            sites += found
-            latest, reach = found[-1], run[-1] + 2
+            found = _places([tokens[at] for at in run], lexicon, tree)
+            places += [place for place in found if any(place)]
+            sites += [place.site for place in found]
+            latest, reach = found[-1].site, run[-1] + 2
         elif kind == "condition":
             for at in run:
                 concept = tree.refine(lexicon.conditions[tokens[at].text], (), latest if at <= reach else None)
                 if tree.is_a(concept, "post_treatment_state") or concept == "physiological_change":
-                    continue  # in a remark, 切除 is a proposal and 正常範囲 a verdict
+                    continue  # in a remark, a resection is a proposal and "within normal" a verdict
                 concepts.append(concept)
                 if not (at <= reach and latest):
                     sites.append(tree.site_of(concept))
@@ -56,11 +63,12 @@ def read_mentions(key: str, lexicon: Lexicon, tree: Tree) -> Mentions:
         tuple(dict.fromkeys(concepts)),
         _examination(advised, tree),
         read_interval(key, lexicon),
+        tuple(places),
     )
 
 
-def _sites(run: list[Token], lexicon: Lexicon, tree: Tree) -> list[str | None]:
-    """Each organ of a run that lists them without commas (肝胆胰脾), or else the one site that the run names."""
+def _places(run: list[Token], lexicon: Lexicon, tree: Tree) -> list[Place]:
+    """Each organ of a run that lists them without commas, or else the one site that the run names."""
     pieces: list[list[Token]] = [[]]
     last = None
     for token in run:
@@ -73,22 +81,23 @@ def _sites(run: list[Token], lexicon: Lexicon, tree: Tree) -> list[str | None]:
                 pieces.append([])
             last = concept
         pieces[-1].append(token)
-    return [settle(read_place(Place(), piece, lexicon, tree), tree).site for piece in pieces]
+    return [settle(read_place(Place(), piece, lexicon, tree), tree) for piece in pieces]
 
 
 def _examination(named: list[str], tree: Tree) -> str | None:
     """The first examination named, in its narrowest wording; a bare "follow up" only if there is no other."""
-    specific = [concept for concept in named if concept != "follow_up"] or named
+    asked = [concept for concept in named if concept not in NO_FOLLOW_UP] or named
+    specific = [concept for concept in asked if concept != "follow_up"] or asked
     if not specific:
         return None
     return next((concept for concept in specific[1:] if specific[0] in tree.lineage(concept)[1:]), specific[0])
 
 
 def _is_inside_word(tokens: list[Token], at: int, lexicon: Lexicon) -> bool:
-    """Whether a one-character term is more likely a piece of an unknown word: 心 in 心配."""
+    """Whether a one-character term is more likely a piece of an unknown word."""
     if len(tokens[at].text) > 1:
         return False
     neighbours = tokens[max(at - 1, 0) : at + 2]
     if any(other is not tokens[at] and other.text in lexicon.places for other in neighbours):
         return False
-    return any(map(is_unknown_han, neighbours))
+    return any(map(is_unknown_stem, neighbours))

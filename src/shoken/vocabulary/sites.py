@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable
 from typing import Final, NamedTuple
 
+from shoken.languages import cue
 from shoken.vocabulary.concepts import BODY, Tree
-from shoken.vocabulary.lexicon import WITHIN, Lexicon, Token, is_unknown_han
+from shoken.vocabulary.lexicon import WITHIN, Lexicon, Token, is_unknown_stem
 
 #: The part that stands for "around" or "next to": what is near an organ is not in it.
 NEAR: Final = "near"
-#: The same, written before its organ: 傍大動脈.
+#: The same, written before its organ: para-aortic.
 BESIDE: Final = "beside"
 
 #: Tissues that lie everywhere, and so say less than the site named before them.
@@ -17,9 +18,7 @@ FILLING: Final = frozenset({"adipose_tissue", "soft_tissue", "subcutaneous_tissu
 #: Regions that share organs or spaces. The back and the whole body border on every region.
 _BORDERING = ({"abdomen", "pelvis"}, {"head", "neck"}, {"neck", "chest"})
 
-_UNEQUAL_SIDES = re.compile("[左右]侧?[<>≤≥≦≧=][左右]侧?")
 _SUBSEGMENT = re.compile(r"(?<![a-z])([sb]\d+(?:\+2)?)[abc](?:[+/][abc])*(?![a-z])")
-_NUMBERED = re.compile(r"(?<![a-z])(?!s1\+2)(th|[sctl]|[颈胸腰])(\d+)((?:[-/~,、・+]\d+)+)")
 
 
 class Place(NamedTuple):
@@ -27,7 +26,7 @@ class Place(NamedTuple):
     side: str | None = None
     #: A part that waits for its organ: S6 before it is known to be of the lung or of the liver.
     part: str | None = None
-    #: The site named before ``site``, where neither lies in the other: the lobe in 右下葉気管支.
+    #: The site named before ``site``, where neither lies in the other: the lobe of a lobar bronchus.
     outer: str | None = None
 
 
@@ -43,13 +42,13 @@ def locate(keys: Iterable[str], lexicon: Lexicon, tree: Tree) -> Place:
 
 
 def read_place(start: Place, tokens: list[Token], lexicon: Lexicon, tree: Tree) -> Place:
-    """The place after one segment; for a list (S9/10, 肝脾), the narrowest that holds all of it."""
+    """The place after one segment; for a list (S9/10), the narrowest that holds all of it."""
     place, understood = start, True
     items: list[Place] = []
     previous = ""
     for at, (text, known) in enumerate(tokens):
         concept = lexicon.places.get(text) if known else None
-        if concept and at and is_unknown_han(tokens[at - 1]) and _is_weak_head(text, concept, tree):
+        if concept and at and is_unknown_stem(tokens[at - 1]) and _is_weak_head(text, concept, tree):
             concept = None
         word = lexicon.words.get(text) if known else None
         if concept:
@@ -112,7 +111,7 @@ def step(place: Place, concept: str, tree: Tree) -> Place:
     if joined := tree.compose(concept, site):
         return Place(joined, side)
     if tree.is_region(concept) and not tree.is_region(site):
-        return place  # 距骨頸部 is the neck of the talus
+        return place  # the neck of the talus is not in the neck
     return Place(concept, side, None, None if tree.is_a(concept, site) else site)
 
 
@@ -162,14 +161,14 @@ def are_remote(first: str | None, second: str | None, tree: Tree) -> bool:
 
 
 def _is_weak_head(text: str, concept: str, tree: Tree) -> bool:
-    """Whether a word often ends the name of something else: 瘤頸部 is not in the neck, though 踵骨 is a bone."""
+    """Whether a word often ends the name of something else: an aneurysm's neck is not in the neck."""
     if tree.concepts[concept].kind != "anatomy":
         return False
     return tree.is_region(concept) or (len(text) == 1 and tree.region_of(concept) is not None)
 
 
 def _are_listed(first: str, second: str, lexicon: Lexicon, tree: Tree) -> bool:
-    """Whether two one-character organs stand side by side as a list: 肝脾, 心肺."""
+    """Whether two one-character organs stand side by side as a list."""
     if len(first) != 1 or len(second) != 1:
         return False
     one, other = lexicon.places[first], lexicon.places[second]
@@ -179,9 +178,10 @@ def _are_listed(first: str, second: str, lexicon: Lexicon, tree: Tree) -> bool:
 
 
 def _spell_out(key: str) -> str:
-    """S3b as S3, S9/10 as S9/S10, and 右>左 as both sides."""
+    """S3b as S3, S9/10 as S9/S10, and right>left as right/left."""
 
     def repeat(match: re.Match[str]) -> str:
-        return "/".join(match[1] + number for number in re.findall(r"\d+", match[0]))
+        prefix = match[0].rstrip("0123456789-/~,、・+.")
+        return "/".join(prefix + number for number in re.findall(r"\d+", match[0]))
 
-    return _NUMBERED.sub(repeat, _SUBSEGMENT.sub(r"\1", _UNEQUAL_SIDES.sub("双侧", key)))
+    return cue("numbered_list").sub(repeat, _SUBSEGMENT.sub(r"\1", cue("unequal_sides").sub("/", key)))

@@ -1,17 +1,18 @@
 """The vocabulary as its users see it: look-ups by id and by term."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from shoken.errors import ShokenError
+from shoken.languages.detection import term_language
 from shoken.languages.folding import fold
-from shoken.vocabulary.concepts import KINDS, Concept, Tree
+from shoken.vocabulary.concepts import BODY, KINDS, Concept, Tree
 from shoken.vocabulary.lexicon import GROUPS, Lexicon, key_of, meanings_of
-from shoken.vocabulary.reader import Reader
 from shoken.vocabulary.sites import Place
-from shoken.vocabulary.tables import ANY_LANGUAGE, WHOLE_ONLY, Synonyms, Tables, read_tables
+from shoken.vocabulary.term_files import ANY_LANGUAGE, WHOLE_ONLY, Synonyms, Tables, read_tables
+from shoken.vocabulary.term_reader import TermReader
 
 _SEARCHED = ("condition", "place", "characteristic", "change", "examination")
 
@@ -31,12 +32,12 @@ class Vocabulary:
         self.concepts: dict[str, Concept] = tables.concepts
         #: A short hash of all the data, user files included.
         self.fingerprint = tables.fingerprint
-        self._tree = Tree(tables.concepts, tables.compositions)
+        self.tree = Tree(tables.concepts, tables.compositions)
         english = [Synonyms("en", c.id, [c.name]) for c in tables.concepts.values() if c.kind != "word"]
         self._synonyms = [*english, *tables.synonyms, *tables.user_synonyms]
         self._shipped = meanings_of(english + tables.synonyms, tables)
         self._user = meanings_of(tables.user_synonyms, tables)
-        self._readers: dict[str, Reader] = {}
+        self._readers: dict[str, TermReader] = {}
         self._by_language: dict[str, dict[str, list[str]]] = {}
         self.languages = tuple(sorted(self._shipped))
 
@@ -80,31 +81,47 @@ class Vocabulary:
 
     def is_a(self, concept: str | None, ancestor: str) -> bool:
         """Whether ``concept`` is ``ancestor``, a kind of it or a part of it. None is nothing."""
-        return concept in self.concepts and self._tree.is_a(concept, ancestor)
+        return concept in self.concepts and self.tree.is_a(concept, ancestor)
 
     def ancestors(self, concept: str) -> tuple[str, ...]:
         """The broader concepts, narrowest first, without the concept itself."""
-        return self._tree.lineage(concept)[1:]
+        return self.tree.lineage(concept)[1:]
 
     def descendants(self, concept: str) -> tuple[str, ...]:
         """The narrower concepts, without the concept itself."""
         return tuple(self._descendants[concept])
 
+    def members(self, names: Iterable[str]) -> frozenset[str]:
+        """The named concepts and all under them; a name written ``=concept`` stands for itself alone."""
+        return frozenset(
+            c for name in names for c in ([name[1:]] if name[0] == "=" else [name, *self._descendants[name]])
+        )
+
+    def unsided(self, site: str) -> str:
+        """The upper lobes for the right upper lobe; the site itself where it has no side, or no twin."""
+        side = self.tree.side_of(site)
+        return next((pair for pair in self.tree.lineage(site) if side and self.tree.compose(pair, side) == site), site)
+
+    def region(self, site: str | None) -> str | None:
+        """Head, chest, abdomen and so on; None for what runs through the body."""
+        region = self.tree.region_of(site) if site and site in self else None
+        return None if region == BODY else region
+
     def implied_site(self, concept: str) -> str | None:
-        """The anatomy that a finding or diagnosis implies: the liver for 脂肪肝."""
-        return self._tree.site_of(concept)
+        """The anatomy that a finding or diagnosis implies: the liver for fatty liver."""
+        return self.tree.site_of(concept)
 
     def lookup(self, term: str, kind: str | None = None, language: str | None = None) -> str | None:
         """The concept that an id or a listed term stands for. Findings and diagnoses count as one kind here."""
         groups = (GROUPS[kind],) if kind else _SEARCHED
         if term in self.concepts and GROUPS[self.concepts[term].kind] in groups:
             return term
-        lexicon, key = self.reader(language or self.guess_language(term)).lexicon, key_of(term)
+        lexicon, key = self.reader(language or term_language(term)).lexicon, key_of(term)
         return next((concept for group in groups if (concept := lexicon.whole(key, group))), None)
 
     def resolve(self, text: str, language: str | None = None) -> Query:
-        """Read an id, term or compound as `describe` would: 右肺S6 gives site and side, 肝転移 concept and site."""
-        reader = self.reader(language or self.guess_language(text))
+        """Read an id, term or compound as a report's words are read."""
+        reader = self.reader(language or term_language(text))
         if text in self.concepts and GROUPS[self.concepts[text].kind] in ("condition", "place"):
             text = self.concepts[text].name
         if not reader.lexicon.whole(key_of(text), "place"):
@@ -129,30 +146,17 @@ class Vocabulary:
                         scores[concept] = max(score, scores.get(concept, 0))
         return sorted(scores, key=lambda concept: -scores[concept])[:limit]
 
-    def guess_language(self, term: str) -> str | None:
-        """The one language whose terms use most of these characters as written: 腫瘤 is Japanese and 肿瘤 Chinese."""
-        scores = {language: len(alphabet.intersection(term)) for language, alphabet in self._alphabets.items()}
-        best = [language for language, score in scores.items() if score == max(scores.values())]
-        return best[0] if len(best) == 1 else None
-
-    def reader(self, language: str | None) -> Reader:
+    def reader(self, language: str | None) -> TermReader:
         """The cached reading of entity texts in one language."""
         language = language if language in self._shipped else ANY_LANGUAGE
         if language not in self._readers:
-            self._readers[language] = Reader(Lexicon(language, self._shipped, self._user), self._tree)
+            self._readers[language] = TermReader(Lexicon(language, self._shipped, self._user), self.tree)
         return self._readers[language]
 
     def _written(self, language: str) -> Iterator[tuple[str, str]]:
         for own, concept, terms in self._synonyms:
             if own in (language, ANY_LANGUAGE):
                 yield from ((concept, term.removeprefix(WHOLE_ONLY)) for term in terms)
-
-    @cached_property
-    def _alphabets(self) -> dict[str, set[str]]:
-        found: dict[str, set[str]] = {language: set() for language in self.languages}
-        for language, _, terms in self._synonyms:
-            found.get(language, set()).update(*terms)
-        return found
 
     @cached_property
     def _descendants(self) -> dict[str, list[str]]:

@@ -5,12 +5,12 @@ from typing import Literal, cast
 from pydantic import BaseModel, Field, NonNegativeInt
 
 from shoken.errors import ShokenError
-from shoken.extraction.structurer import complete
+from shoken.interpreting import interpret
 from shoken.schema.marks import annotations, leading_to_findings, marks_of, select, violations
 from shoken.schema.records import REMARK_LABELS, Record
 from shoken.store.knowledge import Knowledge
-from shoken.store.labels import LABELS_BY, Result, labelled
 from shoken.store.results import CORRECTION
+from shoken.store.stored_labels import LABELS_BY, Result, labelled
 
 
 class Span(BaseModel):
@@ -53,5 +53,5 @@ def preview(record: Result, draft: Annotation, knowledge: Knowledge) -> Result:
     drafted = {**record, **annotations(record["text"], marks), "status": "ok"}
     if drafted.get(LABELS_BY) == CORRECTION:
         del drafted[LABELS_BY]
-    complete(cast(Record, drafted), knowledge.vocabulary)
+    interpret(cast(Record, drafted), knowledge.vocabulary)
     return labelled(drafted, knowledge, afresh=True)

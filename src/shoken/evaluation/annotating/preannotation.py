@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from shoken.batch.jobs import StructureJob
 from shoken.errors import ShokenError
-from shoken.extraction.structurer import complete
+from shoken.interpreting import interpret
 from shoken.formats.annotated import is_annotated, read_annotated
 from shoken.formats.readers import ReadOptions, read_reports
 from shoken.formats.readers.files import STANDARD_INPUT
@@ -39,7 +39,7 @@ def annotate(
         if "text" not in record:
             raise ShokenError(f"Report {record['id']} has no text.")
         if "entities" in record:
-            whole = complete({"status": "ok", "remarks": [], **record}, vocabulary)
+            whole = interpret({"status": "ok", "remarks": [], **record}, vocabulary)
         else:
             structure = structure or job.load()
             whole = {**structure(record), "labels": record["labels"]} if "labels" in record else structure(record)

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import Final, NamedTuple
 
+from shoken.interpreting.coverage import reassures
 from shoken.labeling.statements import statements_of
-from shoken.labeling.wording import Body
 from shoken.languages.folding import fold
+from shoken.schema.lesions import Certainty
 from shoken.schema.records import Record
 from shoken.vocabulary import Vocabulary
 
@@ -24,36 +25,25 @@ class Fact(NamedTuple):
 
 def facts_of(record: Record, vocabulary: Vocabulary) -> tuple[list[Fact], list[Fact]]:
     """The findings and diagnoses that a structured report asserts or suspects, each once, and those it denies."""
-    body = Body(record)
     asserted, denied = [], []
-    reassuring = any(
-        remark["label"] == "normal" and body.cues.normal.search(fold(remark["text"])) for remark in record["remarks"]
-    )
-    for s in statements_of(record, body, vocabulary):
-        text = record["text"][s.start : s.end]
-        fact = Fact(s.concept or fold(text), s.site, s.side, s.size_mm, text)
+    for s in statements_of(record):
+        text, own = record["text"][s.start : s.end], s.lesion and s.lesion["start"] == s.start and s.lesion["size_mm"]
+        fact = Fact(s.concept or fold(text), s.site, s.side, own or None, text)
         if s.asserted:
             asserted.append(fact)
-        elif body.denies(s.start, s.end):
-            reassuring = True
-            denied += [fact] if s.certainty == "absent" else []
+        elif s.certainty == Certainty.ABSENT:
+            denied.append(fact)
     if not asserted:
-        return [Fact(NORMAL)] * reassuring, _distinct(denied)
-    return _join_sides(_drop_restatements(_distinct(asserted), vocabulary), vocabulary), _distinct(denied)
-
-
-def sideless(site: str | None, vocabulary: Vocabulary) -> str | None:
-    """The site without its side: the upper lobe for the right upper lobe."""
-    tree = vocabulary.reader(None).tree
-    return site and next(wider for wider in tree.lineage(site) if tree.side_of(wider) is None)
+        return [Fact(NORMAL)] * reassures(record, vocabulary), _distinct(denied)
+    return _join_sides(_most_detailed(_distinct(asserted), vocabulary), vocabulary), _distinct(denied)
 
 
 def _distinct(facts: Iterable[Fact]) -> list[Fact]:
     return [*{fact[:4]: fact for fact in facts}.values()]
 
 
-def _drop_restatements(facts: list[Fact], vocabulary: Vocabulary) -> list[Fact]:
-    """Without each fact that another one says in more detail, as an impression repeats the findings."""
+def _most_detailed(facts: list[Fact], vocabulary: Vocabulary) -> list[Fact]:
+    """Without each fact that another one says in more detail, so that saying it again earns nothing."""
 
     def implies(fact: Fact, vaguer: Fact) -> bool:
         return (
@@ -71,9 +61,12 @@ def _join_sides(facts: list[Fact], vocabulary: Vocabulary) -> list[Fact]:
     groups: dict[object, list[Fact]] = {}
     for fact in facts:
         paired = fact.side is not None and fact.size_mm is None
-        groups.setdefault((fact.concept, sideless(fact.site, vocabulary)) if paired else fact, []).append(fact)
+        groups.setdefault((fact.concept, fact.site and vocabulary.unsided(fact.site)) if paired else fact, []).append(
+            fact
+        )
     joined = []
-    for group in groups.values():
-        both = len({fact.side for fact in group}) > 1
-        joined += [group[0]._replace(site=sideless(group[0].site, vocabulary), side="both")] if both else group
+    for first, *others in groups.values():
+        both = any(other.side != first.side for other in others)
+        site = first.site and vocabulary.unsided(first.site)
+        joined += [first._replace(site=site, side="both")] if both else [first, *others]
     return joined

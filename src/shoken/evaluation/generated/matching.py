@@ -5,7 +5,8 @@ from functools import lru_cache
 from math import prod
 from typing import Any, Final, NamedTuple
 
-from shoken.evaluation.generated.facts import Fact, sideless
+from shoken.evaluation.generated.facts import Fact
+from shoken.interpreting.likeness import Near, likeness_of
 from shoken.labeling import load_scheme
 from shoken.labeling.matching import matcher_for
 from shoken.vocabulary import Vocabulary
@@ -22,8 +23,7 @@ _ASPECTS = ("concept", "site", "side", "size")
 _UNRELATED = (0.0,) * len(_ASPECTS)
 #: Naming one of these says almost nothing about which finding it is.
 _GENERIC = ("abnormality", "lesion")
-#: A radiograph's zones stand for the lobes.
-_LOBES = {"lung_upper_zone": "lung_upper_lobe", "lung_lower_zone": "lung_lower_lobe"}
+_SITES = {Near.SAME: 1.0, Near.NESTED: VAGUER, Near.UNKNOWN: VAGUER}
 
 
 class Match(NamedTuple):
@@ -96,20 +96,13 @@ def _kin(concept: str, site: str | None, vocabulary: Vocabulary) -> tuple[frozen
 
 @lru_cache(maxsize=16384)
 def _sites(a: str | None, b: str | None, vocabulary: Vocabulary) -> float:
-    if a is None or b is None:
-        return 1.0 if a == b else VAGUER
-    tree = vocabulary.reader(None).tree
-    first, second = (_LOBES.get(site, site) for site in (sideless(a, vocabulary) or a, sideless(b, vocabulary) or b))
-    middle = [tree.is_a(site, "lung_right_middle_lobe") for site in (a, b)]  # it has no twin on the left
-    if middle[0] != middle[1] and first != second and "lung_middle_zone" not in (a, b):
-        return AT_ODDS if tree.is_a(first, "lung") and tree.is_a(second, "lung") else 0.0
-    if first == second:
-        return 1.0
-    for narrow, wide in ((a, second), (b, first)):
-        if wide in {_LOBES.get(site, site) for site in tree.lineage(narrow)}:
-            return VAGUER
-    shared = tree.common(first, second)
-    return AT_ODDS if shared and not tree.is_region(shared) else 0.0
+    """Sides are weighed apart. Two places in one organ are at odds, and two organs unrelated."""
+    likeness = likeness_of(vocabulary)
+    first, second = (site and likeness.counterpart(site) for site in (a, b))
+    if credit := _SITES.get(likeness.site_near(first, second)):
+        return credit
+    shared = first and second and vocabulary.tree.common(first, second)
+    return AT_ODDS if shared and not vocabulary.tree.is_region(shared) else 0.0
 
 
 def _sides(a: str | None, b: str | None) -> float:

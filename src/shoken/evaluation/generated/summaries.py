@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 from shoken.batch.jobs import LabelJob, StructureJob
 from shoken.evaluation.generated.facts import Fact, facts_of
 from shoken.languages.sections import body_of
-from shoken.schema.labels import Labelled
+from shoken.schema.labelled import Labelled
 from shoken.schema.records import Record
 from shoken.vocabulary import load_vocabulary
 

@@ -6,7 +6,7 @@ from typing import Any, cast
 from shoken.formats.readers.columns import TEXT_FIELDS, match_columns, no_text_column
 from shoken.formats.readers.read_options import ReadOptions
 from shoken.formats.readers.rows import report_from_row
-from shoken.schema.labels import Labelled
+from shoken.schema.labelled import Labelled
 from shoken.schema.records import FIELDS, SECTIONS, Record
 
 #: Any of these beside ``text`` tells a record from a row that happens to have columns of the same names.

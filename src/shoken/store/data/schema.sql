@@ -1,65 +1,78 @@
 -- docs/database.md describes each table. There are no indexes: scans are quick enough, and loading stays cheap.
+-- Running this on an older database adds what it lacks.
 
-CREATE TABLE shoken (format_version INTEGER, last_report_key BIGINT, vocabulary VARCHAR);
+CREATE TABLE IF NOT EXISTS shoken (format_version INTEGER, last_report_key BIGINT, vocabulary VARCHAR);
 
-CREATE TABLE reports (
+CREATE TABLE IF NOT EXISTS reports (
     report_key BIGINT, report_id VARCHAR, facility VARCHAR, patient_id VARCHAR, accession VARCHAR,
     date DATE, time TIME, modality VARCHAR, version VARCHAR, sex VARCHAR, age VARCHAR,
     status VARCHAR, reason VARCHAR, language VARCHAR, text VARCHAR, has_impression BOOLEAN, regions VARCHAR,
     source VARCHAR, meta VARCHAR, scheme VARCHAR, model VARCHAR, folded_body VARCHAR
 );
 
-CREATE TABLE findings (
+CREATE TABLE IF NOT EXISTS findings (
     report_key BIGINT, number INTEGER, finding VARCHAR, certainty VARCHAR, concept VARCHAR,
     site_text VARCHAR, site VARCHAR, side VARCHAR,
     size_mm DOUBLE, previous_size_mm DOUBLE, solid_size_mm DOUBLE, size_shared BOOLEAN,
     count INTEGER, multiple BOOLEAN, change VARCHAR, diagnoses VARCHAR, characteristics VARCHAR,
     advice VARCHAR, advice_examination VARCHAR, advice_days INTEGER, in_findings BOOLEAN, in_impression BOOLEAN,
-    start INTEGER, "end" INTEGER, sentence VARCHAR, model VARCHAR, folded_words VARCHAR, folded_sentence VARCHAR
+    start INTEGER, "end" INTEGER, sentence VARCHAR, model VARCHAR, folded_words VARCHAR, folded_sentence VARCHAR,
+    short_axis_mm DOUBLE, size_below_mm DOUBLE, size_above_mm DOUBLE, severity VARCHAR, placement VARCHAR, scores VARCHAR
 );
 
-CREATE TABLE attributes (
-    report_key BIGINT, number INTEGER, kind VARCHAR, text VARCHAR, concept VARCHAR, certainty VARCHAR, model VARCHAR
+CREATE TABLE IF NOT EXISTS attributes (
+    report_key BIGINT, number INTEGER, kind VARCHAR, text VARCHAR, concept VARCHAR, certainty VARCHAR, model VARCHAR,
+    site VARCHAR, side VARCHAR
 );
 
-CREATE TABLE remarks (
+CREATE TABLE IF NOT EXISTS report_advice (
+    report_key BIGINT, number INTEGER, text VARCHAR, examination VARCHAR, interval_days INTEGER,
+    start INTEGER, "end" INTEGER, sentence VARCHAR, model VARCHAR
+);
+
+CREATE TABLE IF NOT EXISTS report_scores (
+    report_key BIGINT, number INTEGER, name VARCHAR, value VARCHAR, amount DOUBLE, text VARCHAR,
+    start INTEGER, "end" INTEGER, sentence VARCHAR, model VARCHAR
+);
+
+CREATE TABLE IF NOT EXISTS remarks (
     report_key BIGINT, kind VARCHAR, text VARCHAR, start INTEGER, "end" INTEGER, sites VARCHAR, model VARCHAR
 );
 
-CREATE TABLE labels (
+CREATE TABLE IF NOT EXISTS labels (
     report_key BIGINT, scheme VARCHAR, label VARCHAR, certainty VARCHAR, evidence VARCHAR, model VARCHAR
 );
 
-CREATE TABLE predictions (
+CREATE TABLE IF NOT EXISTS predictions (
     report_key BIGINT, identity BIGINT, digest BIGINT, text_digest BIGINT, status VARCHAR,
     structured_by VARCHAR, labelled_by VARCHAR, loaded_at TIMESTAMP, record BLOB
 );
 
-CREATE TABLE corrections (
+CREATE TABLE IF NOT EXISTS corrections (
     report_key BIGINT, text_digest BIGINT, author VARCHAR, corrected_at TIMESTAMP, record VARCHAR
 );
 
-CREATE TABLE superseded (report_key BIGINT, text_digest BIGINT, version VARCHAR, text VARCHAR, replaced_at TIMESTAMP);
+CREATE TABLE IF NOT EXISTS superseded (report_key BIGINT, text_digest BIGINT, version VARCHAR, text VARCHAR, replaced_at TIMESTAMP);
 
-CREATE TABLE blocked (facility VARCHAR, patient_id VARCHAR, report_id VARCHAR);
+CREATE TABLE IF NOT EXISTS blocked (facility VARCHAR, patient_id VARCHAR, report_id VARCHAR);
 
-CREATE TABLE concepts (concept VARCHAR, kind VARCHAR, en VARCHAR, ja VARCHAR, zh VARCHAR);
+CREATE TABLE IF NOT EXISTS concepts (concept VARCHAR, kind VARCHAR, en VARCHAR, ja VARCHAR, zh VARCHAR);
 
-CREATE TABLE concept_ancestors (concept VARCHAR, ancestor VARCHAR);
+CREATE TABLE IF NOT EXISTS concept_ancestors (concept VARCHAR, ancestor VARCHAR);
 
-CREATE TABLE user_files (kind VARCHAR, name VARCHAR, content BLOB);
+CREATE TABLE IF NOT EXISTS user_files (kind VARCHAR, name VARCHAR, content BLOB);
 
-CREATE VIEW report_corrections AS
+CREATE OR REPLACE VIEW report_corrections AS
 SELECT c.report_key, c.author, c.corrected_at, c.text_digest <> p.text_digest AS stale
 FROM corrections c JOIN predictions p USING (report_key);
 
-CREATE VIEW report_findings AS
+CREATE OR REPLACE VIEW report_findings AS
 SELECT report_key, report_id, facility, patient_id, date, modality,
     f.* EXCLUDE (report_key, folded_words, folded_sentence)
 FROM findings f JOIN reports USING (report_key);
 
-CREATE VIEW positive_findings AS FROM report_findings WHERE certainty IN ('present', 'suspected');
+CREATE OR REPLACE VIEW positive_findings AS FROM report_findings WHERE certainty IN ('present', 'suspected');
 
-CREATE VIEW report_labels AS
+CREATE OR REPLACE VIEW report_labels AS
 SELECT report_key, report_id, facility, patient_id, date, l.* EXCLUDE (report_key)
 FROM labels l JOIN reports USING (report_key);

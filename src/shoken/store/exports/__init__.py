@@ -9,14 +9,14 @@ from shoken.formats.atomic import write_atomically
 from shoken.formats.layout import Columns, Row
 from shoken.formats.record_files import to_json
 from shoken.formats.writers import delimited, write_table
-from shoken.store.conditions import Conditions
 from shoken.store.connection import Database, reading
 from shoken.store.exports import fhir, omop
-from shoken.store.exports.tables import TABLES, read_table
+from shoken.store.exports.flat import TABLES, read_table
 from shoken.store.filters import Filters, choose
 from shoken.store.knowledge import Knowledge
 from shoken.store.results import results
 from shoken.store.searching import find_hits
+from shoken.store.sql_conditions import Conditions
 
 #: Each format, and the endings that its file may have.
 FORMATS = {
@@ -67,7 +67,7 @@ def export(
         entries = (fhir.entries(record, vocabulary, key, amended=key in amended) for key, record in records)
         _write_bytes(output, (fhir.bundle_lines if path and path.suffix.lower() != ".json" else fhir.bundle)(entries))
     elif to == "omop":
-        _write_rows(output, "note_nlp", omop.COLUMNS, omop.rows(records, vocabulary))
+        _write_rows(output, "note_nlp", omop.COLUMNS, omop.rows(records))
     else:
         _write_rows(output, table, *read_table(database, table, keys))
     return len(keys)

@@ -9,12 +9,13 @@ from uuid import NAMESPACE_URL, uuid5
 
 import orjson
 
-from shoken.schema.records import Attribute, Record
-from shoken.store.findings import findings_of
-from shoken.store.labels import Result
-from shoken.store.likeness import Stated
+from shoken.interpreting.advice import follow_up_by_lesion
+from shoken.interpreting.likeness import sites_of
+from shoken.schema.lesions import Advice, Attribute, Lesion, Score
+from shoken.schema.records import RESULTS, Record
 from shoken.store.results import CORRECTION
 from shoken.store.rows import study_date
+from shoken.store.stored_labels import Result
 from shoken.vocabulary import Vocabulary
 
 Json = dict[str, Any]
@@ -54,7 +55,14 @@ def entries(record: Result, vocabulary: Vocabulary, key: int, *, amended: bool) 
         shared["subject"] = {"type": "Patient", "identifier": _identifier("patient", facility, patient)}
     if day:
         shared["effectiveDateTime"] = day.isoformat()
-    observations = [_observation(finding, vocabulary) for finding in findings_of(cast(Record, record), vocabulary)]
+    own = cast(Record, {name: [] for name in RESULTS} | record)
+    advised, scores = follow_up_by_lesion(own), [*own["scores"], *own["values"]]
+    observations = [
+        _observation(x, advised.get(x["number"], []), [s for s in scores if s["lesion"] == x["number"]], vocabulary)
+        for x in own["lesions"]
+    ]
+    observations += [_score(score) for score in scores if score["lesion"] is None]
+    observations += [_advice(advice) for advice in advised.get(None, ())]
     observations += [
         {"code": {"text": _string(r["text"])}, "dataAbsentReason": _coded(f"{_HL7}data-absent-reason", "unknown")}
         for r in record.get("remarks", ())
@@ -68,7 +76,7 @@ def entries(record: Result, vocabulary: Vocabulary, key: int, *, amended: bool) 
         **shared,
     }
     name = f"{_OWN}{orjson.dumps([facility, record['id'], patient, key]).decode()}"
-    members = [_entry(f"{name}/{number}", about | own) for number, own in enumerate(observations, 1)]
+    members = [_entry(f"{name}/{number}", about | member) for number, member in enumerate(observations, 1)]
     impression = "\n".join(
         text[s["start"] : s["end"]] for s in record.get("sections", ()) if s["label"] == "impression"
     )
@@ -89,7 +97,7 @@ def entries(record: Result, vocabulary: Vocabulary, key: int, *, amended: bool) 
     return [_entry(name, report), *members]
 
 
-def _observation(finding: Stated, vocabulary: Vocabulary) -> Json:
+def _observation(finding: Lesion, advice: list[Advice], scores: list[Score], vocabulary: Vocabulary) -> Json:
     def concept(code: str | None, text: str | None) -> Json:
         known = code and code in vocabulary
         coding = (
@@ -102,27 +110,43 @@ def _observation(finding: Stated, vocabulary: Vocabulary) -> Json:
         return _component(f"{kind}-{given['certainty']}", valueCodeableConcept=concept(given["concept"], given["text"]))
 
     sizes = {
-        "shared-size" if finding.size_shared else "size": finding.size_mm,
-        "previous-size": finding.previous_size_mm,
-        "solid-size": finding.solid_size_mm,
+        "shared-size" if finding["size_shared"] else "size": finding["size_mm"],
+        "previous-size": finding["previous_size_mm"],
+        "solid-size": finding["solid_size_mm"],
+        "short-axis": finding["short_axis_mm"],
+        "size-below": finding["size_below_mm"],
+        "size-above": finding["size_above_mm"],
     }
     millimetres = {"unit": "mm", "system": "http://unitsofmeasure.org", "code": "mm"}
     components = [_component(name, valueQuantity={"value": mm, **millimetres}) for name, mm in sizes.items() if mm]
-    coded = [("side", finding.side), ("change", finding.change), *(("site", site) for site in finding.sites()[1:])]
+    coded = [
+        ("side", finding["side"]),
+        ("change", finding["change"]),
+        *(("site", site) for site in sites_of(finding)[1:]),
+    ]
+    coded += [("severity", finding["severity"]), ("placement", finding["placement"])]
     components += [_component(name, valueCodeableConcept=concept(code, code)) for name, code in coded if code]
-    components += [_component("count", valueInteger=finding.count)] if finding.count else []
-    components += [_component("advice", valueString=_string(finding.advice))] if finding.advice else []
-    components += [attribute("diagnosis", diagnosis) for diagnosis in finding.diagnoses]
-    components += [attribute("characteristic", feature) for feature in finding.characteristics]
-    meaning, standard = _CERTAINTIES[finding.certainty]
-    codings = [(_SNOMED, standard), (f"{_OWN}certainty", finding.certainty)]
+    components += [_component("count", valueInteger=finding["count"])] if finding["count"] else []
+    components += [*map(_advice, advice), *map(_score, scores)]
+    components += [attribute("diagnosis", diagnosis) for diagnosis in finding["diagnoses"]]
+    components += [attribute("characteristic", feature) for feature in finding["characteristics"]]
+    meaning, standard = _CERTAINTIES[finding["certainty"]]
+    codings = [(_SNOMED, standard), (f"{_OWN}certainty", finding["certainty"])]
     return {
-        "code": concept(finding.concept, finding.text),
+        "code": concept(finding["concept"], finding["text"]),
         "valueCodeableConcept": {"coding": [{"system": s, "code": c} for s, c in codings if c], "text": meaning},
-        "bodySite": concept(finding.site, finding.site_text),
-        "note": [{"text": _string(finding.sentence)}],
+        "bodySite": concept(finding["site"], finding["site_text"]),
+        "note": [{"text": _string(finding["sentence"])}],
         "component": components,
     }
+
+
+def _advice(advice: Advice) -> Json:
+    return _component("advice", valueString=_string(advice["text"]))
+
+
+def _score(score: Score) -> Json:
+    return _component(f"score-{score['name']}", valueString=score["value"])
 
 
 def _entry(name: str, resource: Json) -> Json:

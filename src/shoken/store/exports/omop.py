@@ -3,16 +3,13 @@
 from collections.abc import Iterable, Iterator
 from datetime import date
 from itertools import count
-from typing import cast
 
 from shoken import __version__
 from shoken.errors import ShokenError
 from shoken.formats.layout import Columns, Row
-from shoken.schema.records import DIAGNOSIS, Record
-from shoken.store.findings import findings_of
-from shoken.store.labels import Result
-from shoken.store.likeness import Stated
-from shoken.vocabulary import Vocabulary
+from shoken.interpreting.likeness import traits_of
+from shoken.schema.lesions import Change, Lesion
+from shoken.store.stored_labels import Result
 
 COLUMNS: Columns = {
     "note_nlp_id": int,
@@ -37,23 +34,31 @@ _UNMAPPED = 0
 _ESCAPES = str.maketrans({";": "%3B", "=": "%3D", "%": "%25", "\n": " ", "\r": " "})
 
 
-def rows(records: Iterable[tuple[int, Result]], vocabulary: Vocabulary) -> Iterator[Row]:
+def rows(records: Iterable[tuple[int, Result]]) -> Iterator[Row]:
     numbers, today, own_ids = count(1), date.today(), set()
-    for key, record in records:
+
+    def row(snippet: str, text: str, start: int, exists: str | None, time: str, named: dict[str, object]) -> Row:
+        system = f"shoken {__version__} {record.get('model')}"[:250]
+        modifiers = ";".join(f"{k}={str(v).translate(_ESCAPES)}" for k, v in named.items() if v is not None)
+        return (
+            *(next(numbers), key if note_id is None else note_id, _UNMAPPED, snippet[:250], str(start), text[:250]),
+            *(_UNMAPPED, _UNMAPPED, system, today, None, exists, time, modifiers[:2000]),
+        )
+
+    for key, record in records:  # noqa: B007
         note_id = _note_id(record)
         own_ids.add(note_id is None)
         if len(own_ids) > 1:
             raise ShokenError("Only some of the reports have a whole number in their note_id column.")
-        system = f"shoken {__version__} {record.get('model')}"[:250]
-        for finding in findings_of(cast(Record, record), vocabulary):
+        for finding in record.get("lesions", ()):
+            time = "past" if finding["change"] == Change.RESOLVED else "present"
             for text, start, certainty, modifiers in _mentions(record, finding):
-                named = {"report_id": record["id"], "finding": finding.number, "certainty": certainty, **modifiers}
-                yield (
-                    *(next(numbers), key if note_id is None else note_id, _UNMAPPED, finding.sentence[:250]),
-                    *(str(start), text[:250], _UNMAPPED, _UNMAPPED, system, today, None, _EXISTS[certainty]),
-                    "past" if finding.change == "resolved" else "present",
-                    ";".join(f"{k}={str(v).translate(_ESCAPES)}" for k, v in named.items() if v is not None)[:2000],
-                )
+                named = {"report_id": record["id"], "finding": finding["number"], "certainty": certainty, **modifiers}
+                yield row(finding["sentence"], text, start, _EXISTS[certainty], time, named)
+        for score in (*record.get("scores", ()), *record.get("values", ())):
+            if score["lesion"] is None:
+                named = {"report_id": record["id"], "role": "score", score["name"]: score["value"]}
+                yield row(score["text"], score["text"], score["start"], "Y", "present", named)
 
 
 def _note_id(record: Result) -> int | None:
@@ -61,21 +66,22 @@ def _note_id(record: Result) -> int | None:
     return int(given) if given.isdecimal() and len(given) < 19 else None
 
 
-def _mentions(record: Result, finding: Stated) -> Iterator[tuple[str, int, str, dict[str, object]]]:
-    place: dict[str, object] = {"site": finding.site, "side": finding.side}
+def _mentions(record: Result, finding: Lesion) -> Iterator[tuple[str, int, str, dict[str, object]]]:
+    place: dict[str, object] = {"site": finding["site"], "side": finding["side"]}
     own = {
         "role": "finding",
-        "concept": finding.concept,
+        "concept": finding["concept"],
         **place,
-        "size_mm": finding.size_mm,
-        "size_shared": "true" if finding.size_shared else None,
-        "count": finding.count,
-        "change": finding.change,
-        "characteristics": ",".join(finding.features()) or None,
+        "size_mm": finding["size_mm"],
+        "size_shared": "true" if finding["size_shared"] else None,
+        "count": finding["count"],
+        "change": finding["change"],
+        "size_below_mm": finding["size_below_mm"],
+        "severity": finding["severity"],
+        **{s["name"]: s["value"] for s in (*record["scores"], *record["values"]) if s["lesion"] == finding["number"]},
+        "characteristics": ",".join(traits_of(finding)) or None,
     }
-    yield finding.text, finding.start, finding.certainty, own
-    for diagnosis in finding.diagnoses:
-        starts = [e["start"] for e in record["entities"] if e["label"] == DIAGNOSIS and e["text"] == diagnosis["text"]]
-        start = min(starts, key=lambda at: (at < finding.start, abs(at - finding.start)))
+    yield finding["text"], finding["start"], finding["certainty"], own
+    for diagnosis in finding["diagnoses"]:
         modifiers = {"role": "diagnosis", "concept": diagnosis["concept"], **place}
-        yield diagnosis["text"], start, diagnosis["certainty"], modifiers
+        yield diagnosis["text"], diagnosis["start"], diagnosis["certainty"], modifiers

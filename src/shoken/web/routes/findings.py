@@ -9,7 +9,7 @@ from pydantic import Field, create_model
 from shoken.store.filters import CHANGES, FOLLOW_UPS, SECTIONS, SIGNS, Filters
 from shoken.store.reports import list_patients, list_reports
 from shoken.store.searching import Results, search
-from shoken.store.tracking import Lesion, track, write_lesions
+from shoken.store.tracking import Timeline, track, write_lesions
 from shoken.web.routes import Body, Paged, Table, answer, download
 from shoken.web.settings import Served
 
@@ -58,7 +58,7 @@ class Patient(Body):
     facility: str | None = None
     """A patient is a facility and an id. Leave this out where the reports name no facility."""
 
-    def lesions(self, served: Served) -> list[Lesion]:
+    def lesions(self, served: Served) -> list[Timeline]:
         found = track(served.database, patient=self.patient, facility=self.facility)
         return [lesion for lesion in found if lesion["facility"] == (self.facility or None)]
 

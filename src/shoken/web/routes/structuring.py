@@ -16,7 +16,7 @@ from shoken.formats.readers import READERS, ReadOptions, read_reports
 from shoken.formats.record_files import JsonLines
 from shoken.formats.record_files import TableFile as TableFormat
 from shoken.schema.records import Record
-from shoken.store.labels import Result, labelled
+from shoken.store.stored_labels import Result, labelled
 from shoken.web.routes import Body, Table, answer, download
 from shoken.web.settings import Served, Settings
 

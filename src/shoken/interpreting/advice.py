@@ -1,0 +1,75 @@
+"""Advice, and the lesions that each piece is for."""
+
+from shoken.interpreting.context import Context
+from shoken.interpreting.likeness import Near, is_positive, likeness_of
+from shoken.schema.lesions import Advice, Lesion
+from shoken.schema.records import Record, Remark
+
+#: How many characters before its mark the interval of a piece of advice may start.
+_INTERVAL_REACH = 14
+
+
+def describe_remarks(context: Context) -> None:
+    """Give each remark, in place, the sites and concepts that it names, and advice its examination and interval."""
+    done = 0
+    for remark in context.remarks:
+        if remark["label"] in ("advice", "normal", "unassessable"):
+            mentions = context.reader.mentions(remark["text"])
+            remark["sites"], remark["concepts"] = list(mentions.sites), list(mentions.concepts)
+        if remark["label"] == "advice":
+            start = max(done, remark["start"] - _INTERVAL_REACH, context.sentences.around(remark["start"])[0])
+            days = mentions.interval_days or context.reader.mentions(context.text[start : remark["end"]]).interval_days
+            remark["examination"], remark["interval_days"], done = mentions.examination, days, remark["end"]
+
+
+def advice_of(record: Record, context: Context) -> list[Advice]:
+    return [
+        {
+            "text": remark["text"],
+            "start": remark["start"],
+            "end": remark["end"],
+            "examination": remark["examination"],
+            "interval_days": remark["interval_days"],
+            "lesions": [lesion["number"] for lesion in _concerned(remark, record, context)],
+            "sentence": context.sentences.quote(remark["start"], remark["end"]),
+        }
+        for remark in context.remarks
+        if remark["label"] == "advice"
+    ]
+
+
+def follow_up_by_lesion(record: Record) -> dict[int | None, list[Advice]]:
+    """The advice for each lesion's number, and under None what stands by itself. Mere correlation is left out."""
+    found: dict[int | None, list[Advice]] = {}
+    for advice in record["advice"]:
+        for number in (advice["lesions"] or [None]) if advice["examination"] != "clinical_correlation" else ():
+            found.setdefault(number, []).append(advice)
+    return found
+
+
+def _concerned(remark: Remark, record: Record, context: Context) -> list[Lesion]:
+    """The lesions that it points at, unless it names others, or an examination that cannot show them."""
+    likeness, findings = likeness_of(context.vocabulary), record["findings"]
+    positive = [lesion for lesion in record["lesions"] if is_positive(lesion)]
+    linked = [x for x in record["lesions"] if any(findings[g]["entities"][0] in remark["about"] for g in x["graphs"])]
+    shown = remark["examination"] and context.tree.site_of(remark["examination"])
+    sites = [shown] if shown else remark["sites"]
+
+    def is_there(lesion: Lesion) -> bool:
+        return any(likeness.site_near(lesion["site"], site) >= Near.NESTED for site in sites)
+
+    if linked and (not shown or any(map(is_there, linked)) or not any(map(is_there, positive))):
+        return [lesion for lesion in linked if is_there(lesion)] if shown and any(map(is_there, linked)) else linked
+
+    def last_mention(lesion: Lesion) -> int:
+        return max((at for g in lesion["graphs"] if (at := findings[g]["start"]) < remark["start"]), default=-1)
+
+    named = [x for x in positive if is_there(x) or any(likeness.within(x["concept"], c) for c in remark["concepts"])]
+    if named:
+        return [max(named, key=lambda lesion: (lesion["in_impression"], bool(lesion["size_mm"]), last_mention(lesion)))]
+    latest = max(positive, key=last_mention, default=None)
+    if latest is None or sites:
+        return []
+    # With nothing else to go by, it is for what was just spoken of, or for the only thing that the report found.
+    apart = context.sentences.number(remark["start"]) - context.sentences.number(last_mention(latest))
+    return [latest] if apart <= 2 or len(positive) == 1 else []

@@ -1,0 +1,77 @@
+"""Everything that one marked term says: a compound may name several findings, or several shapes of one."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from shoken.vocabulary.conditions import Condition
+from shoken.vocabulary.lexicon import key_of
+from shoken.vocabulary.sites import Place
+from shoken.vocabulary.term_reader import TermReader
+
+_CACHE_SIZE = 16384
+#: Before one of these, a condition only describes what follows.
+_LINKING = ("like", "of", "origin")
+
+
+class Meaning(NamedTuple):
+    concept: str | None
+    site: str | None
+    side: str | None
+    #: The characteristics, and the concept of the term before they and the site narrowed it.
+    features: tuple[str, ...]
+    place: Place
+
+
+@lru_cache(_CACHE_SIZE)
+def meanings_of(
+    reader: TermReader, text: str, site_words: tuple[str, ...], place: Place, features: tuple[str, ...]
+) -> tuple[Meaning, ...]:
+    """A meaning for each finding in a compound and for each of its shapes; the head's first."""
+    head = reader.condition(text)
+    features = (*head.characteristics, *features, *["multiple"] * head.multiple)
+    # The vocabulary files the interstitium under the lung, so only the words tell it apart.
+    if "interstitial" in reader.lexicon.named(key_of("".join((*site_words, text))), "characteristic"):
+        features += ("interstitial",)
+    shapes = [feature for feature in features if _is_shape(reader, feature)]
+    others = tuple(feature for feature in features if feature not in shapes)
+    found = (
+        reader.combine(Condition(concept, head.place), place, chosen)
+        for concept in dict.fromkeys((head.concept, *_inner(reader, text, head.concept)))
+        for chosen in [(shape, *others) for shape in shapes] or [others]
+    )
+    said = tuple(dict.fromkeys((*features, *filter(None, [head.concept]))))
+    return tuple(dict.fromkeys(Meaning(c, at.site, at.side, said, at._replace(outer=place.outer)) for c, at in found))
+
+
+@lru_cache(_CACHE_SIZE)
+def features_of(reader: TermReader, text: str) -> tuple[str, ...]:
+    """The concepts of a characteristic, with every shape that it lists."""
+    lexicon = reader.lexicon
+    last = reader.characteristic(text)
+    if last is None or lexicon.whole(key_of(text), "characteristic"):
+        return (last,) if last else ()
+    named = lexicon.named(key_of(text), "characteristic")
+    return tuple(dict.fromkeys((*(c for c in named if _is_shape(reader, c)), last)))
+
+
+def _is_shape(reader: TermReader, feature: str) -> bool:
+    """Whether a characteristic makes a kind of shadow, as "nodular" does and "round" does not."""
+    return reader.tree.is_a(feature, "shape") and reader.tree.compose("opacity", feature) is not None
+
+
+def _inner(reader: TermReader, text: str, head: str | None) -> list[str]:
+    """The conditions that an unlisted compound names. What an operation was for is not there now."""
+    lexicon, tree, key = reader.lexicon, reader.tree, key_of(text)
+    if lexicon.whole(key, "condition"):
+        return []
+    tokens = [token.text if token.known else "" for token in lexicon.tokens(key)]
+    words = [None, *map(lexicon.words.get, tokens), None]
+    named = [
+        lexicon.conditions[token]
+        for at, token in enumerate(tokens)
+        if token in lexicon.conditions and len(token) > 1 and words[at] != "negation" and not words[at + 1]
+        if head is None or words[at + 2] not in _LINKING
+    ]
+    if any(tree.is_a(concept, kind) for concept in (head, *named) for kind in ("post_treatment_state", "device")):
+        return [concept for concept in named if tree.is_a(concept, "device")]
+    return [concept for concept in named if head is None or tree.concepts[concept].kind == "finding"]

@@ -1,0 +1,61 @@
+"""What every step of interpreting needs to know about one report."""
+
+import tomllib
+from bisect import bisect_right
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from shoken.languages import cue
+from shoken.languages.detection import detect_language
+from shoken.languages.sentences import Sentences
+from shoken.schema.records import Marked, Span
+from shoken.vocabulary import Vocabulary
+
+
+@cache
+def facts(name: str) -> dict[str, Any]:
+    """One of this folder's data files, which name concepts and never words."""
+    return tomllib.loads((Path(__file__).parent / "data" / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def kinds(name: str, vocabulary: Vocabulary) -> frozenset[str]:
+    """The concepts of one list of ``kinds.toml``."""
+    return vocabulary.members(facts("kinds")[name])
+
+
+class Context:
+    def __init__(self, record: Marked, vocabulary: Vocabulary) -> None:
+        self.vocabulary, self.tree = vocabulary, vocabulary.tree
+        self.text = text = record["text"]
+        self.entities, self.remarks = record.get("entities", []), record.get("remarks", [])
+        self.relations = record.get("relations", [])
+        self.language = record.get("language") or detect_language(text)
+        self.reader = vocabulary.reader(self.language)
+        self.sections = record.get("sections") or [Span(label="findings", start=0, end=len(text))]
+        self._section_starts = [section["start"] for section in self.sections]
+        self.sentences = Sentences(text, self._section_starts)
+        #: The text, folded with its offsets kept.
+        self.plain = self.sentences.plain
+        #: For each entity, those that point at it.
+        self.sources: list[list[int]] = [[] for _ in self.entities]
+        for subject, target in self.relations:
+            self.sources[target].append(subject)
+
+    def section(self, offset: int) -> Span:
+        return self.sections[max(bisect_right(self._section_starts, offset) - 1, 0)]
+
+    def says(self, name: str, start: int, end: int) -> bool:
+        """Whether a cue is in a stretch of the text."""
+        return cue(name).search(self.plain, max(start, 0), end) is not None
+
+    @cached_property
+    def body(self) -> list[tuple[int, int]]:
+        """The stretches that speak of this study."""
+        return [(section["start"], section["end"]) for section in self.sections if section["label"] != "history"]
+
+    @cached_property
+    def is_sectional(self) -> bool:
+        """Whether it has words that no report of a radiograph has."""
+        return any(self.says("sectional", *stretch) for stretch in self.body)

@@ -1,0 +1,272 @@
+"""What each finding graph means."""
+
+from collections import Counter
+from itertools import groupby
+
+from shoken.interpreting.compounds import Meaning, features_of, meanings_of
+from shoken.interpreting.context import Context, facts, kinds
+from shoken.interpreting.places import Surroundings
+from shoken.interpreting.sizes import UNMEASURED, Measurements, size_change
+from shoken.languages import cue
+from shoken.languages.folding import fold
+from shoken.schema.graphs import Path, finding_graphs
+from shoken.schema.lesions import POSITIVE, Attribute, Certainty, Change
+from shoken.schema.records import (
+    CHANGE,
+    CHARACTERISTICS,
+    DIAGNOSIS,
+    QUANTITY,
+    RESULT,
+    SEGMENT,
+    Entity,
+    Finding,
+    certainty_of,
+)
+from shoken.vocabulary.sites import Place
+from shoken.vocabulary.term_reader import DENIABLE
+
+_SEVERITIES = ("severe", "moderate", "mild")
+#: A round shadow in the lung up to this size is a nodule.
+_ROUND, _NODULE_MM = frozenset({"round", "oval"}), 30
+_ABSENT = Certainty.ABSENT
+
+
+def findings_of(context: Context) -> list[Finding]:
+    """The report's finding graphs, each with its meaning."""
+    reading, found = _GraphReader(context), []
+    graphs = (graph["entities"] for graph in finding_graphs(context.entities, context.relations))
+    for index, group in groupby(graphs, lambda members: members[0]):
+        found += reading.findings(index, list(group))
+    return found
+
+
+def attribute(entity: Entity, concept: str | None, certainty: Certainty) -> Attribute:
+    start, end = entity["start"], entity["end"]
+    return {"text": entity["text"], "concept": concept, "certainty": certainty, "start": start, "end": end}
+
+
+class _GraphReader:
+    def __init__(self, context: Context) -> None:
+        self.context, self.reader, self.entities = context, context.reader, context.entities
+        self.surroundings = Surroundings(context)
+        self.narrowed = {i for remark in context.remarks if remark["label"] == "other" for i in remark["about"]}
+
+    def findings(self, index: int, graphs: list[list[int]]) -> list[Finding]:
+        """The graphs of one finding entity."""
+        entities = self.entities
+        paths = [self._path([i for i in members if entities[i]["label"] == SEGMENT]) for members in graphs]
+        measured = any(entities[i]["label"] == RESULT for i in self.context.sources[index])
+        measurements = Measurements(self.context, index, list(dict.fromkeys(paths))) if measured else None
+        read = [self._finding(members, path, measurements) for members, path in zip(graphs, paths, strict=True)]
+        if measured and len(graphs) > 1:
+            uses = Counter(source for source, _ in {(s, path) for (_, s), path in zip(read, paths, strict=True)})
+            for finding, source in read:
+                finding["size_shared"] = source is not None and uses[source] > 1
+        return [finding for finding, _ in read]
+
+    def _finding(self, members: list[int], path: Path, measurements: Measurements | None) -> tuple[Finding, int | None]:
+        """One graph, and the entity that gave its size."""
+        reader, entity = self.reader, self.entities[members[0]]
+        parts: dict[str, list[Entity]] = {}
+        for i in members[1:]:
+            parts.setdefault(self.entities[i]["label"], []).append(self.entities[i])
+        certainty = certainty_of(entity)
+        change = self._change(parts[CHANGE], certainty) if CHANGE in parts else None
+        denied, diagnoses = certainty == _ABSENT, parts.get(DIAGNOSIS, [])
+        # Under a denied finding its characteristics are denied with it, and still say what kind of thing is denied.
+        described = [e for e in parts.get(CHARACTERISTICS, ()) if denied or certainty_of(e) != _ABSENT]
+        features = tuple(feature for e in described for feature in features_of(reader, e["text"]))
+        words = tuple(self.entities[i]["text"] for i in path)
+        place = self._place(entity, path, words, diagnoses, denied)
+        head, *others = meanings_of(reader, entity["text"], words, place, features)
+
+        sizes, source = measurements.of(members, path, head.concept) if measurements else (UNMEASURED, None)
+        is_small = 0 < (sizes["size_mm"] or 0) <= _NODULE_MM
+        if is_small and not _ROUND.isdisjoint(features) and reader.tree.is_a(head.site or "lung", "lung"):
+            head, *others = meanings_of(reader, entity["text"], words, place, (*features, "nodular"))
+        self.surroundings.add(self.entities[path[0] if path else members[0]]["start"], head.concept, head.place)
+
+        count, multiple = None, not {"multiple", "scattered", "multifocal"}.isdisjoint(head.features)
+        for quantity in parts.get(QUANTITY, ()):
+            number, several = reader.count(quantity["text"])
+            count, multiple = count or number, multiple or several
+        if diagnoses and not multiple and count is None:
+            multiple = any(reader.condition(d["text"]).multiple and certainty_of(d) != _ABSENT for d in diagnoses)
+        finding: Finding = {
+            "entities": members,
+            "text": entity["text"],
+            "start": entity["start"],
+            "end": entity["end"],
+            "certainty": certainty,
+            "section": self.context.section(entity["start"])["label"],
+            "concept": self._concept(entity, head, sizes["solid_size_mm"]),
+            "site": head.site,
+            "site_text": " ".join(words) or None,
+            "side": head.side,
+            **sizes,
+            "size_shared": False,
+            "count": count,
+            "multiple": multiple,
+            "change": change,
+            "severity": None if denied else self._severity(head, parts.get(RESULT, [])),
+            "placement": None if denied else self._placement(entity, head, path),
+            "diagnoses": [],
+            "characteristics": [
+                attribute(e, reader.characteristic(e["text"]), certainty_of(e)) for e in parts.get(CHARACTERISTICS, ())
+            ],
+            "components": [],
+            "features": [feature for feature in head.features if feature not in ("multiple", head.concept)],
+        }
+        self._settle(finding, CHANGE in parts)
+        if others or diagnoses or described:
+            self._read_terms(finding, entity, others, diagnoses, described, head.place)
+        return finding, source
+
+    def _settle(self, finding: Finding, compared: bool) -> None:
+        """Make certainty, change and sizes agree."""
+        size, change = finding["size_mm"], finding["change"]
+        if finding["certainty"] != _ABSENT:
+            if change == Change.STABLE and size is None and not finding["size_below_mm"]:
+                finding["size_mm"] = finding["previous_size_mm"]
+            elif change in (None, Change.CHANGED):
+                finding["change"] = size_change(finding["previous_size_mm"], size) or change
+            return
+        finding["size_mm"] = finding["short_axis_mm"] = None
+        if change == Change.RESOLVED:
+            finding["previous_size_mm"] = finding["previous_size_mm"] or size
+            return
+        if size and finding["concept"] not in kinds("organ_size", self.context.vocabulary):
+            finding["size_above_mm"] = size
+        # "No new nodule" and "no node over 10 mm" do not say that there is none.
+        if compared or finding["size_above_mm"] or finding["entities"][0] in self.narrowed:
+            finding["certainty"] = Certainty.NO_OTHER
+
+    def _read_terms(
+        self,
+        finding: Finding,
+        entity: Entity,
+        others: list[Meaning],
+        diagnoses: list[Entity],
+        described: list[Entity],
+        place: Place,
+    ) -> None:
+        """Its diagnoses, and the further findings that its name, its diagnoses and its characteristics hold."""
+        reader, sure = self.reader, finding["certainty"]
+
+        def read(term: Entity, meanings: list[Meaning] | tuple[Meaning, ...]) -> list[Attribute]:
+            own = certainty_of(term)
+            own = own if sure == Certainty.PRESENT or (sure in POSITIVE and own == _ABSENT) else sure  # never surer
+            return [
+                {**attribute(term, m.concept, own), "site": m.site, "side": m.side, "features": list(m.features)}
+                for m in meanings
+            ]
+
+        finding["components"] = read(entity, others)
+        for diagnosis in diagnoses:
+            # It is read at the graph's site unless it names its own.
+            at = Place(side=place.side) if reader.condition(diagnosis["text"]).place.site else place
+            head, *rest = read(diagnosis, meanings_of(reader, diagnosis["text"], (), at, ()))
+            finding["diagnoses"].append(head)
+            finding["components"] += rest
+        for feature in described:
+            concept = reader.characteristic(feature["text"])
+            if concept and reader.tree.concepts[concept].kind != "characteristic":  # a finding by itself
+                meanings = meanings_of(reader, feature["text"], (), place, ())
+                finding["components"] += read(feature, [meaning for meaning in meanings if meaning.concept])
+
+    def _place(
+        self, entity: Entity, path: Path, words: tuple[str, ...], diagnoses: list[Entity], denied: bool
+    ) -> Place:
+        """The place that its segments name, with what its diagnoses and the text before it add."""
+        context, reader = self.context, self.reader
+        start = min(self.entities[path[0]]["start"], entity["start"]) if path else entity["start"]
+        term, stated = reader.condition(entity["text"]), reader.place(words)
+        concept, place = reader.combine(term, stated)
+        if place.site and (place.side or denied) and not (stated.part or term.place.part):
+            return self._by_landmark(concept, words, stated) if words else stated
+        affirmed = [reader.condition(d["text"]) for d in diagnoses if denied or certainty_of(d) != _ABSENT]
+        implied = tuple(site for d in affirmed if (site := reader.combine(d, Place())[1].site))
+        if stated.part or term.place.part:
+            place = reader.combine(term, stated, (), implied)[1] if implied else place
+            if not place.site:
+                place = reader.combine(term, stated, (), self.surroundings.organs(start))[1]
+            stated = Place(place.site, place.side) if place.site else stated
+        named = "".join(words) or ("." if term.place.site or term.place.part else "")
+        around = self.surroundings.place(start, entity["end"], concept, place, named, denied=denied)
+        if not place.site and implied and not reader.tree.is_a(around.site, implied[0]):
+            around = Place(implied[0], place.side)
+        if around.site != place.site:
+            stated = Place(around.site)
+        if not words and not place.site:
+            words = (context.text[max(context.sentences.around(start)[0], start - 12) : start],)
+        return self._by_landmark(concept, words, stated._replace(side=around.side))
+
+    def _by_landmark(self, concept: str | None, words: tuple[str, ...], place: Place) -> Place:
+        """On a film, ribs and the heart say where in the lung a shadow is."""
+        context, tree = self.context, self.context.tree
+        if concept not in kinds("shadows", context.vocabulary) or tree.is_a(place.site, "lung"):
+            return place
+        near = not place.site or tree.region_of(place.site) in ("chest", "back", "upper_limb")
+        if near and cue("landmark").search(fold("".join(words))) and not context.is_sectional:
+            return Place("lung", place.side)
+        return place
+
+    def _concept(self, entity: Entity, head: Meaning, solid: float | None) -> str | None:
+        if solid and head.concept == "ground_glass_nodule":
+            return "part_solid_nodule"
+        if head.concept == "increased_lung_markings" and "increase" in head.features:
+            start = self.context.sentences.around(entity["start"])[0]
+            return head.concept if self.context.says("markings", start, entity["end"]) else "increase"
+        return head.concept
+
+    def _path(self, segments: list[int]) -> Path:
+        """A graph's segments from the widest to the narrowest, which need not be their order in the text."""
+        if len(segments) < 2:
+            return tuple(segments)
+        following = {wide: narrow for narrow in segments for wide in self.context.sources[narrow] if wide in segments}
+        path = [i for i in segments if i not in following.values()][:1]
+        while path and path[-1] in following and len(path) < len(segments):
+            path.append(following[path[-1]])
+        return tuple(path if len(path) == len(segments) else segments)
+
+    def _change(self, changes: list[Entity], certainty: Certainty) -> Change | None:
+        """A stated change wins over a denied one, and a direction over a bare "changed"."""
+        stated, stable = [], False
+        for entity in changes:
+            change = self.reader.change(entity["text"])
+            if change == Change.STABLE:
+                stable = True
+            elif certainty_of(entity) != _ABSENT:
+                # What is absent and has been absorbed, or has improved, is gone.
+                stated += [Change.RESOLVED] if certainty == _ABSENT and change != Change.NEW else [change]
+            elif change in DENIABLE and certainty != _ABSENT:
+                stable = True
+        known = [Change(change) for change in stated if change]
+        return min(known, key=lambda change: change == Change.CHANGED) if known else Change.STABLE if stable else None
+
+    def _severity(self, head: Meaning, results: list[Entity]) -> str | None:
+        for name in _SEVERITIES:
+            if name in head.features or any(self.context.says(f"{name}_amount", r["start"], r["end"]) for r in results):
+                return name
+        return None
+
+    def _placement(self, entity: Entity, head: Meaning, path: Path) -> str | None:
+        context, is_a = self.context, self.context.tree.is_a
+        if not is_a(head.concept, "device"):
+            return None
+        start, end = entity["start"], context.sentences.around(entity["start"])[1]
+        # The device's own stretch ends where another finding begins, and a denied word in it says nothing.
+        later = [e for e in self.entities if start < e["start"] < end]
+        end = next((e["start"] for e in later if self._is_device(e)), end)
+        denied = {self.reader.characteristic(e["text"]) for e in later if certainty_of(e) == _ABSENT}
+        said = {*head.features, *self.reader.lexicon.named(fold(context.text[start:end]), "characteristic")} - denied
+        tip = head.site if path and self.entities[path[-1]]["start"] > start else None
+        wrong = (sites for kind, sites in facts("kinds")["misplaced"].items() if is_a(head.concept, kind))
+        if "misplaced" in said or any(is_a(tip, site) for sites in wrong for site in sites):
+            return "misplaced"
+        return "in_place" if "in_place" in said else None
+
+    def _is_device(self, entity: Entity) -> bool:
+        return entity["label"] == "finding" and self.reader.tree.is_a(
+            self.reader.condition(entity["text"]).concept, "device"
+        )

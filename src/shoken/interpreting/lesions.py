@@ -1,0 +1,188 @@
+"""From finding graphs to lesions. One that reaches over several sites is one, and so is one that is restated."""
+
+import re
+from itertools import groupby
+from typing import Any, cast
+
+from shoken.interpreting.addenda import apply_corrections
+from shoken.interpreting.context import Context
+from shoken.interpreting.likeness import Kin, Likeness, Near, is_plural, is_positive, likeness_of
+from shoken.interpreting.sizes import UNMEASURED, size_change
+from shoken.schema.lesions import Attribute, Change, Lesion, Observation
+from shoken.schema.records import SEGMENT, Finding
+
+#: Restatements are sought among this many lesions, so that time stays linear in a report that is not one.
+_COMPARED = 300
+#: Sizes that differ by less are the same size.
+_SAME_SIZE_MM = 1.0
+_FIRST_ITEM = re.compile(r"(?<![\da-z.,、/-])1 ?[.、)](?!\d)")
+#: How many characters before or after a site the word "largest" may stand.
+_LARGEST_BEFORE, _LARGEST_AFTER = 12, 7
+
+
+def lesions_of(findings: list[Finding], context: Context) -> list[Lesion]:
+    """The report's lesions and denials in text order."""
+    likeness, found = likeness_of(context.vocabulary), []
+    for _, group in groupby(enumerate(findings), lambda numbered: numbered[1]["start"]):
+        graphs = [_lesion(number, finding, context) for number, finding in group]
+        found += _join_sites(graphs, findings, context) if len(graphs) > 1 else graphs
+    found = apply_corrections(found, context)
+    _mark_unheaded_impression(found, context)
+    described = [lesion for lesion in found if lesion["in_findings"]][:_COMPARED]
+    found = [lesion for lesion in found if lesion["in_findings"] or not _restates(lesion, described, likeness)]
+    for number, lesion in enumerate(found, 1):
+        lesion["number"] = number
+        if is_positive(lesion) and lesion["change"] in (None, Change.CHANGED):
+            lesion["change"] = size_change(lesion["previous_size_mm"], lesion["size_mm"]) or lesion["change"]
+    return found
+
+
+def _lesion(graph: int, finding: Finding, context: Context) -> Lesion:
+    concluded = finding["section"] == "impression"
+    lesion: dict[str, Any] = {
+        "number": 0,
+        **finding,
+        "graphs": [graph],
+        "in_findings": not concluded,
+        "in_impression": concluded,
+        "sentence": context.sentences.quote(finding["start"], finding["end"]),
+        "restatements": [],
+        "other_sites": [],
+    }
+    del lesion["entities"], lesion["section"]
+    return cast(Lesion, lesion)
+
+
+def _join_sites(graphs: list[Lesion], findings: list[Finding], context: Context) -> list[Lesion]:
+    """The graphs of one finding entity, as one where they are a lesion's sizes or sites, or the largest and the rest."""
+    distinct: dict[object, Lesion] = {}
+    for graph in graphs:
+        # A size and its earlier size may have split one lesion; two equal sizes are two lesions.
+        own = graph["size_mm"] if graph["previous_size_mm"] or graph["size_shared"] else graph["graphs"][0]
+        if (first := distinct.setdefault((graph["site_text"], own, graph["previous_size_mm"]), graph)) is not graph:
+            first["graphs"] += graph["graphs"]
+    first, *others = graphs = list(distinct.values())
+    if not others:
+        return graphs
+    largest = [graph for graph in graphs if _is_largest(findings[graph["graphs"][0]], context)]
+    if len(largest) == 1 or (largest and not first["size_shared"]):
+        rest = [g for g in graphs if g not in largest and (g["size_shared"] or not g["size_mm"])]
+        _absorb(largest[0], rest)
+        largest[0]["multiple"] = True
+        return [graph for graph in graphs if graph not in rest]
+    if first["multiple"] or len({graph["size_mm"] for graph in graphs} - {None}) > 1:
+        return graphs
+    spanning = context.says("spanning", *context.sentences.around(first["start"]))
+    if not spanning or len({graph["side"] for graph in graphs} - {None}) > 1:
+        return graphs
+    first["site_text"] = ", ".join(filter(None, (graph["site_text"] for graph in graphs)))
+    _absorb(first, others)
+    return [first]
+
+
+def _is_largest(finding: Finding, context: Context) -> bool:
+    """Whether the graph's site is the one that the report gives for the largest of several."""
+    segments = [e for i in finding["entities"] if (e := context.entities[i])["label"] == SEGMENT]
+    return any(
+        context.says("largest", max(finding["end"], e["start"] - _LARGEST_BEFORE), e["end"] + _LARGEST_AFTER)
+        for e in segments
+        if e["start"] > finding["start"]
+    )
+
+
+def _absorb(lesion: Lesion, others: list[Lesion]) -> None:
+    lesion["size_shared"] = False
+    for other in others:
+        lesion["other_sites"].append({**_attribute(other), "text": other["site_text"] or "", "concept": other["site"]})
+        lesion["graphs"] += other["graphs"]
+        _fill_sizes(lesion, other)
+
+
+def _mark_unheaded_impression(lesions: list[Lesion], context: Context) -> None:
+    """Exports often put the numbered conclusions straight before or after the description, with no heading."""
+    if len(context.body) > 1 or not lesions or not (first := _FIRST_ITEM.search(context.plain, *context.body[0])):
+        return
+    start, end = first.start(), len(context.text)
+    if start < lesions[0]["start"]:
+        numbers = [m.start() for m in re.finditer(r"(?<![\da-z.,/-])\d{1,2} ?[.、)](?!\d)", context.plain)]
+        end = context.sentences.around(max(numbers) + 3)[1] if numbers else end
+    listed = [lesion for lesion in lesions if start <= lesion["start"] < end]
+    if 2 * len(listed) < len(lesions) + 1 and 4 * sum(bool(lesion["size_mm"]) for lesion in listed) <= len(listed):
+        for lesion in listed:
+            lesion["in_findings"], lesion["in_impression"] = False, True
+
+
+def _restates(statement: Lesion, described: list[Lesion], likeness: Likeness) -> bool:
+    """Merge a statement of the impression into the lesions that it says again, if there are any."""
+    positive = is_positive(statement)
+    alike = (lesion for lesion in described if is_positive(lesion) == positive)
+    fits = [(fit, lesion) for lesion in alike if (fit := _fit(statement, lesion, likeness))]
+    if not fits:
+        return False
+    best, plural = max(fit for fit, _ in fits), is_plural(statement)
+    # "Multiple nodules" sums up every nodule; "nodule" alone is the one that it fits best.
+    chosen = [lesion for fit, lesion in fits if (fit[0] >= min(best[0], Kin.RELATED) if plural else fit == best)]
+    for lesion in chosen:
+        lesion["in_impression"] = True
+    if not plural:
+        chosen = [max(chosen, key=lambda lesion: lesion["size_mm"] or 0)]
+    for lesion in chosen:
+        _merge(statement, lesion, likeness, alone=len(chosen) == 1)
+    return True
+
+
+def _fit(statement: Lesion, lesion: Lesion, likeness: Likeness) -> tuple[int, int] | None:
+    if (near := likeness.near(statement, lesion)) <= Near.NEIGHBOURS:
+        return None
+    kin, positive, plural = likeness.kin(statement, lesion), is_positive(statement), is_plural(statement)
+    if kin < (Kin.SAME if not positive else Kin.RELATED if near == Near.UNKNOWN else Kin.FAMILY):
+        return None
+    if not positive and (statement["certainty"] != lesion["certainty"] or near != Near.SAME):
+        return None
+    nature, position = likeness.nature(statement, lesion), likeness.position(statement, lesion)
+    if position < 0 or (nature < 0 and kin < Kin.SAME):
+        return None
+    same_size = False
+    if statement["size_mm"] is not None and lesion["size_mm"] is not None:
+        same_size = abs(statement["size_mm"] - lesion["size_mm"]) <= _SAME_SIZE_MM
+        if not same_size and not plural:
+            return None
+    changes = {statement["change"], lesion["change"]}
+    if changes == {Change.NEW, Change.STABLE} and not plural:
+        return None
+    change = 0 if None in changes else 1 if len(changes) == 1 else -1
+    closeness = near + nature + position + 2 * change + 3 * same_size + (statement["side"] == lesion["side"])
+    return min(kin, Kin.RELATED) + 2 * same_size, closeness + kin
+
+
+def _merge(statement: Lesion, lesion: Lesion, likeness: Likeness, *, alone: bool) -> None:
+    lesion["restatements"].append(_attribute(statement))
+    lesion["graphs"] += statement["graphs"]
+    lesion["diagnoses"] = _united(lesion["diagnoses"], statement["diagnoses"])
+    lesion["components"] = _united(lesion["components"], statement["components"])
+    if alone or statement["change"] == Change.STABLE:
+        lesion["change"] = lesion["change"] or statement["change"]
+    if alone:
+        lesion["characteristics"] = _united(lesion["characteristics"], statement["characteristics"])
+        lesion["severity"] = lesion["severity"] or statement["severity"]
+        if statement["placement"] == "misplaced":
+            lesion["placement"] = "misplaced"
+        _fill_sizes(lesion, statement)
+        site = lesion["site"]
+        if not is_plural(lesion) and (site is None or likeness.within(statement["site"], site)):
+            lesion["site"], lesion["side"] = statement["site"], lesion["side"] or statement["side"]
+            lesion["site_text"] = lesion["site_text"] or statement["site_text"]
+
+
+def _fill_sizes(lesion: Any, other: Any) -> None:
+    for name in UNMEASURED:
+        lesion[name] = lesion[name] or other[name]
+
+
+def _united(own: list[Attribute], others: list[Attribute]) -> list[Attribute]:
+    """Where both name one thing, the impression has the last word on how sure it is."""
+    return list({a["concept"] or a["text"]: a for a in (*own, *others)}.values()) if others else own
+
+
+def _attribute(of: Observation) -> Attribute:
+    return cast(Attribute, {name: cast(Any, of)[name] for name in Attribute.__annotations__})

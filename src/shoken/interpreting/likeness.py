@@ -1,0 +1,161 @@
+"""Whether two findings may be one lesion, by what they are and where they lie. data/likeness.toml has the facts."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+from functools import lru_cache
+
+from shoken.interpreting.context import facts
+from shoken.languages import cue
+from shoken.languages.folding import fold
+from shoken.schema.lesions import POSITIVE, Attribute, Lesion
+from shoken.vocabulary import Vocabulary
+
+#: The concept of "abnormality", which says nothing about what kind.
+ANYTHING = "abnormality"
+
+_DATA = facts("likeness")
+
+
+def is_positive(lesion: Lesion) -> bool:
+    return lesion["certainty"] in POSITIVE
+
+
+def is_plural(lesion: Lesion) -> bool:
+    return lesion["multiple"] or lesion["side"] == "both"
+
+
+def names_of(lesion: Lesion) -> tuple[str, ...]:
+    """All that it is called: its own concept, and those of its diagnoses and restatements."""
+    return (*filter(None, [lesion["concept"]]), *_affirmed(lesion, [*lesion["diagnoses"], *lesion["restatements"]]))
+
+
+def traits_of(lesion: Lesion) -> tuple[str, ...]:
+    """The concepts of its characteristics."""
+    return _affirmed(lesion, lesion["characteristics"])
+
+
+def sites_of(lesion: Lesion) -> list[str | None]:
+    return [lesion["site"], *(other["concept"] for other in lesion["other_sites"])]
+
+
+def _affirmed(lesion: Lesion, attributes: Iterable[Attribute]) -> tuple[str, ...]:
+    return tuple(
+        c for a in attributes if (c := a["concept"]) and (a["certainty"] in POSITIVE or not is_positive(lesion))
+    )
+
+
+class Kin(IntEnum):
+    NONE = 0
+    FAMILY = 1
+    #: One concept is a kind of the other.
+    RELATED = 2
+    SAME = 3
+
+
+class Near(IntEnum):
+    APART = 0
+    #: Two parts of one whole, such as two segments of a lobe.
+    NEIGHBOURS = 1
+    UNKNOWN = 2
+    #: One site lies within the other, or they overlap.
+    NESTED = 3
+    SAME = 4
+
+
+class Likeness:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._families = [vocabulary.members(names) for names in _DATA["families"].values()]
+        self._kinds = {
+            (axis, answer): vocabulary.members(names)
+            for axis, answers in _DATA["natures"].items()
+            for answer, names in answers.items()
+        }
+        self.concept_kin = lru_cache(65536)(self._concept_kin)
+        self.site_near = lru_cache(65536)(self._site_near)
+        self._natures = lru_cache(16384)(self._natures_of)
+
+    def kin(self, first: Lesion, second: Lesion) -> Kin:
+        if first["concept"] == second["concept"] and (first["concept"] or fold(first["text"]) == fold(second["text"])):
+            return Kin.SAME
+        best = max((self.concept_kin(a, b) for a in names_of(first) for b in names_of(second)), default=Kin.NONE)
+        return min(best, Kin.RELATED)
+
+    def near(self, first: Lesion, second: Lesion) -> Near:
+        if {first["side"], second["side"]} == {"left", "right"}:
+            return Near.APART
+        if not first["other_sites"] and not second["other_sites"]:
+            return self.site_near(first["site"], second["site"])
+        return max(self.site_near(a, b) for a in sites_of(first) for b in sites_of(second))
+
+    def nature(self, first: Lesion, second: Lesion) -> int:
+        """-1 if they are of kinds that exclude each other, 1 if they are of one kind, and 0 if it is not said."""
+        return _agreement(*(self._natures(names_of(f) + traits_of(f)) for f in (first, second)))
+
+    def position(self, first: Lesion, second: Lesion) -> int:
+        """As `nature`, for where they lie within their site."""
+        return _agreement(_positions(first["site_text"] or ""), _positions(second["site_text"] or ""))
+
+    def counterpart(self, site: str) -> str:
+        """The site without its side, and a radiograph's zone as the lobe that it stands for."""
+        site = self._vocabulary.unsided(site)
+        return str(_DATA["zones"].get(site, site))
+
+    def within(self, site: str | None, whole: str) -> bool:
+        return self._vocabulary.is_a(site, whole)
+
+    def _concept_kin(self, first: str, second: str) -> Kin:
+        if ANYTHING in (first, second):
+            return Kin.NONE
+        if self._vocabulary.is_a(first, second) or self._vocabulary.is_a(second, first):
+            return Kin.RELATED
+        return Kin.FAMILY if any(first in family and second in family for family in self._families) else Kin.NONE
+
+    def _site_near(self, first: str | None, second: str | None) -> Near:
+        vocabulary = self._vocabulary
+        if first == second:
+            return Near.SAME
+        if not (first and second and first in vocabulary and second in vocabulary):
+            return Near.UNKNOWN
+        tree = vocabulary.tree
+        one, other = vocabulary.unsided(first), vocabulary.unsided(second)
+        if other in _DATA["apart"].get(one, ()) or one in _DATA["apart"].get(other, ()):
+            return Near.APART
+        if self._ground(one) & self._inside(other) or self._ground(other) & self._inside(one):
+            return Near.NESTED
+        if vocabulary.descendants(first) or vocabulary.descendants(second):
+            return Near.APART
+        # Lung segments neighbour each other within a lobe; an organ with no sides is one whole.
+        whole = tree.common(first, second)
+        close = whole and (whole in vocabulary[first].parents or not tree.side_of(first)) and tree.region_of(whole)
+        return Near.NEIGHBOURS if close and close != whole else Near.APART
+
+    def _inside(self, site: str) -> set[str]:
+        return {site, *self._vocabulary.descendants(site)}
+
+    def _ground(self, site: str) -> set[str]:
+        """All that lies in a site or overlaps it."""
+        others: list[str] = next((others for own, others in _DATA["overlaps"].items() if self.within(site, own)), [])
+        return self._inside(site).union(*map(self._inside, others))
+
+    def _natures_of(self, concepts: tuple[str, ...]) -> frozenset[tuple[str, str]]:
+        return frozenset(nature for nature, members in self._kinds.items() if not members.isdisjoint(concepts))
+
+
+@lru_cache(maxsize=4)
+def likeness_of(vocabulary: Vocabulary) -> Likeness:
+    return Likeness(vocabulary)
+
+
+@lru_cache(maxsize=16384)
+def _positions(site_text: str) -> frozenset[tuple[str, str]]:
+    text = fold(site_text)
+    named = [(axis, name) for axis, names in _DATA["positions"].items() for name in names if cue(name).search(text)]
+    return frozenset(named + [("number", number) for number in cue("numbered").findall(text)])
+
+
+def _agreement(first: frozenset[tuple[str, str]], second: frozenset[tuple[str, str]]) -> int:
+    if not first or not second:
+        return 0
+    answered = {axis for axis, _ in first} & {axis for axis, _ in second}
+    return 0 if not answered else 1 if answered == {axis for axis, _ in first & second} else -1

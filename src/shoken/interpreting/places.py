@@ -1,0 +1,155 @@
+"""The site of a finding that names none, or only a part: from its heading, its line's label or the words before."""
+
+import re
+from bisect import bisect_left, insort
+from collections.abc import Iterator
+from enum import IntEnum
+
+from shoken.interpreting.context import Context, kinds
+from shoken.languages import cue
+from shoken.languages.folding import fold
+from shoken.languages.sentences import ITEM
+from shoken.vocabulary.sites import Place, narrow, settle
+
+_TITLE = r"[^\n。:,、【】\[\]<>〈〉]{1,16}"
+#: Words in brackets, before a colon or a gap, or alone on their line.
+_LABEL = re.compile(
+    rf"(?:{ITEM.pattern})? *(?:[【\[<〈](?P<heading>[^\n【】\[\]<>〈〉]{{1,20}})[】\]>〉]"
+    rf"|(?P<label>{_TITLE}?)(?:\** ?:\**(?P<bare> *\n)?|(?<=^.)\)|  )|(?P<line>{_TITLE}) *\n)",
+    re.MULTILINE,
+)
+#: How many sentences back the subject of a description, and a heading, may be.
+_SUBJECT_REACH, _HEADING_REACH = 3, 40
+_OTHER_SIDE = {"left": "right", "right": "left"}
+
+
+class Scope(IntEnum):
+    """Where a place was named, seen from a finding."""
+
+    SENTENCE = 0
+    #: The label of its line, or the heading above it.
+    HEADING = 1
+    #: One of the last sentences, or the label of an earlier line.
+    RECENT = 2
+    FAR = 3
+
+
+class Surroundings:
+    """The places that a report has spoken of so far."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._tree = context, context.tree
+        self._anchors: list[tuple[int, Place]] = [
+            (remark["start"], place)
+            for remark in context.remarks
+            if remark["label"] == "normal"
+            for place in context.reader.mentions(remark["text"]).places[:1]
+        ]
+        self._starts = [entity["start"] for entity in context.entities]
+
+    def add(self, offset: int, concept: str | None, place: Place) -> None:
+        if (place.site or place.side) and concept not in kinds("accompanying", self._context.vocabulary):
+            insort(self._anchors, (offset, place), key=_offset)
+
+    def organs(self, start: int) -> tuple[str, ...]:
+        """The organs that a bare part may belong to, likeliest first."""
+        return tuple(dict.fromkeys(place.site for _, place in self._before(start, far=True) if place.site))
+
+    def place(self, start: int, end: int, concept: str | None, own: Place, words: str, *, denied: bool) -> Place:
+        """``own``, with what the text before adds. ``words`` are those of its segments."""
+        context, tree = self._context, self._tree
+        sentence = context.sentences.around(start)[0]
+        if own.site and words:
+            return own if own.side or denied else own._replace(side=self._side(start, own.site, words))
+        if own.site and (tree.region_of(own.site) or denied):
+            return own
+        described = concept in kinds("descriptive", context.vocabulary)
+        unplaced = concept in kinds("unplaced", context.vocabulary)
+        same = context.says("same_place", max(sentence, start - 12), end)
+        reach = Scope.HEADING
+        if not denied and (same or ((words or described) and context.section(start)["label"] != "impression")):
+            reach = Scope.RECENT
+        side = own.side
+        for scope, place in self._before(start, far=False, labels_only=denied or unplaced or bool(own.site)):
+            if scope > reach:
+                continue
+            if scope < Scope.RECENT or same or context.says("same_side", sentence, end):
+                side = side or place.side
+            if place.site:
+                site = place.site if same or scope == Scope.HEADING else self._organ(place.outer or place.site)
+                if cue("other_side").search(fold(words)):
+                    side = _OTHER_SIDE.get(place.side or "")
+                return settle(
+                    Place(narrow(site, own.site, tree) if not own.site else self._within(own, site), side), tree
+                )
+        return own._replace(side=side)
+
+    def _within(self, own: Place, site: str) -> str | None:
+        """A system that runs through the body, such as the lymph nodes, narrowed by where the report is."""
+        return own.site and (self._tree.compose(own.site, site) or own.site)
+
+    def _side(self, start: int, site: str, words: str) -> str | None:
+        """The side of the line's label, or the one that "same side" or "other side" refers to."""
+        key, organ = fold(words), self._organ(site)
+        same, other = cue("same_side").match(key), cue("other_side").search(key)
+        if not (same or other or organ in kinds("paired", self._context.vocabulary)):
+            return None
+        for scope, place in self._before(start, far=False, labels_only=not (same or other or organ != site)):
+            if same or other:
+                if place.side in _OTHER_SIDE:
+                    return _OTHER_SIDE[place.side] if other else place.side
+            elif place.site and self._organ(place.site) != organ:
+                break
+            elif place.side and place.side != "both" and scope <= Scope.HEADING:
+                return place.side
+        return None
+
+    def _organ(self, site: str) -> str:
+        """The whole organ that a site is part of."""
+        organs = kinds("organs", self._context.vocabulary)
+        return next((wider for wider in self._tree.lineage(site) if wider in organs), site)
+
+    def _before(self, start: int, *, far: bool, labels_only: bool = False) -> Iterator[tuple[Scope, Place]]:
+        """The places named before an offset, nearest first. Unless ``far``, the search ends at the heading above."""
+        context = self._context
+        plain, starts, own = context.plain, context.sentences.starts, context.sentences.number(start)
+        floor = 0 if far else context.section(start)["start"]
+        line, labelled = plain.rfind("\n", 0, start), False
+        for number in range(own, max(own - _HEADING_REACH, -1), -1):
+            first, last = starts[number], min(starts[number + 1], start)
+            if first < floor:
+                return
+            scope = Scope.SENTENCE if number == own else Scope.RECENT
+            scope = Scope.FAR if labelled or own - number > _SUBJECT_REACH else scope
+            label = _LABEL.match(plain, first, last if number < own else start + 18)
+            if label and label["line"] and (number == own or self._is_marked(first, last)):
+                label = None
+            if not labels_only and (far or scope < Scope.FAR):
+                yield from ((scope, place) for place in self._named(label.end() if label else first, last))
+            if label and label.start() < start and not context.says("same_subject", *label.span()):
+                alone = not label["label"] or label["bare"] is not None
+                named = context.reader.mentions(label["heading"] or label["label"] or label["line"]).places
+                if len({self._organ(place.site) for place in named if place.site}) == 1 or len(named) == 1:
+                    scope = Scope.HEADING if alone or first > line else Scope.FAR if labelled else Scope.RECENT
+                    yield scope, named[0]._replace(side=next((p.side for p in named if p.side), None))
+                    if not named[0].site:
+                        continue
+                if alone and not far:
+                    return
+                labelled = True
+
+    def _named(self, start: int, end: int) -> list[Place]:
+        """The places of a stretch's findings and normal statements, last first; or else the first that it names."""
+        anchors = self._anchors
+        marked = anchors[bisect_left(anchors, start, key=_offset) : bisect_left(anchors, end, key=_offset)]
+        if marked or start >= end:
+            return [place for _, place in reversed(marked)]
+        return list(self._context.reader.mentions(self._context.text[start : min(end, start + 24)]).places[:1])
+
+    def _is_marked(self, start: int, end: int) -> bool:
+        marks = self._context.entities[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
+        return any(entity["label"] != "segment" for entity in marks)
+
+
+def _offset(anchor: tuple[int, Place]) -> int:
+    return anchor[0]

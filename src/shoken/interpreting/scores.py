@@ -1,0 +1,188 @@
+"""Categories on the reporting scales, and other named values. They are well-formed tokens, so patterns read them."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import Final
+
+from shoken.interpreting.context import Context, facts
+from shoken.interpreting.likeness import is_positive
+from shoken.languages import cue, language_data
+from shoken.languages.folding import fold
+from shoken.languages.lengths import read_length
+from shoken.schema.lesions import Lesion, Score
+from shoken.schema.records import RESULT, Record
+from shoken.vocabulary import Vocabulary
+
+RATIO: Final = "cardiothoracic_ratio"
+
+_words = partial(cue, file="scales")
+ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6"}
+#: Each Roman numeral's own character, as a digit.
+_NUMERALS = str.maketrans("ⅱⅲⅳⅵ", "2346")
+_NUMBER = r"\d{1,5}(?:\.\d{1,4})?"
+_QUANTITY = re.compile(rf"[<>≤≥]?-?{_NUMBER}%?(?:[-~]{_NUMBER})?%?")
+_FRACTION = re.compile(rf"(?:{_NUMBER}%? ?(?:→|->|~|-) ?)?({_NUMBER})(?: ?(?:cm|mm)? ?[/:] ?({_NUMBER}))?")
+#: A sentence that gives this many values of a scale in their order, with no finding, is its legend.
+_LEGEND = 3
+#: How many characters before a score a word may make it an earlier one.
+_REACH = 24
+
+
+def scores_of(record: Record, context: Context) -> list[Score]:
+    """Each current score, once for each lesion."""
+    if not any(key in context.plain for key in _keys()):
+        return []
+    plain, found = context.plain.translate(_NUMERALS), {}
+    for name, scale in facts("scales").items():
+        for start, end, value in _read(name, plain, context):
+            lesion = None if scale.get("whole") else _lesion_at(start, scale.get("sites"), record, context)
+            if (
+                name == "bi_rads"
+                and not lesion
+                and "rads" not in plain[start:end]
+                and not _is_of_breast(record, context)
+            ):
+                continue  # other organs have categories too
+            found.setdefault(
+                (name, value, lesion and lesion["number"]), _score(name, value, start, end, lesion, context)
+            )
+    return sorted(found.values(), key=lambda score: score["start"])
+
+
+def values_of(record: Record, context: Context) -> list[Score]:
+    """The measurements that are neither lengths nor scores, each named by its item's concept or its own words."""
+    found = [_score(RATIO, value, *span, None, context) for span, value in ratios(_words(RATIO), context)]
+    taken = [(score["start"], score["end"]) for score in (*record["scores"], *found)]
+
+    def add(start: int, end: int, item: str, lesion: Lesion | None) -> None:
+        key = fold(context.text[start:end])
+        number = _QUANTITY.search(key)
+        if number and not read_length(key).current and not any(a < end and start < b for a, b in taken):
+            item, value = item or key[: number.start()], number[0]
+            named = context.reader.lexicon.named(item or key[number.end() :], "item")
+            if "earlier" not in named and not _words("suv").search(item):
+                name = next((c for c in named if context.tree.is_a(c, "named_value")), None)
+                name = name or ("percentage" if value.endswith("%") else item.strip(":=") or "value")
+                found.append(_score(name, value.replace("%", ""), start, end, lesion, context))
+                taken.append((start, end))
+
+    for lesion in record["lesions"]:
+        for index in (i for graph in lesion["graphs"] for i in record["findings"][graph]["entities"]):
+            if (entity := context.entities[index])["label"] == RESULT:
+                item = "".join(fold(context.entities[i]["text"]) for i in context.sources[index])
+                add(entity["start"], entity["end"], item, lesion)
+    for remark in context.remarks:
+        if remark["label"] == "value":
+            add(remark["start"], remark["end"], "", None)
+    return sorted(found, key=lambda value: value["start"])
+
+
+def score_names(vocabulary: Vocabulary) -> list[str]:
+    return [*facts("scales"), RATIO, "percentage", *vocabulary.descendants("named_value")]
+
+
+def name_of(words: str, vocabulary: Vocabulary) -> tuple[str, list[str]] | None:
+    """The score or value that an id or a report's folded words name, with its legal values if it has a list."""
+    key = re.sub("[- ]", "_", words)
+    for name in score_names(vocabulary):
+        if key == name or _words(name).fullmatch(words) or vocabulary.lookup(words, "item") == name:
+            return name, facts("scales").get(name, {}).get("legal", [])
+    return None
+
+
+def ratios(name: re.Pattern[str], context: Context) -> Iterator[tuple[tuple[int, int], str]]:
+    """Each value of a named ratio, whether written 0.56, 56% or 15/27; with ``<`` or ``>`` before a bound.
+
+    One that the report itself calls normal is an upper bound.
+    """
+    plain = context.plain
+    for match in (match for stretch in context.body for match in name.finditer(plain, *stretch)):
+        number = _FRACTION.search(plain, match.end(), match.end() + 40)
+        if number and _words("ratio_gap").fullmatch(gap := plain[match.end() : number.start()]):
+            value = float(number[1]) / (float(number[2] or 1) or 1)
+            below = _words("ratio_below").search(gap) or _words("ratio_excused").match(plain, number.end())
+            sign = "<" if below else ">" if _words("ratio_above").search(gap) else ""
+            if (value := value / 100 if value >= 10 else value) < 1:
+                yield (match.start(), number.end()), f"{sign}{round(value, 3):g}"
+
+
+def _read(name: str, plain: str, context: Context) -> Iterator[tuple[int, int, str]]:
+    """Where each current value of a scale stands, from the scale's name on."""
+    scale, (first, following) = facts("scales")[name], _patterns(name)
+    for stretch in context.body:
+        matches = [m for m in first.finditer(plain, *stretch) if not plain[max(m.start() - 1, 0)].isdigit()]
+        for match in matches:
+            start, end = context.sentences.around(*match.span())
+            same = [m[0] for m in matches if start <= m.start() < end]
+            if _is_past(match.start(), start, context) or _is_legend(name, same, match, start, end, context):
+                continue
+            values = [match]
+            while more := following.match(plain, values[-1].end()):
+                values = [*values[: -1 if more["becomes"] else None], more]
+            for own in values:
+                parts = own.groups("")[own is not match :]
+                value = ROMAN.get(parts[0], parts[0].replace(",", "")) + "".join(parts[1:])
+                if value in scale.get("legal", [value]) and not cue("not_stated").match(plain, own.end()):
+                    yield match.start(), own.end(), value
+
+
+def _is_past(at: int, sentence: int, context: Context) -> bool:
+    """Whether its clause or its bracket speaks of an earlier study or of a reference value."""
+    plain, start = context.plain, max(sentence, at - _REACH)
+    start = max(start, *(plain.rfind(mark, start, at) for mark in ",、;)"))
+    past = max((match.end() for match in cue("not_current").finditer(plain, start, at)), default=0)
+    return bool(past) and not context.says("now", past, at)
+
+
+def _is_legend(name: str, same: list[str], match: re.Match[str], start: int, end: int, context: Context) -> bool:
+    if "legal" not in facts("scales")[name] or name == "recist":
+        return False
+    rest = context.plain[match.end() : end]
+    listed = len(set(same)) + len(re.findall(r"[;,、/ ] ?\d[abc]? ?[^\d\x00-\x7f:]?[ :=]", rest))
+    return listed >= _LEGEND and not any(
+        start <= e["start"] < end and e["label"] == "segment" for e in context.entities
+    )
+
+
+def _lesion_at(at: int, sites: list[str] | None, record: Record, context: Context) -> Lesion | None:
+    """The lesion that a score is marked as of, or else the last one before it, in the anatomy that the scale grades."""
+    best, floor = None, context.section(at)["start"]
+    sentence, end = context.sentences.around(at)
+    for lesion in filter(is_positive, record["lesions"]):
+        if sites and lesion["site"] and not any(context.tree.is_a(lesion["site"], site) for site in sites):
+            continue
+        for graph in (record["findings"][number] for number in lesion["graphs"]):
+            members = [context.entities[i] for i in graph["entities"]]
+            marked = any(e["start"] <= at < e["end"] for e in members)
+            before = max(
+                (e["start"] for e in members if e["label"] in ("finding", "segment") and e["start"] < at), default=-1
+            )
+            if marked or before >= floor or sentence <= graph["start"] < end:
+                rank = marked, before >= sentence or sentence <= graph["start"] < end, before
+                best = max(best or (rank, lesion), (rank, lesion), key=lambda ranked: ranked[0])
+    return best[1] if best else None
+
+
+def _is_of_breast(record: Record, context: Context) -> bool:
+    sites = [lesion["site"] for lesion in record["lesions"]] + list(context.reader.mentions(context.text[:200]).sites)
+    return any(context.tree.is_a(site, "breast") for site in sites)
+
+
+def _score(name: str, value: str, start: int, end: int, lesion: Lesion | None, context: Context) -> Score:
+    number = lesion["number"] if lesion else None
+    return {"name": name, "value": value, "text": context.text[start:end], "start": start, "end": end, "lesion": number}
+
+
+@cache
+def _patterns(name: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """A scale's name with its value, and a further value after that."""
+    value, filler = facts("scales")[name]["value"], f"(?:{_words('filler').pattern}){{0,12}}?"
+    following = f" ?(?:(?P<becomes>{_words('becomes').pattern})|{_words('besides').pattern})"
+    first = f"(?:{_words(name).pattern}){filler}" if name != "tnm" else ""
+    return re.compile(rf"{first}(?:{value})(?!\d)"), re.compile(rf"{following}(?:{first}| ?[cp]?)(?:{value})(?!\d)")
+
+
+@cache
+def _keys() -> list[str]:
+    return [fold(key) for words in language_data("scales").values() for key in words["keys"]]

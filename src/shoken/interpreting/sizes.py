@@ -1,0 +1,170 @@
+"""Which of a finding's measurements is its size, and which its earlier size, its solid part or only a bound."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Final
+
+from shoken.interpreting.context import Context, kinds
+from shoken.languages import cue
+from shoken.languages.folding import fold
+from shoken.languages.lengths import leads_on, read_length
+from shoken.schema.graphs import Path, pair_sizes
+from shoken.schema.lesions import Change, Sizes
+from shoken.schema.records import CHANGE, QUANTITY, RESULT
+
+UNMEASURED: Final[Sizes] = {
+    "size_mm": None,
+    "previous_size_mm": None,
+    "solid_size_mm": None,
+    "short_axis_mm": None,
+    "size_below_mm": None,
+    "size_above_mm": None,
+}
+#: How many characters a word may stand from the measurement that it qualifies.
+_NEAR = 14
+#: The smallest change of size that counts where the report has no word for it.
+_CHANGE_MM, _CHANGE_SHARE = 2.0, 0.1
+
+
+@dataclass(slots=True, eq=False)
+class _Measure:
+    entity: int
+    start: int
+    end: int
+    mm: float
+    previous: float | None
+    shortest: float | None
+    items: frozenset[str]
+    #: The field of `Sizes` that a bound goes into.
+    bound: str | None
+    earlier: bool
+    #: The current size that an earlier size or a second axis belongs to.
+    partner: "_Measure | None" = None
+
+    @property
+    def solid(self) -> bool:
+        return "solid_part" in self.items and "whole_lesion" not in self.items
+
+
+def size_change(before: float | None, after: float | None) -> Change | None:
+    if before is None or after is None:
+        return None
+    if abs(after - before) < max(_CHANGE_MM, _CHANGE_SHARE * before):
+        return Change.STABLE
+    return Change.INCREASED if after > before else Change.DECREASED
+
+
+class Measurements:
+    """The lengths that point at one finding, shared out among its segment paths."""
+
+    def __init__(self, context: Context, finding: int, paths: list[Path]) -> None:
+        self._context, entities = context, context.entities
+        attributes = sorted(context.sources[finding], key=lambda i: entities[i]["start"])
+        labels = {entities[i]["label"] for i in attributes}
+        #: Several lesions and no word of change: "from 5 mm to 10 mm" is then a range.
+        self._ranged = QUANTITY in labels and CHANGE not in labels
+        self._all = [m for i in attributes if entities[i]["label"] == RESULT and (m := self._read(i))]
+        if len(self._all) > 1:
+            self._tell_times()
+            self._pair_up()
+        main = [m.entity for m in self._all if not (m.earlier or m.solid or m.partner)]
+        self._of_path = dict(zip(paths, pair_sizes(paths, main, entities), strict=True)) if len(main) > 1 else {}
+
+    def of(self, members: list[int], path: Path, concept: str | None) -> tuple[Sizes, int | None]:
+        """The sizes of the graph with these entities, and the entity that gave its size."""
+        vocabulary, sizes = self._context.vocabulary, UNMEASURED.copy()
+        if concept in kinds("unsized", vocabulary):
+            return sizes, None
+        own = [m for m in self._all if m.entity in members]
+        current = [m for m in own if not (m.earlier or m.solid or m.partner)] or [m.partner for m in own if m.partner]
+        current = [m for m in current if m.solid or m.entity in self._of_path.get(path, [m.entity])]
+        own = [m for m in self._all if m in current or m.partner in current or (m in own and not m.partner)]
+        own = [m for m in own if m in current or m.partner or m.earlier or m.solid]
+        if concept in kinds("tubular", vocabulary):
+            own = [m for m in own if "extent" not in m.items]
+        source = None
+        for m in sorted(own, key=lambda m: ("oldest" not in m.items, m.mm)):  # so the longest and latest stays
+            if m.solid or (m.partner and m.partner.solid):
+                sizes["solid_size_mm"] = sizes["solid_size_mm"] if m.earlier else m.mm
+                continue
+            if not m.earlier and m.bound:
+                sizes[m.bound] = m.mm  # type: ignore[literal-required]
+            elif not m.earlier:
+                sizes["size_mm"], source = m.mm, m.entity
+                if "short_axis" in m.items or (m.shortest and vocabulary.is_a(concept, "enlargement")):
+                    sizes["short_axis_mm"] = m.shortest or m.mm
+            if not (m.earlier and m.bound):
+                sizes["previous_size_mm"] = m.mm if m.earlier else m.previous or sizes["previous_size_mm"]
+        return sizes, source
+
+    def _read(self, index: int) -> _Measure | None:
+        context = self._context
+        entity, plain = context.entities[index], context.plain
+        mm, previous, shortest = read_length(fold(entity["text"]))
+        if mm is None:
+            return None
+        start, end = entity["start"], entity["end"]
+        names = [context.entities[i] for i in context.sources[index]]
+        items = frozenset[str]().union(*(context.reader.items(name["text"]) for name in names))
+        if "other_measure" in items or cue("distance_after").match(plain, end):
+            return None
+        if not names and context.says("distance_before", start - _NEAR, start):
+            return None
+        if self._ranged and context.says("range", start, end):
+            previous = None
+        # A bound's word may be inside the mark or just outside it.
+        digits = [at for at in range(start, end) if plain[at].isdigit()] or [start]
+        bound = None
+        for name in ("below", "above"):
+            after = cue(f"{name}_after").search(plain, digits[-1], end + _NEAR)
+            if (after and after.start() <= end) or context.says(f"{name}_before", start - _NEAR, digits[0]):
+                bound = bound or f"size_{name}_mm"
+        earlier = "earlier" in items or any(context.says("date", name["start"], name["end"]) for name in names)
+        return _Measure(index, start, end, mm, previous, shortest, items, bound, earlier and previous is None)
+
+    def _tell_times(self) -> None:
+        """An earlier size is known by its item, by leading on to the next, or by the last word for a time before it."""
+        context, done, worded = self._context, 0, []
+        for first, second in pairwise(self._all):
+            gap = fold(context.text[first.end : min(second.start, first.end + _NEAR)])
+            if leads_on(gap) and not (self._ranged and cue("range").fullmatch(gap)):
+                first.earlier, first.partner, second.earlier = True, second, False
+                second.items |= first.items & {"solid_part"}
+        for m in self._all:
+            start = max(done, context.sentences.around(m.start)[0])
+            last = max((match.end() for match in cue("earlier").finditer(context.plain, start, m.start)), default=0)
+            if last and not m.previous and not context.says("now", last, m.start):
+                worded.append(m)
+            done = m.end
+        if any(not (m.earlier or m.solid) and m not in worded for m in self._all):
+            for m in worded:
+                m.earlier = True
+
+    def _pair_up(self) -> None:
+        latest = None
+        for m in self._all:
+            if m.earlier or m.solid:
+                continue
+            # A short axis or an extent after another length is of the same lesion.
+            minor = m.items & {"short_axis", "extent"}
+            if latest and minor and not minor & latest.items:
+                m.partner = latest
+            else:
+                latest = m
+        now = [m for m in self._all if not (m.earlier or m.partner)]
+        past = [m for m in self._all if m.earlier and not m.partner]
+        whole = [m for m in now if not m.solid]
+        for at, m in enumerate(past if now else ()):
+            before, after = [n for n in now if n.start < m.start], [n for n in whole if n.start > m.start]
+            if len(past) == len(whole) > 1:
+                m.partner = whole[at]
+            elif after and (not before or past[0].start < now[0].start):
+                m.partner = after[0]
+            elif before[-1:] and before[-1].solid and len(before) > 1 and m.mm**2 >= before[-1].mm * before[-2].mm:
+                m.partner = before[-2]  # nearer to the whole than to the solid part that it follows
+            else:
+                m.partner = (before or now)[-1]
+        for m in reversed(self._all):
+            if m.partner and m.partner.earlier:  # of three in a row, the first is the oldest
+                m.items |= {"oldest"}
+            m.partner = m.partner and (m.partner.partner or m.partner)

@@ -1,0 +1,1 @@
+"""What one patient's reports say together: each lesion's timeline."""

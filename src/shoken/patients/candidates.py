@@ -1,0 +1,53 @@
+"""The odds of the links that could be made, without comparing every finding with every lesion."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+
+from shoken.interpreting.likeness import Likeness, Near, is_plural, is_positive, names_of, sites_of, traits_of
+from shoken.patients.assignment import Odds
+from shoken.patients.odds import MEMORY, Track, nearness, odds
+from shoken.schema.lesions import Lesion
+
+NEGLIGIBLE = 0.01
+
+
+def candidates_of(findings: list[Lesion], tracks: list[Track], likeness: Likeness) -> Odds:
+    """For each finding, the odds of the tracks that it could be, by their positions.
+
+    Places are compared before their lesions are, and lesions or findings that read alike are weighed once.
+    """
+    places: dict[Hashable, dict[Hashable, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for at, track in enumerate(tracks):
+        mentions, sized = track.mentions[-MEMORY:], track.last_sized()
+        state = (sized and sized["size_mm"], track.succeeded, track.resolved, bool(track.skipped))
+        places[tuple(map(_place, mentions))][(*map(_wording, mentions), state)].append(at)
+    groups = [list(alike.values()) for alike in places.values()]
+
+    nearby: dict[Hashable, list[list[int]]] = {}
+    rows: dict[Hashable, dict[int, float]] = {}
+    found = []
+    for finding in findings:
+        place = _place(finding)
+        if place not in nearby:
+            nearby[place] = [
+                alike
+                for group in groups
+                if nearness(tracks[group[0][0]], finding, likeness) != Near.APART
+                for alike in group
+            ]
+        key = place, _wording(finding)
+        if key not in rows:
+            weighed = ((alike, odds(tracks[alike[0]], finding, likeness)) for alike in nearby[place])
+            rows[key] = dict(sorted((at, value) for alike, value in weighed if value > NEGLIGIBLE for at in alike))
+        found.append(rows[key])
+    return found
+
+
+def _place(finding: Lesion) -> Hashable:
+    return finding["side"], *sites_of(finding)
+
+
+def _wording(f: Lesion) -> Hashable:
+    """All that `odds` reads of a finding, apart from its place."""
+    names = f["text"], f["concept"], names_of(f), traits_of(f), f["site_text"]
+    return names, is_positive(f), is_plural(f), f["change"], f["size_mm"], f["previous_size_mm"]

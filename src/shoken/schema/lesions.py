@@ -1,0 +1,123 @@
+"""What a report asserts: its lesions, advice and scores."""
+
+from enum import StrEnum
+from typing import Final, NotRequired, TypedDict
+
+
+class _Word(StrEnum):
+    """Equal to its text and shown as it, so a record is the same in Python and in JSON."""
+
+    __repr__ = str.__repr__
+
+
+class Certainty(_Word):
+    PRESENT = "present"
+    SUSPECTED = "suspected"
+    ABSENT = "absent"
+    #: A narrowed denial: none other, none new, or none over a size.
+    NO_OTHER = "no_other"
+
+
+class Change(_Word):
+    NEW = "new"
+    INCREASED = "increased"
+    DECREASED = "decreased"
+    STABLE = "stable"
+    RESOLVED = "resolved"
+    CHANGED = "changed"
+
+
+POSITIVE: Final = (Certainty.PRESENT, Certainty.SUSPECTED)
+
+
+class Attribute(TypedDict):
+    """Something said of a finding, at its offsets in the report."""
+
+    text: str
+    concept: str | None
+    certainty: Certainty
+    start: int
+    end: int
+    #: Where it lies, for a diagnosis, a component or a restatement.
+    site: NotRequired[str | None]
+    side: NotRequired[str | None]
+    #: The concepts that its own words add, such as ``old``.
+    features: NotRequired[list[str]]
+
+
+class Sizes(TypedDict):
+    """In millimetres. A bound is no size."""
+
+    size_mm: float | None
+    previous_size_mm: float | None
+    solid_size_mm: float | None
+    short_axis_mm: float | None
+    size_below_mm: float | None
+    size_above_mm: float | None
+
+
+class Observation(Sizes):
+    """What a finding graph and a lesion both have."""
+
+    text: str
+    start: int
+    end: int
+    certainty: Certainty
+    concept: str | None
+    site: str | None
+    site_text: str | None
+    #: ``left``, ``right`` or ``both``.
+    side: str | None
+    #: One size was given for several sites, so it need not be this one's own.
+    size_shared: bool
+    count: int | None
+    multiple: bool
+    change: Change | None
+    #: ``mild``, ``moderate`` or ``severe``, for a degree or an amount.
+    severity: str | None
+    #: For a device, ``in_place`` or ``misplaced``.
+    placement: str | None
+    diagnoses: list[Attribute]
+    characteristics: list[Attribute]
+    #: The further findings that its words name, as a compound of two does.
+    components: list[Attribute]
+    #: The concepts of all that characterises it, whether marked apart or written into its name.
+    features: list[str]
+
+
+class Lesion(Observation):
+    """All that one report says about one lesion, or one denial."""
+
+    #: Its place among the report's lesions, from 1.
+    number: int
+    #: Indices into the record's ``findings``.
+    graphs: list[int]
+    in_findings: bool
+    in_impression: bool
+    sentence: str
+    restatements: list[Attribute]
+    #: The further sites of a lesion that reaches over several, or of the smaller ones of several lesions.
+    other_sites: list[Attribute]
+
+
+class Advice(TypedDict):
+    text: str
+    start: int
+    end: int
+    examination: str | None
+    interval_days: int | None
+    #: The numbers of the lesions that it is for; none where it stands by itself.
+    lesions: list[int]
+    sentence: str
+
+
+class Score(TypedDict):
+    """A category on a reporting scale, or a named value."""
+
+    name: str
+    value: str
+    text: str
+    start: int
+    end: int
+    #: The number of the lesion that it is of.
+    lesion: int | None

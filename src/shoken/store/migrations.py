@@ -1,0 +1,55 @@
+"""Bringing a database of an earlier format up to date. Each step runs inside one transaction."""
+
+from collections.abc import Callable
+from typing import cast
+
+from shoken.interpreting import interpreted
+from shoken.schema.records import Marked
+from shoken.store.bulk import DERIVED, insert, pack
+from shoken.store.connection import FORMAT_VERSION, Connection, define_tables
+from shoken.store.knowledge import Knowledge
+from shoken.store.results import fetch, in_force
+from shoken.store.rows import insert_rows, rows_of
+from shoken.store.stored_labels import Result
+
+_PAGE = 2000
+
+
+def upgrade(connection: Connection, version: int) -> None:
+    """All of it happens, or none: DuckDB undoes a transaction that was cut short."""
+    connection.begin()
+    for step in range(version, FORMAT_VERSION):
+        _STEPS[step](connection)
+    connection.execute("UPDATE shoken SET format_version = ?", [FORMAT_VERSION])
+    connection.commit()
+
+
+def _interpret_stored_marks(connection: Connection) -> None:
+    """Format 2 keeps lesions, advice and scores in each record. The stored marks and labels stay as they are."""
+    connection.execute(
+        "; ".join(f"DROP TABLE IF EXISTS {table}" for table in DERIVED if not table.startswith("report_"))
+    )
+    connection.execute("ALTER TABLE predictions RENAME TO predictions_of_format_1")
+    define_tables(connection)
+    knowledge = Knowledge.of(connection)
+    knowledge.store(connection)
+    keys = [
+        key for (key,) in connection.execute("SELECT report_key FROM predictions_of_format_1 ORDER BY 1").fetchall()
+    ]
+    for at in range(0, len(keys), _PAGE):
+        page = keys[at : at + _PAGE]
+        query = "FROM predictions_of_format_1 WHERE report_key BETWEEN ? AND ?"
+        stamps = {row[0]: row[:-1] for row in connection.execute(query, [page[0], page[-1]]).fetchall()}
+        predictions, rows = [], {}
+        for key, (record, correction) in fetch(connection, page, "predictions_of_format_1").items():
+            if "entities" in record:
+                record = cast(Result, interpreted(cast(Marked, record), knowledge.vocabulary))
+            predictions.append((*stamps[key], pack(record)))
+            rows[key] = rows_of(in_force(record, correction, knowledge), knowledge.vocabulary)
+        insert(connection, "predictions", predictions)
+        insert_rows(connection, rows)
+    connection.execute("DROP TABLE predictions_of_format_1")
+
+
+#: What turns each format into the next.
+_STEPS: dict[int, Callable[[Connection], None]] = {1: _interpret_stored_marks}

@@ -1,0 +1,216 @@
+"""From filters to SQL conditions on ``findings f`` and ``reports r``. Every value travels as a parameter."""
+
+import math
+import re
+from collections.abc import Iterable
+from datetime import date
+from typing import Any
+
+from shoken.errors import ShokenError
+from shoken.languages.folding import fold
+from shoken.store import filters as given
+from shoken.store.filters import Filters, Term, choose, listed, read_day, read_score, read_term
+from shoken.store.knowledge import Knowledge
+
+_LATER = """SELECT 1 FROM reports later WHERE later.patient_id = r.patient_id
+    AND later.facility IS NOT DISTINCT FROM r.facility AND later.date > r.date"""
+_REGION = """(SELECT a.concept, min(a.ancestor) AS region FROM concept_ancestors a
+    WHERE a.ancestor IN (SELECT unnest(string_split(regions, ' ')) FROM (SELECT DISTINCT regions FROM reports))
+    GROUP BY ALL)"""
+
+
+class Conditions:
+    def __init__(self, filters: Filters, knowledge: Knowledge) -> None:
+        self._knowledge, self._vocabulary = knowledge, knowledge.vocabulary
+        self._values: dict[str, Any] = {}
+        self.terms: list[Term] = []
+        changes = [choose("change", word, given.CHANGES, self._vocabulary) for word in listed(filters.change)]
+        signs = [choose("certainty", word, list(given.SIGNS)) for word in listed(filters.certainty)]
+        self.certainties = [c for sign in signs or ["positive"] for c in given.SIGNS[sign]]
+        #: What has resolved is absent, so asking for it is asking for denied findings.
+        self.certainties += ["absent"] if "resolved" in changes and not signs else []
+
+        #: A size is that of the largest of several lesions, so asking for one is asking for that one's site.
+        self._sized = filters.min_size is not None
+        severities = [choose("severity", word, given.SEVERITIES) for word in listed(filters.severity)]
+        subjects = [self._any_term(field, getattr(filters, field), self._subject) for field in ("finding", "diagnosis")]
+        own = [
+            self._any_term("site", filters.site, self._site),
+            self._any_term("characteristic", filters.characteristic, self._characteristic),
+            self._side(filters.side and choose("side", filters.side, ("left", "right", "both"), self._vocabulary)),
+            f"f.change {self._among(changes)}" if changes else None,
+            self._section(filters.section),
+            self._one_of("f.severity", severities),
+        ]
+        #: Conditions on ``report_scores s`` and ``report_advice a``, whose rows may be of no lesion.
+        self.score, self.advice = _either(map(self._score, listed(filters.score))), None
+        if filters.follow_up:
+            self.advice = self._follow_up(filters.follow_up, "a.interval_days", "NULL")
+        alone = not any([*subjects, *own, filters.text, signs]) and filters.min_size is filters.max_size is None
+        whole = f"f.report_key IN (SELECT report_key FROM report_scores s WHERE number IS NULL AND {self.score})"
+        own += [
+            self.score and f"({_of_lesion('report_scores s', self.score)} OR {'false' if alone else whole})",
+            self.advice
+            and f"f.advice IS NOT NULL AND {self._follow_up(filters.follow_up or '', 'f.advice_days', 'f.site')}",
+        ]
+        if not alone or (self.score and self.advice):
+            self.score = self.advice = None
+        texts = [self.value(fold(text)) for text in listed(filters.text)]
+        wording = _either(f"contains(f.folded_sentence, {text})" for text in texts)
+        certainty = None if any(subjects) else f"f.certainty {self._among(self.certainties)}"
+        self.finding = _all([*subjects, *own, wording, certainty])
+        self.size = self._size(filters.min_size, filters.max_size)
+        self.labels = self._labels(listed(filters.label))
+        self.report = _all(
+            [
+                self.labels and f"r.report_key IN (SELECT report_key FROM labels l WHERE {self.labels})",
+                filters.since and f"r.date >= {self.value(read_day(filters.since, last=False))}",
+                filters.until and f"r.date <= {self.value(read_day(filters.until, last=True))}",
+                self._one_of("r.facility", listed(filters.facility)),
+                self._one_of("r.patient_id", listed(filters.patient)),
+                self._one_of("upper(r.modality)", [modality.upper() for modality in listed(filters.modality)]),
+            ]
+        )
+        self.needs_date = bool(filters.since or filters.until)
+        narrowed = any(own) or self.size
+        #: Something is asked of findings, and not only of reports.
+        self.of_findings = bool(narrowed or texts or any(subjects) or (signs and not self.labels))
+        #: Only a label is asked for, so the hits are labels and not findings.
+        self.of_labels = bool(self.labels) and not self.of_findings
+        #: The texts that are also sought where the model marked no finding, if nothing else is asked of a finding.
+        self.loose: list[str] = []
+        if not narrowed and "present" in self.certainties and sum(map(bool, [*subjects, texts])) == 1:
+            self.loose = texts or [self.value(fold(term.text)) for term in self.terms if not term.known]
+
+    def value(self, value: object) -> str:
+        self._values[name := f"v{len(self._values)}_"] = value
+        return f"${name}"
+
+    def values_in(self, query: str) -> dict[str, Any]:
+        return {name: value for name, value in self._values.items() if f"${name}" in query}
+
+    def _among(self, values: Iterable[str]) -> str:
+        return f"IN (SELECT unnest({self.value(list(values))}))"
+
+    def _one_of(self, column: str, values: list[str]) -> str | None:
+        return f"{column} {self._among(values)}" if values else None
+
+    def _under(self, concept: str) -> str:
+        return self._among([concept, *self._vocabulary.descendants(concept)])
+
+    def _any_term(self, field: str, texts: given.Terms, condition: Any) -> str | None:
+        terms = [read_term(field, text, self._vocabulary) for text in listed(texts)]
+        self.terms += terms
+        return _either(map(condition, terms))
+
+    def _subject(self, term: Term) -> str:
+        sure = f"certainty {self._among(self.certainties)}"
+        if not term.concept:
+            text = self.value(fold(term.text))
+            named = _attribute(f"kind = 'diagnosis' AND contains(text, {self.value(term.text)})")
+            denied = _attribute(f"kind = 'diagnosis' AND contains(text, {self.value(term.text)}) AND {sure}")
+            # Its sentence counts only where no finding of the report has the term among its own words.
+            nearby = f"""contains(f.folded_sentence, {text}) AND f.report_key NOT IN
+                (SELECT report_key FROM findings WHERE contains(folded_words, {text}))"""
+            return f"({denied} OR NOT {named} AND f.{sure} AND (contains(f.folded_words, {text}) OR {nearby}))"
+        under = self._under(term.concept)
+        read_as = _attribute(f"kind IN ('diagnosis', 'restatement', 'component') AND concept {under} AND {sure}")
+        features = [self._characteristic(Term("characteristic", term.text, c)) for c in term.characteristics]
+        # A compound may also have been marked whole.
+        whole = features and f"({_all(features)} OR contains(f.folded_words, {self.value(fold(term.text))}))"
+        return _all([f"(f.concept {under} AND f.{sure} OR {read_as})", term.known and self._place(term), whole])
+
+    def _site(self, term: Term) -> str | None:
+        return self._place(term) if term.known else f"contains(f.folded_words, {self.value(fold(term.text))})"
+
+    def _place(self, term: Term) -> str | None:
+        if not term.site:
+            return self._side(term.side)
+        # The right lung is also named by "both lungs", whose site has no side.
+        under = self._under(self._vocabulary.unsided(term.site) if term.side else term.site)
+        return self._anywhere(_all([f"site {under}", term.side and f"side IN ({self.value(term.side)}, 'both')"]))
+
+    def _side(self, side: str | None) -> str | None:
+        return side and self._anywhere(f"side IN ({self.value(side)}, 'both')")
+
+    def _anywhere(self, condition: str) -> str:
+        """At the lesion's own site, or at a further one."""
+        further = _attribute(f"kind = 'site' AND {condition}")
+        return f"({condition} OR {further}{' AND NOT f.multiple' * self._sized})"
+
+    def _score(self, text: str) -> str:
+        name, sign, value = read_score(text, self._vocabulary)
+        if sign == "=" and name != "tnm" and re.fullmatch(r"\d+(\.\d+)?", value):  # 4 is also 4a, and 6 is 6.0
+            match = f"s.amount = {self.value(float(value))}"
+        elif sign == "=":
+            match = f"contains(s.value, {self.value(value)})" if name == "tnm" else f"s.value = {self.value(value)}"
+        else:
+            match = sign and f"s.amount {sign} {self.value(float(value))}"
+        return _all([f"s.name = {self.value(name)}", match])
+
+    def _characteristic(self, term: Term) -> str:
+        match = f"concept {self._under(term.concept)}" if term.concept else f"contains(text, {self.value(term.text)})"
+        denied_too = "absent" in self.certainties
+        stated = _attribute(
+            f"kind = 'characteristic' AND {match}" + ("" if denied_too else " AND certainty <> 'absent'")
+        )
+        return f"({stated} OR contains(f.finding, {self.value(term.text)}))"
+
+    def _size(self, least: float | None, most: float | None) -> str | None:
+        bounds = [(sign, float(size)) for sign, size in ((">=", least), ("<=", most)) if size is not None]
+        if any(not 0 <= size < math.inf for _, size in bounds) or (len(bounds) == 2 and bounds[0][1] > bounds[1][1]):
+            raise ShokenError("Sizes are millimetres from zero up, and the least cannot be above the greatest.")
+        # A bound settles the question where it lies on the right side of the limit, and otherwise leaves it open.
+        tests = {
+            ">=": "coalesce(f.size_mm >= {0}, nullif(f.size_above_mm >= {0}, false), nullif(f.size_below_mm > {0}, true))",
+            "<=": "coalesce(f.size_mm <= {0}, nullif(f.size_below_mm <= {0}, false), nullif(f.size_above_mm < {0}, true))",
+        }
+        return " AND ".join(tests[sign].format(self.value(size)) for sign, size in bounds) or None
+
+    def _section(self, section: str | None) -> str | None:
+        conditions = ("f.in_findings", "f.in_impression", "NOT f.in_impression AND r.has_impression")
+        return section and conditions[given.SECTIONS.index(choose("section", section, given.SECTIONS))]
+
+    def _follow_up(self, kind: str, days: str, site: str) -> str:
+        kind, later = choose("follow-up", kind, given.FOLLOW_UPS), _LATER
+        if kind == "unaddressed":
+            later += f""" AND (later.regions IS NULL OR coalesce(list_contains(string_split(later.regions, ' '),
+                (SELECT region FROM {_REGION} WHERE concept = {site})), true))"""
+        return _all(
+            [
+                kind != "advised" and f"NOT EXISTS ({later})",
+                kind == "overdue" and f"r.date + coalesce({days}, 0) < {self.value(date.today())}",
+            ]
+        )
+
+    def _labels(self, names: list[str]) -> str | None:
+        if not names:
+            return None
+        labels = [label for scheme in self._knowledge.schemes.values() for label in scheme.labels.values()]
+        found = []
+        for name in names:
+            own = [x.name for x in labels if fold(name) in (fold(x.name), fold(x.english), fold(x.parent or ""))]
+            self.terms.append(Term("label", name, own[0] if own else None))
+            found += own or [name]
+        certainties = [{"present": "definite"}.get(c, c) for c in self.certainties]
+        if not {"definite", "suspected"} & set(certainties):
+            certainties = ["definite", "suspected"]
+        return f"l.label {self._among(found)} AND l.certainty {self._among(certainties)}"
+
+
+def _attribute(condition: str) -> str:
+    return _of_lesion("attributes", condition)
+
+
+def _of_lesion(table: str, condition: str) -> str:
+    rows = f"SELECT report_key << 24 | number FROM {table} WHERE number IS NOT NULL AND {condition}"
+    return f"(f.report_key << 24 | f.number) IN ({rows})"
+
+
+def _all(conditions: Iterable[object]) -> str:
+    return "(" + (" AND ".join(str(condition) for condition in conditions if condition) or "true") + ")"
+
+
+def _either(conditions: Iterable[str | None]) -> str | None:
+    joined = " OR ".join(filter(None, conditions))
+    return f"({joined})" if joined else None

@@ -1,0 +1,73 @@
+"""One language's reading of entity texts, with a bounded cache for each kind."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Final, TypeVar
+
+from shoken.languages import cue
+from shoken.vocabulary.concepts import BODY, Tree
+from shoken.vocabulary.conditions import Condition, read_characteristic, read_condition
+from shoken.vocabulary.lexicon import Lexicon, key_of
+from shoken.vocabulary.measurements import read_count
+from shoken.vocabulary.mentions import read_mentions
+from shoken.vocabulary.sites import FILLING, Place, are_remote, locate, merge, narrow, settle
+
+#: The changes whose denial means "stable".
+DENIABLE: Final = ("increased", "decreased", "changed")
+_CACHE_SIZE = 16384
+_T = TypeVar("_T")
+
+
+class TermReader:
+    def __init__(self, lexicon: Lexicon, tree: Tree) -> None:
+        self.lexicon, self.tree = lexicon, tree
+        self.condition = _cached(lambda key: read_condition(key, lexicon, tree))
+        self.characteristic = _cached(lambda key: read_characteristic(key, lexicon, tree))
+        self.mentions = _cached(lambda key: read_mentions(key, lexicon, tree))
+        self.count = _cached(lambda key: read_count(key, lexicon))
+        self.items = _cached(lambda key: frozenset(a for i in lexicon.named(key, "item") for a in tree.lineage(i)))
+        self.change = _cached(self._change)
+        self.place = lru_cache(_CACHE_SIZE)(self._place)
+        self.combine = lru_cache(_CACHE_SIZE)(self._combine)
+
+    def _change(self, key: str) -> str | None:
+        """The last change that a text names, as one of the roots of the change tree. A mixed course is "changed"."""
+        named = [self.tree.lineage(change)[-1] for change in self.lexicon.named(key, "change")]
+        if not named:
+            return None
+        if named[-1] in DENIABLE and cue("denied_change").search(key) and not self.lexicon.whole(key, "change"):
+            return "stable"
+        return "changed" if {"increased", "decreased"} <= set(named) and cue("in_part").search(key) else named[-1]
+
+    def _place(self, path: tuple[str, ...]) -> Place:
+        return locate(map(key_of, path), self.lexicon, self.tree)
+
+    def _combine(
+        self, reading: Condition, place: Place, characteristics: tuple[str, ...] = (), context: tuple[str, ...] = ()
+    ) -> tuple[str | None, Place]:
+        """The concept and place of a whole graph, the same however its words were divided among entities."""
+        tree, concept, own = self.tree, reading.concept, reading.place
+        implied = tree.site_of(concept) if concept else None
+        side = own.side or place.side
+        if place.part:
+            place = settle(place._replace(side=side), tree, (own.site, implied, *context))
+        site = merge(place.site, own.site, tree)
+        if own.part and not own.site:
+            site = (site and tree.compose(own.part, site)) or site or settle(own, tree, context).site
+        side = side or place.side or (tree.side_of(site) if site else None)
+        if concept:
+            if tree.concepts[concept].kind == "finding":  # loculated fluid is pleural, unless it is at the pancreas
+                concept = next(
+                    (a for a in tree.lineage(concept) if not are_remote(site, tree.site_of(a), tree)), concept
+                )
+            concept = tree.refine(concept, reading.characteristics + characteristics, site)
+            implied = tree.site_of(concept)
+            site = merge(place.outer, implied, tree) if site == implied and place.outer else narrow(site, implied, tree)
+            side = side or tree.side_of(concept)
+        if site in FILLING and place.outer and tree.region_of(place.outer) not in (None, BODY):
+            site = place.outer
+        return concept, settle(Place(site, side), tree)
+
+
+def _cached(read: Callable[[str], _T]) -> Callable[[str], _T]:
+    return lru_cache(_CACHE_SIZE)(lambda text: read(key_of(text)))
