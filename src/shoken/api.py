@@ -10,7 +10,7 @@ from shoken.batch.processing import results
 from shoken.formats.readers import ReadOptions, read_reports
 from shoken.formats.readers.objects import report_from_object
 from shoken.schema.labelled import Labelled
-from shoken.schema.records import Record
+from shoken.schema.records import Record, Report
 
 
 class DataFrame(Protocol):
@@ -21,16 +21,16 @@ class DataFrame(Protocol):
 
 
 Frame = TypeVar("Frame", bound=DataFrame)
-Report = str | Mapping[str, Any]
+Given = str | Mapping[str, Any]
 Paths = str | Path | Sequence[str | Path]
 
 
 @overload
-def structure(reports: Report, **options: Any) -> Record: ...
+def structure(reports: Given, **options: Any) -> Record: ...
 @overload
 def structure(reports: Frame, **options: Any) -> Frame: ...
 @overload
-def structure(reports: Iterable[Report | None], **options: Any) -> Iterator[Record]: ...
+def structure(reports: Iterable[Given | None], **options: Any) -> Iterator[Record]: ...
 def structure(  # type: ignore[misc]
     reports: Any,
     *,
@@ -59,11 +59,11 @@ def structure(  # type: ignore[misc]
 
 
 @overload
-def label(reports: Report, **options: Any) -> Labelled: ...
+def label(reports: Given, **options: Any) -> Labelled: ...
 @overload
 def label(reports: Frame, **options: Any) -> Frame: ...
 @overload
-def label(reports: Iterable[Report | None], **options: Any) -> Iterator[Labelled]: ...
+def label(reports: Iterable[Given | None], **options: Any) -> Iterator[Labelled]: ...
 def label(  # type: ignore[misc]
     reports: Any,
     *,
@@ -84,7 +84,7 @@ def label(  # type: ignore[misc]
     return apply(job, reports, columns=columns, date_order=date_order, workers=workers)
 
 
-def read(inputs: Paths, **options: Any) -> Iterator[Record]:
+def read(inputs: Paths, **options: Any) -> Iterator[Report]:
     """The reports of files and folders, as the commands read them. The options are those of `ReadOptions`."""
     return ({"id_generated": False, **report} for report in read_reports(as_paths(inputs), ReadOptions(**options)))
 

@@ -50,7 +50,7 @@ def test_every_format_holds_the_same_findings():
     for ending in (".jsonl", ".csv", ".xlsx", ".parquet", ".html"):
         assert structure(EXAMPLES / "reports.csv", "-o", f"out{ending}") == 0
     records = map(json.loads, Path("out.jsonl").read_bytes().splitlines())
-    expected = [(record["id"], graph["text"]) for record in records for graph in record["findings"]]
+    expected = [(record["id"], lesion["text"]) for record in records for lesion in record["lesions"]]
     assert ("000102", "結石") in expected
     for frame in (
         pl.read_csv("out.csv", infer_schema=False),

@@ -49,9 +49,9 @@ class Parsed(HTMLParser):
             self.marked[index] = self.marked.get(index, "") + data
 
 
-def test_a_table_has_a_row_for_every_finding_and_every_report(tmp_path):
+def test_a_table_has_a_row_for_every_lesion_and_every_report(tmp_path):
     form = TableFile(LesionLayout())
-    nothing = {**record(), "id": "3", "findings": [], "patient_id": "012", "meta": {"status": "final", "n": 1}}
+    nothing = {**record(), "id": "3", "lesions": [], "patient_id": "012", "meta": {"status": "final", "n": 1}}
     form.assemble(tmp_path / "t.parquet", lambda: [form.encode([record(), REFUSED]), form.encode([nothing])])
     frame = pl.read_parquet(tmp_path / "t.parquet")
     assert frame["id", "status", "finding", "certainty", "size_mm", "sentence", "reason"].rows() == [

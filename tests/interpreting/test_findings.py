@@ -35,8 +35,7 @@ def test_a_whole_graph() -> None:
     )
     (graph,) = described(markup)["findings"]
     assert set(graph) == set(Finding.__annotations__)
-    assert graph == {
-        "entities": graph["entities"],
+    wanted = {
         "text": "結節",
         "certainty": "present",
         "section": "findings",
@@ -51,9 +50,10 @@ def test_a_whole_graph() -> None:
         "count": 2,
         "multiple": True,
         "change": "increased",
-        "diagnoses": [{"text": "転移", "concept": "lung_metastasis", "certainty": "suspected"}],
-        "characteristics": [{"text": "不整な", "concept": "irregular", "certainty": "present"}],
     }
+    assert {name: graph[name] for name in wanted} == wanted
+    said = [(a["text"], a["concept"], a["certainty"]) for a in (*graph["diagnoses"], *graph["characteristics"])]
+    assert said == [("転移", "lung_metastasis", "suspected"), ("不整な", "irregular", "present")]
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,8 @@ def test_sites(text: str, site: str | None, side: str | None) -> None:
         ("[S6|S a >1]([肝|S >a])に[結節|F+ 1]", "liver_s6"),
         ("[S6|S >1]に[結節|F+ 1]、[HCC|D? >1]", "liver_s6"),
         ("[肝|S >1]に[嚢胞|F+ 1]。[S6|S >2]に[結節|F+ 2]", "liver_s6"),
-        ("[肝|S >1]に[嚢胞|F+ 1]。\n[S6|S >2]に[結節|F+ 2]", None),
+        ("[肝|S >1]に[嚢胞|F+ 1]。\n[S6|S >2]に[結節|F+ 2]", "liver_s6"),
+        ("[S6|S >2]に[結節|F+ 2]", None),
     ],
 )
 def test_a_bare_segment_takes_its_organ_from_context(markup: str, site: str | None) -> None:
@@ -349,7 +350,8 @@ def test_certainty_and_section() -> None:
         ("一个半月后复查胸片", "radiography", 45),
         ("抗炎治疗2周后复查", "follow_up", 14),
         ("抗炎治疗2周后，3个月复查", "follow_up", 90),
-        ("禁煙", None, None),
+        ("禁煙", "treatment", None),
+        ("12か月後にCT", "ct", 360),
     ],
 )
 def test_advice(text: str, examination: str | None, days: int | None) -> None:

@@ -106,7 +106,7 @@ def test_evidence_certainty_denials_and_what_is_outside():
     [
         CLEAR,
         "未见明显[异常|F-]。",
-        CLEAR + "[肺门|S >1][结构清|F+ 1]。",
+        "姓名：王某\n检查项目：胸部正位\n" + CLEAR + "本报告仅供临床参考，不作诊断证明。",
         "与2020-01-02片比较：双肺纹理清晰，肋膈角锐利。建议随访。",
         CLEAR + "[右侧|S >1][输液港|F+ 1]，导管经颈内静脉走行。",
         CLEAR + "原[肺炎|F- 1]已[吸收|T+ >1]。希望这能帮到您。",
@@ -182,11 +182,11 @@ def test_the_scheme_agrees_with_the_corpus():
 @pytest.mark.parametrize(
     ("markup", "labels"),
     [
-        ("[两肺|S >1]未见[异常|F- 1]，[胸椎|S >2][侧弯|F- 2]", "脊柱侧弯、脊柱后凸"),
-        ("[两肺|S >1]未见[异常|F- 1] [心影|S >2][增大|F- 2]", "心影增大"),
-        ("[心影|S >1]不[大|F- 1]，[右侧胸膜|S >2][增厚|F- 2]", "胸膜增厚"),
-        ("[两肺|S >1]未见[实变|F- 1][心影|S >2][增大|F- 2]", "心影增大"),
-        ("[两肺|S >1]未见[实变|F- 1]，[双侧胸膜|S >2,3][增厚|F- 2]及[粘连|F- 3]", "胸膜增厚 胸膜粘连"),
+        ("[两肺|S >1]未见[异常|F- 1]，[胸椎|S >2][侧弯|F- 2]", ""),
+        ("[两肺|S >1]未见[异常|F- 1] [心影|S >2][增大|F- 2]", ""),
+        ("[心影|S >1]不[大|F- 1]，[右侧胸膜|S >2][增厚|F- 2]", ""),
+        ("[两肺|S >1]未见[实变|F- 1][心影|S >2][增大|F- 2]", ""),
+        ("[两肺|S >1]未见[实变|F- 1]，[双侧胸膜|S >2,3][增厚|F- 2]及[粘连|F- 3]", ""),
         ("[两肺|S >1]未见[实变|F- 1]，[双侧胸膜|S >2]无[增厚|F- 2]", NORMAL),
         ("[两肺|S >1]未见[实变|F- 1]，[胸膜|S >2][增厚|F- 2]或[积液|F-]", NORMAL),
         ("[两肺|S >1,2]未见[结节影|F- 1]，[斑片影|F- 2]", NORMAL),
@@ -199,7 +199,7 @@ def test_the_scheme_agrees_with_the_corpus():
         ("[两肺|S >1]未见明显\n[实质性病变|F- 1]", NORMAL),
     ],
 )
-def test_how_far_a_denial_reaches(markup, labels):
+def test_a_denial_that_no_word_supports_withholds_normal_and_keeps_its_sign(markup, labels):
     assert labelled(markup)["labels"] == labels.split()
 
 
@@ -224,12 +224,13 @@ def test_a_film_quoted_in_a_case_record(markup, normal):
     assert labelled(markup)["labels"] == [NORMAL] * normal
 
 
-def test_what_advice_would_look_for_is_not_there():
-    assert labelled(CLEAR + "必要时CT除外[小结节|F+]")["labels"] == [NORMAL]
-    assert labelled(CLEAR + "建议CT不除外[小结节|F?]")["labels"] == ["肺结节"]
+def test_a_misplaced_device_is_never_normal():
+    assert labelled(CLEAR + "[胃管|F+ 1]末端位于[胃内|S >1]，未见[打折|C- >1]。")["labels"] == [NORMAL]
+    for device in ("[气管插管|F+ 1][过深|C+ >1]", "[胃管|F+ 1]末端位于[右主支气管|S >1]", "[PICC|F+]误入颈内静脉"):
+        assert NORMAL not in labelled(CLEAR + device)["labels"]
 
 
 def test_a_normal_impression_settles_a_suspected_artefact():
     findings = "--- findings\n[双下肺|S >1]见[圆形影|F+ 1]，考虑[乳头影|D? >1]"
     assert labelled(findings + "\n--- impression\n[心肺|S >2]未见[异常|F- 2]")["labels"] == [NORMAL]
-    assert NORMAL not in labelled(findings)["labels"]
+    assert labelled(findings)["labels"] == []

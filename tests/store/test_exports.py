@@ -95,9 +95,8 @@ def test_tables_keep_every_report_and_make_no_formula(db, run, tmp_path):
 @pytest.mark.parametrize("table", TABLES)
 def test_each_table(db, tmp_path, table):
     shoken.export(db, path := tmp_path / "a.parquet", table=table)
-    assert (
-        pl.read_parquet(path).height == {"findings": 6, "attributes": 2, "remarks": 2, "labels": 0, "reports": 3}[table]
-    )
+    rows = {"findings": 6, "attributes": 2, "advice": 0, "scores": 0, "remarks": 2, "labels": 0, "reports": 3}
+    assert pl.read_parquet(path).height == rows[table]
 
 
 def test_an_export_cannot_overwrite_the_database(db, run):

@@ -14,7 +14,7 @@ from shoken.batch.jobs import Job
 from shoken.batch.processing import Chunk
 from shoken.errors import ShokenError
 from shoken.formats.record_files import JsonLines
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 
 #: Ending to either an `Output` class, made with ``(path, job)``, or a `shoken.formats.record_files.Format` class, made
 #: with the layout. A run into a format can be resumed, and its file appears only when whole.
@@ -35,11 +35,11 @@ class Output:
     """
 
     #: Runs in the workers, so it must pickle: a function of a module, or a method of a small object.
-    encode: Callable[[list[Record]], Any] = list
+    encode: Callable[[list[Any]], Any] = list
     #: The statuses of the reports that an interrupted run had already done.
     resumed: Counter[str] = Counter()  # noqa: RUF012
 
-    def select(self, reports: Iterator[Record]) -> Iterator[Record]:
+    def select(self, reports: Iterator[Report]) -> Iterator[Report]:
         """The reports to work on. Those passed over are counted as unchanged."""
         return reports
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from shoken.batch.jobs import Job
 from shoken.batch.parallel import Execution
@@ -11,7 +11,7 @@ from shoken.formats.layout import Layout, Row, free_names, table_columns, table_
 from shoken.formats.readers import ReadOptions
 from shoken.formats.readers.columns import match_columns, no_text_column
 from shoken.formats.readers.rows import report_from_row
-from shoken.schema.records import FIELDS, Record
+from shoken.schema.records import FIELDS, Report
 
 _PANDAS_TYPES = {str: "string", int: "Int64", float: "float64", bool: "boolean"}
 
@@ -27,7 +27,7 @@ def process_frame(job: Job, frame: Any, options: ReadOptions, execution: Executi
     read = [names.index(name) for name in matched.values()]
     others = [x for x in range(len(names)) if x not in read]
 
-    def reports() -> Iterator[Record]:
+    def reports() -> Iterator[Report]:
         if is_pandas:
             part = frame.iloc[:, read].astype(object)
             cells = part.where(part.notna(), None).itertuples(index=False, name=None)
@@ -55,5 +55,5 @@ def process_frame(job: Job, frame: Any, options: ReadOptions, execution: Executi
     return to_frame(columns, rows).hstack(kept)
 
 
-def _rows(layout: Layout, fields: Sequence[str], records: list[Record]) -> list[list[Row]]:
-    return [[(*row, *map(cast(Any, r).get, fields)) for row in table_rows(layout, r)] for r in records]
+def _rows(layout: Layout, fields: Sequence[str], records: list[Any]) -> list[list[Row]]:
+    return [[(*row, *map(r.get, fields)) for row in table_rows(layout, r)] for r in records]

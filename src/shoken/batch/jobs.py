@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from shoken.formats.lesion_layout import LesionLayout
 from shoken.formats.label_layout import LabelsLayout
 from shoken.formats.layout import Layout
-from shoken.schema.records import Record
+from shoken.formats.lesion_layout import LesionLayout
+from shoken.schema.records import Report
 
 if TYPE_CHECKING:
     from shoken.extraction.structurer import Structurer
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Job(Protocol):
     """All that `shoken.batch.runner.run`, `shoken.api.apply` and the commands need. It pickles."""
 
-    def load(self) -> Callable[[Record], Record]:
+    def load(self) -> Callable[[Report], Report]:
         """The function from a report to its record, which never raises. Loading again is cheap.
 
         A report that comes with a status other than ``ok`` keeps it, and is not worked on.

@@ -11,7 +11,7 @@ from shoken.batch.batching import batched
 from shoken.batch.jobs import Job
 from shoken.batch.parallel import Execution, map_batches
 from shoken.formats.record_files import to_json
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 
 #: About a fifth of a second of work. A report counts for a little more than its text.
 _BATCH_CHARACTERS = 16_000
@@ -28,14 +28,14 @@ class Chunk(NamedTuple):
     digest: str
 
 
-def digest_of(reports: list[Record]) -> str:
+def digest_of(reports: list[Report]) -> str:
     return hashlib.sha256(to_json(reports)).hexdigest()
 
 
 def process(
     job: Job,
-    reports: Iterable[Record],
-    encode: Callable[[list[Record]], Any] = list,
+    reports: Iterable[Report],
+    encode: Callable[[list[Any]], Any] = list,
     execution: Execution | None = None,
     *,
     digests: bool = False,
@@ -43,7 +43,7 @@ def process(
     """The reports' records in order, encoded where they were made, so that this process has little left to do."""
     work = partial(_work, job, encode, digests)
 
-    def crashed(report: Record) -> Chunk:
+    def crashed(report: Report) -> Chunk:
         chunk = work([_failed(report, "the report killed its worker process")])
         return chunk._replace(digest=digest_of([report]) if digests else "")
 
@@ -53,8 +53,8 @@ def process(
 
 def results(
     job: Job,
-    reports: Iterable[Record],
-    encode: Callable[[list[Record]], list[Any]] = list,
+    reports: Iterable[Report],
+    encode: Callable[[list[Any]], list[Any]] = list,
     execution: Execution | None = None,
 ) -> Iterator[Any]:
     """What ``encode`` makes of each record, one at a time: by default the records themselves."""
@@ -63,7 +63,7 @@ def results(
             yield from chunk.payload
 
 
-def _work(job: Job, encode: Callable[[list[Record]], Any], digests: bool, reports: list[Record]) -> Chunk:
+def _work(job: Job, encode: Callable[[list[Any]], Any], digests: bool, reports: list[Report]) -> Chunk:
     digest = digest_of(reports) if digests else ""
     function = job.load()
     records = list(map(function, reports))
@@ -79,5 +79,5 @@ def _work(job: Job, encode: Callable[[list[Record]], Any], digests: bool, report
     return Chunk(payload, Counter(record["status"] for record in records), digest)
 
 
-def _failed(report: Record, reason: str) -> Record:
+def _failed(report: Report, reason: str) -> Report:
     return {**report, "status": "failed", "reason": reason}

@@ -19,7 +19,7 @@ from shoken.batch.jobs import Job
 from shoken.batch.journal import Journal
 from shoken.batch.processing import Chunk, digest_of
 from shoken.formats.record_files import Format, to_json
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 
 
 class SpooledOutput(Output):
@@ -31,7 +31,7 @@ class SpooledOutput(Output):
         self.resumed = Counter()
         self._journal = Journal(path.with_name(f"{path.name}.partial"), path)
 
-    def select(self, reports: Iterator[Record]) -> Iterator[Record]:
+    def select(self, reports: Iterator[Report]) -> Iterator[Report]:
         while entry := self._journal.get(b"%d" % self._chunks):
             fingerprint, digest, statuses = orjson.loads(entry[: entry.index(b"\n")])
             waiting = list(islice(reports, sum(statuses.values())))
@@ -61,5 +61,5 @@ class SpooledOutput(Output):
             yield zlib.decompress((self._journal.get(b"%d" % number) or b"").partition(b"\n")[2])
 
 
-def _compressed(form: Format, records: list[Record]) -> bytes:
+def _compressed(form: Format, records: list[Report]) -> bytes:
     return zlib.compress(form.encode(records), 1)

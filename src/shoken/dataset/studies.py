@@ -10,7 +10,7 @@ from shoken.dataset.films import Film
 from shoken.dataset.redaction import Identifier, identifiers_in_columns
 from shoken.errors import ShokenError
 from shoken.formats.readers.demographics import parse_age, parse_sex, plain
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 
 #: Older ages are given as this one, as so few people reach them.
 AGE_CAP = 90
@@ -22,7 +22,7 @@ class Study:
 
     #: The report's place in the input, from 1.
     number: int
-    report: Record
+    report: Report
     accession: str = ""
     #: Why it is left out; empty while it is still in the running.
     reason: str = ""
@@ -71,7 +71,7 @@ class Study:
         }
 
 
-def join(reports: Iterable[Record], films: list[Film]) -> list[Study]:
+def join(reports: Iterable[Report], films: list[Film]) -> list[Study]:
     """A study for each report. Reports and films that find no partner are given their reason."""
     by_accession: defaultdict[str, list[Film]] = defaultdict(list)
     for film in films:

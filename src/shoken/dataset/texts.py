@@ -7,7 +7,7 @@ from shoken.batch.jobs import LabelJob
 from shoken.dataset.cleaning import Cleaner, punctuate
 from shoken.dataset.redaction import Identifier, redact
 from shoken.languages.sections import body_of, find_sections
-from shoken.schema.records import Record, Span
+from shoken.schema.records import Report, Span
 
 TEXT_FIELDS = ("findings", "impression", "clinical_diagnosis", "clinical_description")
 
@@ -21,7 +21,7 @@ class Prepared(NamedTuple):
     cleaned: bool = True
 
 
-def prepare(job: LabelJob, cleaner: Cleaner, item: tuple[Record, set[Identifier]]) -> Prepared:
+def prepare(job: LabelJob, cleaner: Cleaner, item: tuple[Report, set[Identifier]]) -> Prepared:
     """Label a report as it was written, then redact it of the identifiers that come with it, and clean it."""
     labeler, (report, known) = job.load(), item
     record = labeler(report)
@@ -35,7 +35,7 @@ def prepare(job: LabelJob, cleaner: Cleaner, item: tuple[Record, set[Identifier]
     return Prepared(record["status"], texts, record.get("labels") or [], cleaned)
 
 
-def crashed(item: tuple[Record, set[Identifier]]) -> Prepared:
+def crashed(item: tuple[Report, set[Identifier]]) -> Prepared:
     return Prepared("failed", dict.fromkeys(TEXT_FIELDS, ""), [])
 
 
@@ -44,7 +44,7 @@ def _each(clean: Callable[..., str], fields: dict[str, str]) -> dict[str, str]:
     return {name: text.rstrip("。") if name.startswith("clinical") else text for name, text in texts.items()}
 
 
-def _fields(report: Record) -> dict[str, str]:
+def _fields(report: Report) -> dict[str, str]:
     text, diagnosis = report["text"], report.get("clinical_diagnosis", "")
     sections = find_sections(text, report.get("sections", ()))
     history = [text[s["start"] : s["end"]] for s in sections if s["label"] == "history"]
@@ -55,7 +55,7 @@ def _fields(report: Record) -> dict[str, str]:
     }
 
 
-def _report(original: Record, texts: dict[str, str]) -> Record:
+def _report(original: Report, texts: dict[str, str]) -> Report:
     """The report with its published text in place of its own."""
     text, sections = "", []
     for name in ("clinical_diagnosis", "clinical_description", "findings", "impression"):

@@ -8,7 +8,7 @@ from statistics import fmean
 from shoken.evaluation.graph_scores import items_of
 from shoken.languages.folding import fold
 from shoken.languages.sentences import sentences
-from shoken.schema.records import Record
+from shoken.schema.records import Graphed
 
 COMPLEXITY = {
     "ooe": "Out of entity",
@@ -24,12 +24,12 @@ COMPLEXITY = {
 }
 
 
-def known_entities(training: Iterable[Record]) -> frozenset[str]:
+def known_entities(training: Iterable[Graphed]) -> frozenset[str]:
     """What the out-of-entity rate counts as seen: the folded text of every entity."""
     return frozenset(fold(entity["text"]) for record in training for entity in record["entities"])
 
 
-def complexity(record: Record, known: Collection[str] | None = None) -> dict[str, float | None]:
+def complexity(record: Graphed, known: Collection[str] | None = None) -> dict[str, float | None]:
     """Shares are fractions. An average over nothing is None, as is ``ooe`` without the ``known`` entities."""
     entities, graphs = record["entities"], list(items_of(record)["fgs"].elements())
     spans = sentences(record["text"]) or [(0, 0)]

@@ -9,16 +9,16 @@ from shoken.errors import needs_extra
 from shoken.evaluation.graph_scores import items_of
 from shoken.languages.detection import detect_language
 from shoken.languages.sentences import sentences
-from shoken.schema.records import ENTITY_LABELS, RELATION_TYPES, SIGNED, Record
+from shoken.schema.records import ENTITY_LABELS, RELATION_TYPES, SIGNED, Graphed
 
 _EXAMPLES = 3
 
 
-def facility_of(record: Record) -> str:
+def facility_of(record: Graphed) -> str:
     return record.get("facility") or "(none)"
 
 
-def by_facility(records: Sequence[Record]) -> dict[str, list[int]]:
+def by_facility(records: Sequence[Graphed]) -> dict[str, list[int]]:
     """The positions of each facility's reports."""
     groups = defaultdict(list)
     for position, record in enumerate(records):
@@ -26,7 +26,7 @@ def by_facility(records: Sequence[Record]) -> dict[str, list[int]]:
     return dict(sorted(groups.items()))
 
 
-def corpus_statistics(records: Sequence[Record], *, words: bool = False) -> dict[str, Any]:
+def corpus_statistics(records: Sequence[Graphed], *, words: bool = False) -> dict[str, Any]:
     """Counts for each label and relation type, and each facility's averages a report."""
     entities: dict[str, Counter[str]] = {
         f"{label}{suffix}": Counter()
@@ -61,7 +61,7 @@ def _word_counter() -> Callable[[str], int]:
     return lambda text: len(tagger(text))
 
 
-def _sizes(record: Record, count_words: Callable[[str], int] | None) -> dict[str, int]:
+def _sizes(record: Graphed, count_words: Callable[[str], int] | None) -> dict[str, int]:
     text = record["text"]
     return {
         "sentences": len(sentences(text)),

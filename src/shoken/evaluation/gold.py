@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from shoken.errors import ShokenError
 from shoken.formats.annotated import read_annotated
@@ -10,7 +11,7 @@ from shoken.formats.readers import read_reports
 from shoken.labeling import Scheme, load_scheme
 from shoken.languages.folding import fold
 from shoken.languages.patterns import merged_data
-from shoken.schema.records import Record
+from shoken.schema.records import Graphed, Report
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 _WORDS = merged_data("label_tables")
@@ -19,7 +20,7 @@ _CELLS = dict.fromkeys(_WORDS["yes"], True) | dict.fromkeys(_WORDS["no"], False)
 
 def read_gold(
     inputs: Iterable[str | Path], part: str | None = "entities", scheme: str | Path | None = None
-) -> list[Record]:
+) -> list[Graphed]:
     """At least one report, all within the schema, each with its text and ``part``.
 
     ``part`` is ``entities`` or ``labels``, or None where either will do. A table has a 0/1 column for each label of
@@ -28,7 +29,9 @@ def read_gold(
     paths = list(map(Path, inputs))
     tables = [path for path in paths if path.suffix.lower() in _TABLES]
     databases = [path for path in paths if path.suffix.lower() == ".duckdb"]
-    records = list(read_annotated([path for path in paths if path not in (*tables, *databases)], strict=True))
+    records: list[Any] = list(
+        read_annotated([path for path in paths if path not in (*tables, *databases)], strict=True)
+    )
     if tables:
         chosen = load_scheme(scheme)
         records += [r if part == "entities" else {**r, "labels": _labels(r, chosen)} for r in read_reports(tables)]
@@ -45,7 +48,7 @@ def read_gold(
     return records
 
 
-def _labels(report: Record, scheme: Scheme) -> list[str]:
+def _labels(report: Report, scheme: Scheme) -> list[str]:
     if report.get("status") == "unreadable":
         raise ShokenError(f"Report {report['id']} cannot be read: {report['reason']}.")
     cells = {fold(name): "" if cell is None else cell for name, cell in report.get("meta", {}).items()}

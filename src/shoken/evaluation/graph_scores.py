@@ -11,9 +11,9 @@ from shoken.extraction.network import Network
 from shoken.extraction.structurer import join_sections, split_sections
 from shoken.schema.graphs import finding_graphs
 from shoken.schema.marks import select
-from shoken.schema.records import ENTITY_LABELS, Record
+from shoken.schema.records import ENTITY_LABELS, Graphed
 
-Pair = tuple[Record, Record]
+Pair = tuple[Graphed, Graphed]
 #: What each metric counts in one report.
 Items = dict[str, Counter[Any]]
 METRICS = ("entities", "relations", "fgs")
@@ -65,7 +65,7 @@ class GraphKey(NamedTuple):
         return [self.finding, *sorted(self.attributes)]
 
 
-def items_of(record: Record) -> Items:
+def items_of(record: Graphed) -> Items:
     entities, relations = record.get("entities", []), record.get("relations", [])
     keys = [EntityKey(e["start"], e["end"], e["label"], e.get("factuality", "")) for e in entities]
     targets = defaultdict(list)
@@ -83,7 +83,7 @@ def items_of(record: Record) -> Items:
     }
 
 
-def items_found(gold: Record, predicted: Record, extractor: object = None) -> Items:
+def items_found(gold: Graphed, predicted: Graphed, extractor: object = None) -> Items:
     """The predicted items. A network that made them is also asked for the relations between the gold entities."""
     if not isinstance(extractor, Network):
         return items_of(predicted)

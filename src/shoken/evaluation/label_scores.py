@@ -10,16 +10,16 @@ from shoken.evaluation.counts import Counts
 from shoken.evaluation.pairing import pair_by_id
 from shoken.labeling import Scheme, load_scheme
 from shoken.schema.labelled import Labelled
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 
-Pairs = Sequence[tuple[Record, Record]]
+Pairs = Sequence[tuple[Report, Report]]
 
 _AVERAGED = ("precision", "recall", "f1", "kappa")
 
 
 def evaluate_labeler(
-    gold: Sequence[Record],
-    predictions: Sequence[Record] | None = None,
+    gold: Sequence[Report],
+    predictions: Sequence[Report] | None = None,
     model: str | Path | None = None,
     vocabulary: Sequence[str | Path] = (),
     scheme: str | Path | None = None,
@@ -33,7 +33,7 @@ def evaluate_labeler(
         chosen.check_labels(gold)
         if bare := [record["id"] for record in gold if "text" not in record]:
             raise ShokenError(f"Report {bare[0]} has no text to label.")
-        pairs = [(record, cast(Record, labeler(record))) for record in gold]
+        pairs = [(record, cast(Report, labeler(record))) for record in gold]
     else:
         chosen = load_scheme(scheme)
         chosen.check_labels([*gold, *predictions])

@@ -11,12 +11,12 @@ from shoken.evaluation.pairing import pair_by_id
 from shoken.extraction.folder import locate, read_manifest
 from shoken.extraction.structurer import load_structurer
 from shoken.labeling import LABELERS
-from shoken.schema.records import Record
+from shoken.schema.records import Graphed
 
 
 def evaluate_structurer(
-    gold: Sequence[Record],
-    predictions: Sequence[Record] | None = None,
+    gold: Sequence[Graphed],
+    predictions: Sequence[Graphed] | None = None,
     model: str | Path | None = None,
     vocabulary: Sequence[str | Path] = (),
     *,
@@ -26,6 +26,7 @@ def evaluate_structurer(
     if unannotated := [record["id"] for record in gold if "entities" not in record or "text" not in record]:
         raise ShokenError(f"Report {unannotated[0]} has no text or no entities to score against.")
     extractor = None
+    pairs: list[tuple[Graphed, Graphed]]
     if predictions is None:
         structurer = load_structurer(model, vocabulary=vocabulary)
         extractor, pairs = structurer.extractor, [(record, structurer(record)) for record in gold]
@@ -36,8 +37,8 @@ def evaluate_structurer(
 
 
 def evaluate(
-    gold: Sequence[Record],
-    predictions: Sequence[Record] | None = None,
+    gold: Sequence[Graphed],
+    predictions: Sequence[Graphed] | None = None,
     model: str | Path | None = None,
     vocabulary: Sequence[str | Path] = (),
     scheme: str | Path | None = None,

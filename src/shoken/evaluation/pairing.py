@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 from shoken.errors import ShokenError
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 
+R = TypeVar("R", bound=Report)
 _IDS_SHOWN = 20
 
 
 def pair_by_id(
-    reference: Sequence[Record], other: Sequence[Record], names: tuple[str, str] = ("the reference", "the predictions")
-) -> list[tuple[Record, Record]]:
+    reference: Sequence[R], other: Sequence[R], names: tuple[str, str] = ("the reference", "the predictions")
+) -> list[tuple[R, R]]:
     """The pairs in the reference's order. Repeated and unmatched ids are an error that names them."""
     ids = [Counter(record["id"] for record in records) for records in (reference, other)]
     problems = []
@@ -24,7 +26,7 @@ def pair_by_id(
     return [(record, by_id[record["id"]]) for record in reference]
 
 
-def check_texts(pairs: Iterable[tuple[Record, Record]], where: str = "the predictions") -> None:
+def check_texts(pairs: Iterable[tuple[Report, Report]], where: str = "the predictions") -> None:
     for reference, other in pairs:
         if other.get("text", reference["text"]) != reference["text"]:
             raise ShokenError(f"Report {reference['id']} has another text in {where}, so offsets cannot be compared.")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Protocol
+from typing import Protocol, cast
 
 from shoken.errors import ShokenError, failure
 from shoken.extraction.folder import locate, read_manifest
@@ -14,7 +14,7 @@ from shoken.languages import languages
 from shoken.languages.detection import detect_language
 from shoken.languages.sections import body_of, find_sections
 from shoken.schema.marks import Mark, annotations, marks_of, within
-from shoken.schema.records import RESULTS, Record, Span
+from shoken.schema.records import RESULTS, Marked, Record, Report, Span
 from shoken.vocabulary import Vocabulary, load_vocabulary
 
 MAX_CHARACTERS = 1_000_000
@@ -44,9 +44,9 @@ class Structurer:
             raise ShokenError(f"The language {language!r} is not supported; choose from {', '.join(languages())}.")
         self.extractor, self.vocabulary, self.language = extractor, vocabulary, language
 
-    def __call__(self, report: Record) -> Record:
+    def __call__(self, report: Report) -> Record:
         """The record for a report. One that cannot be structured gets a status that says why, and raises nothing."""
-        record: Record = {"id": report.get("id", "1"), "status": "ok", **report, "model": self.extractor.id}
+        record: Report = {"id": report.get("id", "1"), "status": "ok", **report, "model": self.extractor.id}
         record.pop("labels", None)
         if record["status"] != "ok":
             return _refuse(record, record["status"], record.get("reason", "the report could not be read"))
@@ -62,8 +62,8 @@ class Structurer:
             return _refuse(record, "unsupported_language", f"the report is in none of: {', '.join(languages())}")
         record["language"] = language
         try:
-            record.update(annotations(text, join_sections(self._extract(text, language, record["sections"]))))
-            return interpret(record, self.vocabulary)
+            marks = annotations(text, join_sections(self._extract(text, language, record["sections"])))
+            return interpret({**record, **marks}, self.vocabulary)
         except Exception as error:  # one report must not stop a run
             return _refuse(record, *failure(error))
 
@@ -73,7 +73,7 @@ class Structurer:
                 yield section["start"], self.extractor.extract(text[section["start"] : section["end"]], language)
 
 
-def split_sections(record: Record) -> Iterator[tuple[int, str, list[Mark]]]:
+def split_sections(record: Marked) -> Iterator[tuple[int, str, list[Mark]]]:
     """The offset, text and marks of each section of an annotated report that an extractor would read."""
     text, marks = record["text"], marks_of(record)
     for section in find_sections(text, record.get("sections", ())):
@@ -111,7 +111,6 @@ def _load_extractor(folder: Path, _model_id: str, vocabulary: Vocabulary) -> Ext
     return EXTRACTORS[kind](folder, vocabulary)
 
 
-def _refuse(record: Record, status: str, reason: str) -> Record:
-    record.setdefault("text", "")
-    record.update({"status": status, "reason": reason, **{name: [] for name in RESULTS}})
-    return record
+def _refuse(report: Report, status: str, reason: str) -> Record:
+    nothing: dict[str, object] = {name: [] for name in RESULTS}
+    return cast(Record, {**report, "text": report.get("text", ""), "status": status, "reason": reason, **nothing})

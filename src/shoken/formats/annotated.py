@@ -21,7 +21,7 @@ from shoken.formats.readers.source import Source
 from shoken.formats.record_files import to_json
 from shoken.schema.marks import leads_to, marks_of, violations
 from shoken.schema.markup import MarkupError, read_markup, render_with_header
-from shoken.schema.records import FIELDS, Record
+from shoken.schema.records import FIELDS, Graphed
 
 #: The format that an output's ending stands for.
 FORMATS = {"": "brat", ".txt": "markup", ".jsonl": "jsonl"}
@@ -37,7 +37,7 @@ _SIGNS_OF = {
 _log = logging.getLogger(__name__)
 
 
-def read_annotated(inputs: Iterable[str | Path], *, strict: bool = False) -> Iterator[Record]:
+def read_annotated(inputs: Iterable[str | Path], *, strict: bool = False) -> Iterator[Graphed]:
     """The records of files and folders. Faults are raised together after the last one, each with its file and line.
 
     Predictions may break the schema and still be scored, so in JSON Lines that is only logged unless ``strict``.
@@ -83,7 +83,7 @@ def output_format(to: str | None, output: Path | None) -> str:
     return to
 
 
-def write_annotated(records: Iterable[Record], to: str | None, output: Path | None) -> None:
+def write_annotated(records: Iterable[Graphed], to: str | None, output: Path | None) -> None:
     """Write a new brat folder, or a new file; with no ``output``, standard output."""
     to = output_format(to, output)
     lines = (render_with_header(r).encode() if to == "markup" else to_json(r) for r in records)
@@ -141,7 +141,7 @@ def _head(path: Path) -> str:
     return ""
 
 
-def _read_records(path: Path, problems: list[str], breaches: list[str]) -> Iterator[Record]:
+def _read_records(path: Path, problems: list[str], breaches: list[str]) -> Iterator[Graphed]:
     if re.match(r"\s*\[", _head(path)):
         raise MarkupError([f"{path}:1: this is a JSON array; annotated records are JSON Lines, one object a line"])
     for number, line in enumerate(_lines(path), 1):
@@ -163,7 +163,7 @@ def _read_records(path: Path, problems: list[str], breaches: list[str]) -> Itera
                 yield record
 
 
-def _record(row: dict[str, Any], number: int) -> Record:
+def _record(row: dict[str, Any], number: int) -> Graphed:
     entities, text = row["entities"], row.get("text")
     for span in (*entities, *row.get("remarks", ())):
         start, end = span["start"], span["end"]
@@ -177,15 +177,15 @@ def _record(row: dict[str, Any], number: int) -> Record:
         raise ShokenError("a relation names a missing entity")
     fields = {name: str(row[name]) for name in FIELDS if row.get(name) is not None}
     rest = {name: value for name, value in row.items() if value is not None}
-    return cast(Record, {**rest, **fields, "id": str(rest.get("id", number))})
+    return cast(Graphed, {**rest, **fields, "id": str(rest.get("id", number))})
 
 
-def _labelled(row: dict[str, Any], number: int) -> Record:
+def _labelled(row: dict[str, Any], number: int) -> Graphed:
     if not isinstance(labels := row.pop("labels"), list):
         raise ShokenError('"labels" is not a list')
     # Labels that are only paired by id need no text.
     report = report_from_mapping(row, ReadOptions(), number) or {"id": str(row.get("id", number))}
-    return cast(Record, {**report, **{k: row[k] for k in ("status", "model") if k in row}, "labels": labels})
+    return cast(Graphed, {**report, **{k: row[k] for k in ("status", "model") if k in row}, "labels": labels})
 
 
 def _first(problems: list[str]) -> list[str]:

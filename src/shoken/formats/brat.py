@@ -13,10 +13,10 @@ from shoken.errors import ShokenError
 from shoken.formats.readers.objects import report_from_object
 from shoken.formats.readers.read_options import ReadOptions
 from shoken.formats.record_files import to_json
-from shoken.schema.graphs import finding_graphs
+from shoken.schema.graphs import with_graphs
 from shoken.schema.marks import Mark, annotations, marks_of, violations
 from shoken.schema.markup import MarkupError
-from shoken.schema.records import FIELDS, LABELS, LINK_TYPES, SIGNED, Record
+from shoken.schema.records import FIELDS, LABELS, LINK_TYPES, SIGNED, Graphed, Report
 
 Fragment = tuple[int, int]
 
@@ -52,7 +52,7 @@ class _Span:
         return inside and bool(found) and found == "".join(self.quoted.split())
 
 
-def read_brat(path: Path, name: str) -> Record:
+def read_brat(path: Path, name: str) -> Graphed:
     """The record for an .ann file. Without a .meta file, ``name`` is its id and the folder in that its facility."""
     if not (source := path.with_suffix(".txt")).is_file():
         raise MarkupError([f"{path}:1: there is no {source.name} beside it"])
@@ -78,9 +78,7 @@ def read_brat(path: Path, name: str) -> Record:
         faults = [(spans[keys[at]].line, f"{keys[at]} {fault}") for at, fault in violations(marks)]
     if faults:
         raise MarkupError([f"{path}:{line}: {fault}" for line, fault in sorted(faults)])
-    record: Record = {**_report(path.with_suffix(".meta"), name, text), **annotations(text, marks)}
-    record["findings"] = finding_graphs(record["entities"], record["relations"])
-    return record
+    return with_graphs(_report(path.with_suffix(".meta"), name, text), annotations(text, marks))
 
 
 def _parse(content: str) -> tuple[dict[str, _Span], list[tuple[int, str]]]:
@@ -139,7 +137,7 @@ def _contiguous(spans: dict[str, _Span], text: str, path: Path) -> dict[str, Fra
     return places
 
 
-def _report(path: Path, name: str, text: str) -> Record:
+def _report(path: Path, name: str, text: str) -> Report:
     if not path.is_file():
         folders = PurePosixPath(name).parts[:-1]
         return {"id": name, "text": text, "facility": folders[-1]} if folders else {"id": name, "text": text}
@@ -156,7 +154,7 @@ def check_new_folder(folder: Path) -> None:
         raise ShokenError(f"{folder} is not an empty folder, and may hold someone's corrections. Name a new one.")
 
 
-def write_brat(records: Iterable[Record], folder: Path) -> None:
+def write_brat(records: Iterable[Graphed], folder: Path) -> None:
     """Write a new brat project: three files a report, and the configuration."""
     check_new_folder(folder)
     files = {name: content.encode() for name, content in _configuration()}
@@ -175,7 +173,7 @@ def write_brat(records: Iterable[Record], folder: Path) -> None:
         (folder / name).write_bytes(content)
 
 
-def _lines(record: Record) -> Iterator[str]:
+def _lines(record: Graphed) -> Iterator[str]:
     marks = marks_of(record)
     for number, mark in enumerate(marks, 1):
         fragments = list(_WITHIN_A_LINE.finditer(record["text"], mark.start, mark.end))

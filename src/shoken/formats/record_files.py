@@ -13,7 +13,7 @@ from shoken.schema.records import Record
 
 
 class Format(Protocol):
-    def encode(self, records: list[Record]) -> bytes: ...
+    def encode(self, records: list[Any]) -> bytes: ...
 
     def assemble(self, path: Path, batches: Callable[[], Iterable[bytes]]) -> None:
         """Write the file. ``batches`` gives the encoded batches in order, as often as it is called."""

@@ -1,7 +1,7 @@
 """An addendum's corrections, applied to the lesions above it."""
 
 import re
-from typing import Any, cast
+from typing import Any
 
 from shoken.interpreting.context import Context
 from shoken.interpreting.likeness import Kin, Near, is_positive, likeness_of
@@ -47,7 +47,7 @@ def _correct(lesions: list[Lesion], start: int, end: int, above: int, context: C
         )
 
     dropped: list[Lesion] = []
-    for own in stated or [None] * bool(wrong):
+    for own in stated or (None,) * bool(wrong):
         meant = [lesion for lesion in earlier if is_meant(lesion, own)]
         was_side, was_size = _side(wrong, context), _size(wrong)
         if was_side or was_size:
@@ -78,9 +78,11 @@ def _correct(lesions: list[Lesion], start: int, end: int, above: int, context: C
 def _move(lesion: Lesion, side: str, context: Context) -> None:
     """Put a lesion, and all that is said of it, on another side."""
     tree, lesion["site_text"] = context.tree, None
+    parts: list[Any] = [lesion]
     for name in ("diagnoses", "components"):
-        cast(Any, lesion)[name] = [dict(part) for part in cast(Any, lesion)[name]]
-    for part in (lesion, *lesion["diagnoses"], *lesion["components"]):
+        parts[0][name] = [dict(part) for part in parts[0][name]]
+        parts += parts[0][name]
+    for part in parts:
         site = part["site"] and context.vocabulary.unsided(part["site"])
         part["site"], part["side"] = settle(Place(site, side), tree)[:2]
 

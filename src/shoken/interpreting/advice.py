@@ -1,5 +1,7 @@
 """Advice, and the lesions that each piece is for."""
 
+from collections.abc import Sequence
+
 from shoken.interpreting.context import Context
 from shoken.interpreting.likeness import Near, is_positive, likeness_of
 from shoken.schema.lesions import Advice, Lesion
@@ -38,11 +40,16 @@ def advice_of(record: Record, context: Context) -> list[Advice]:
     ]
 
 
+def targets_of(advice: Advice) -> Sequence[int | None]:
+    """The numbers of its lesions, or None alone where it stands by itself."""
+    return advice["lesions"] or (None,)
+
+
 def follow_up_by_lesion(record: Record) -> dict[int | None, list[Advice]]:
     """The advice for each lesion's number, and under None what stands by itself. Mere correlation is left out."""
     found: dict[int | None, list[Advice]] = {}
     for advice in record["advice"]:
-        for number in (advice["lesions"] or [None]) if advice["examination"] != "clinical_correlation" else ():
+        for number in targets_of(advice) if advice["examination"] != "clinical_correlation" else ():
             found.setdefault(number, []).append(advice)
     return found
 

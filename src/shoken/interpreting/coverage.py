@@ -64,7 +64,8 @@ def vouching(record: Record, vocabulary: Vocabulary, wanted: frozenset[str]) -> 
     covered, regions = vocabulary.members(wanted), {region_of(site.removeprefix("=")) for site in wanted}
     denials = [x for x in record["lesions"] if not is_positive(x) and x["change"] != Change.RESOLVED]
     # What is linked to a denial, but lies out of its reach, is of something else.
-    marks: list[Lesion | Attribute] = [m for x in denials for m in (x, *x["characteristics"], *x["restatements"])]
+    marks: list[Lesion | Attribute] = [*denials]
+    marks += [mark for x in denials for mark in x["characteristics"] + x["restatements"]]
     doubts = [Passage(m["start"], m["end"], "unread") for m in marks if not _is_denied(m, context)]
     doubts += [Passage(x["start"], x["end"], "unread") for x in denials if _leaves_room(x, context)]
     for remark in context.remarks:
@@ -125,7 +126,7 @@ def _is_denied(mark: Lesion | Attribute, context: Context) -> bool:
     at, stop = len(before), len(before) + len(fold(mark["text"]))
     if opened := max((m.end() for m in cues.denial.finditer(text) if m.start() < stop), default=0):
         clause = before.rfind(",") + 1
-        turned = cues.assertion.search(text, opened + _CUE_TAIL, at)
+        turned = bool(cues.assertion.search(text, opened + _CUE_TAIL, at))
         turned = turned or any(opened <= m.end() <= at for m in cues.new_subject.finditer(text))
         listed = not cues.complete.search(text, 0, clause) and cues.listing.search(text[clause:])
         if not turned and (opened > clause or listed):
@@ -151,16 +152,20 @@ def _is_tolerable(clause: _Clause, text: str, vouched: bool, cues: _Wording) -> 
 
 def _clauses(context: Context) -> Iterator[tuple[int, int, str, bool]]:
     """Each clause, its folded text without what the marks account for, and whether a normal remark is in it."""
-    characters = list(context.text)
+    characters, cues, filled = list(context.text), _Wording(context.language or ""), False
     for mark in (*context.entities, *context.remarks):
         if mark["label"] not in (SEGMENT, "normal", "advice", "other"):
             characters[mark["start"] : mark["end"]] = _DONE * (mark["end"] - mark["start"])
     normal = [(remark["start"], remark["end"]) for remark in context.remarks if remark["label"] == "normal"]
     for sentence in context.sentences:
-        if context.section(sentence[0])["label"] != "history":
-            for start, end in context.sentences.clauses(*sentence):
-                at = bisect_left(normal, (end, 0))
-                yield start, end, fold("".join(characters[start:end])), at > 0 and normal[at - 1][1] > start
+        aside = context.section(sentence[0])["label"] == "history"
+        for start, end in context.sentences.clauses(*sentence):
+            at, rest = bisect_left(normal, (end, 0)), fold("".join(characters[start:end]))
+            aside = aside or bool(cues.disclaimer.search(rest))
+            is_field = context.plain.startswith(":", end) and cues.form_field.search(rest)
+            if not (aside or is_field or filled):
+                yield start, end, rest, at > 0 and normal[at - 1][1] > start
+            filled = bool(is_field) and not context.plain[end + 1 : sentence[1]].isspace()
 
 
 @lru_cache(maxsize=16384)

@@ -1,5 +1,6 @@
 """What each finding graph means."""
 
+import re
 from collections import Counter
 from itertools import groupby
 
@@ -28,6 +29,7 @@ from shoken.vocabulary.term_reader import DENIABLE
 _SEVERITIES = ("severe", "moderate", "mild")
 #: A round shadow in the lung up to this size is a nodule.
 _ROUND, _NODULE_MM = frozenset({"round", "oval"}), 30
+_NUMBER = re.compile(r"\d{1,2}[a-cLR]?$")
 _ABSENT = Certainty.ABSENT
 
 
@@ -76,7 +78,7 @@ class _GraphReader:
         # Under a denied finding its characteristics are denied with it, and still say what kind of thing is denied.
         described = [e for e in parts.get(CHARACTERISTICS, ()) if denied or certainty_of(e) != _ABSENT]
         features = tuple(feature for e in described for feature in features_of(reader, e["text"]))
-        words = tuple(self.entities[i]["text"] for i in path)
+        words = tuple(map(self._spelt_out, path))
         place = self._place(entity, path, words, diagnoses, denied)
         head, *others = meanings_of(reader, entity["text"], words, place, features)
 
@@ -219,6 +221,13 @@ class _GraphReader:
             return head.concept if self.context.says("markings", start, entity["end"]) else "increase"
         return head.concept
 
+    def _spelt_out(self, segment: int) -> str:
+        """A segment's words. A bare number in a list has the words of the item before it: S4, 7 is S4 and S7."""
+        own, before = self.entities[segment], self.entities[max(segment - 1, 0)]
+        if _NUMBER.fullmatch(own["text"]) and before["label"] == SEGMENT and 0 < own["start"] - before["end"] <= 2:
+            return _NUMBER.sub("", self._spelt_out(segment - 1)) + own["text"]
+        return own["text"]
+
     def _path(self, segments: list[int]) -> Path:
         """A graph's segments from the widest to the narrowest, which need not be their order in the text."""
         if len(segments) < 2:
@@ -231,7 +240,8 @@ class _GraphReader:
 
     def _change(self, changes: list[Entity], certainty: Certainty) -> Change | None:
         """A stated change wins over a denied one, and a direction over a bare "changed"."""
-        stated, stable = [], False
+        stated: list[str | None] = []
+        stable = False
         for entity in changes:
             change = self.reader.change(entity["text"])
             if change == Change.STABLE:

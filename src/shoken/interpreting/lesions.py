@@ -54,7 +54,7 @@ def _lesion(graph: int, finding: Finding, context: Context) -> Lesion:
 
 
 def _join_sites(graphs: list[Lesion], findings: list[Finding], context: Context) -> list[Lesion]:
-    """The graphs of one finding entity, as one where they are a lesion's sizes or sites, or the largest and the rest."""
+    """The graphs of one finding entity, as one where they are a lesion's sites, or the largest and the rest."""
     distinct: dict[object, Lesion] = {}
     for graph in graphs:
         # A size and its earlier size may have split one lesion; two equal sizes are two lesions.

@@ -33,7 +33,8 @@ def scores_of(record: Record, context: Context) -> list[Score]:
     """Each current score, once for each lesion."""
     if not any(key in context.plain for key in _keys()):
         return []
-    plain, found = context.plain.translate(_NUMERALS), {}
+    plain = context.plain.translate(_NUMERALS)
+    found: dict[object, Score] = {}
     for name, scale in facts("scales").items():
         for start, end, value in _read(name, plain, context):
             lesion = None if scale.get("whole") else _lesion_at(start, scale.get("sites"), record, context)

@@ -104,6 +104,7 @@ def _is_explained(
     def overlaps(other: Statement) -> bool:
         apart = likeness.site_near(statement.site, other.site) == Near.APART
         one_organ = likeness.within(statement.site, "lung") and likeness.within(other.site, "lung")
+        one_organ = one_organ and other.site != vocabulary.implied_site(other.concept or "abnormality")
         return {statement.side, other.side} != {"left", "right"} and not (one_organ and apart)
 
     near = [s for s in kinds if matcher.covering(s.concept) & concepts and overlaps(s)]

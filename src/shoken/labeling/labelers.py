@@ -12,7 +12,7 @@ from shoken.labeling.deriving import derive_labels
 from shoken.labeling.matching import matcher_for
 from shoken.labeling.scheme import Scheme, load_scheme
 from shoken.schema.labelled import Labelled
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 
 #: A model folder's ``kind`` to the function that loads it as a `Labeler`, called as
 #: ``load(folder, vocabulary=FILES, language=CODE_OR_NONE, scheme=NAME_PATH_OR_NONE)``. It is called for every batch,
@@ -28,7 +28,7 @@ class Labeler(Protocol):
     def fingerprint(self) -> str:
         """Text that changes whenever the same report might get other labels."""
 
-    def __call__(self, report: Record) -> Labelled:
+    def __call__(self, report: Report) -> Labelled:
         """Never raises. A report that cannot be labelled gets a status that says why, and no labels."""
 
 
@@ -50,7 +50,7 @@ class GraphLabeler:
         model, vocabulary = self.structurer.extractor, self.structurer.vocabulary
         return f"{model.id} {vocabulary.fingerprint} {self.structurer.language} {self.scheme.fingerprint}"
 
-    def __call__(self, report: Record) -> Labelled:
+    def __call__(self, report: Report) -> Labelled:
         record = self.structurer(report)
         try:
             labels = derive_labels(record, self.scheme, self.structurer.vocabulary)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Final, NamedTuple
 
 from shoken.errors import ShokenError
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 
 SHIPPED: Final = Path(__file__).parent / "data" / "schemes"
 DEFAULT: Final = "ccxrd"
@@ -73,7 +73,7 @@ class Scheme:
         found = {self.labels[name].parent for name in labels}
         return [parent for parent in self.parents if parent in found]
 
-    def check_labels(self, records: Iterable[Record]) -> None:
+    def check_labels(self, records: Iterable[Report]) -> None:
         """Refuse a record that has no labels, or one that is not this scheme's."""
         for record in records:
             if "labels" not in record:

@@ -4,7 +4,7 @@ from typing import cast
 
 from shoken.extraction.structurer import Structurer
 from shoken.schema.marks import Mark
-from shoken.schema.records import RESULTS, Record
+from shoken.schema.records import RESULTS, Report
 from shoken.vocabulary import Vocabulary
 
 
@@ -18,5 +18,5 @@ class Screen:
     def extract(self, text: str, language: str) -> list[Mark]:
         return []
 
-    def __call__(self, report: Record) -> Record:
-        return cast(Record, {key: value for key, value in self._structurer(report).items() if key not in RESULTS})
+    def __call__(self, report: Report) -> Report:
+        return cast(Report, {key: value for key, value in self._structurer(report).items() if key not in RESULTS})

@@ -1,5 +1,6 @@
 """A record's lesions as flat statements, one for each thing that a label could rest on."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -32,16 +33,22 @@ def statements_of(record: Record) -> list[Statement]:
 
 def _statements(lesion: Lesion) -> Iterator[Statement]:
     """The lesion itself at each of its sites, its components, its diagnoses and its restatements."""
-    readings = [*lesion["diagnoses"], *lesion["restatements"]]
-    parts: list[Lesion | Attribute] = [lesion, *lesion["components"], *readings]
-    rivals, restated = {a["start"] for a in readings}, {a["start"] for a in lesion["restatements"]}
+    parts: list[Lesion | Attribute] = [lesion, *lesion["components"], *lesion["diagnoses"], *lesion["restatements"]]
+    rivals = {diagnosis["start"] for diagnosis in lesion["diagnoses"]}
+    # The impression, which may come first, is read apart from the findings so that it can overrule them.
+    mentions = sorted({lesion["start"], *(restatement["start"] for restatement in lesion["restatements"])})
+
+    def mention(part: Lesion | Attribute) -> int:
+        return mentions[max(bisect_right(mentions, part["start"]) - 1, 0)]
+
     held = [part for part in parts if part["certainty"] in POSITIVE or lesion["certainty"] not in POSITIVE]
     for part in parts:
         start = part["start"]
-        # One reading of a finding says nothing about another.
+        # One diagnosis says nothing about another.
         seen = (p for p in held if p["start"] == start or start not in rivals or p["start"] not in rivals)
+        seen = (p for p in seen if mention(p) == mention(part))
         context = frozenset(c for p in seen for c in (p["concept"], *p.get("features", ())) if c)
-        concluded = start in restated or not lesion["in_findings"]
+        concluded = mention(part) != lesion["start"] or not lesion["in_findings"]
         for at in (part, *(lesion["other_sites"] if part is lesion else ())):
             where = at.get("site"), at.get("side")
             yield Statement(start, part["end"], part["certainty"], part["concept"], *where, context, concluded, lesion)

@@ -15,10 +15,11 @@ from shoken.extraction.subwords import Subwords
 from shoken.formats.readers.demographics import age_for_labeler
 from shoken.labeling.scheme import Label, Scheme, load_scheme
 from shoken.labeling.screening import Screen
+from shoken.languages import language_data
 from shoken.languages.detection import detect_language
 from shoken.languages.sections import body_of, find_sections
 from shoken.schema.labelled import Labelled
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 from shoken.vocabulary import load_vocabulary
 
 #: What each encoder reads. The name is also that of its ONNX file.
@@ -26,7 +27,7 @@ REPORT: Final = "report"
 CLINICAL: Final = "clinical"
 
 
-def texts_of(record: Record) -> dict[str, str]:
+def texts_of(record: Report) -> dict[str, str]:
     """The findings and impression for one encoder; sex, age, clinical fields and history for the other."""
     text = record["text"]
     sections = find_sections(text, record.get("sections", ()))
@@ -39,7 +40,8 @@ def texts_of(record: Record) -> dict[str, str]:
 def sure_language(text: str) -> str:
     """The language, or nothing if in doubt: a few ideographs with no kana can pass for Japanese."""
     language = detect_language(text) or ""
-    return "" if language == "ja" and not re.search("[ぁ-ヺｦ-ﾝ]", text) else language
+    script = language_data("language").get(language, {}).get("own_script")
+    return "" if script and not re.search(script, text) else language
 
 
 def directions(names: Sequence[str], normal: str | None) -> list[float]:
@@ -61,7 +63,7 @@ class TrainedLabeler:
         self._encoders = {part: open_session(folder / f"{part}.onnx") for part in manifest["encoders"]}
         self._directions = np.array(directions(self.scheme.names, self.scheme.normal))
 
-    def __call__(self, report: Record) -> Labelled:
+    def __call__(self, report: Report) -> Labelled:
         record = self._screen(report)
         chances: dict[str, float] = {}
         if record["status"] == "ok" and self._is_foreign(record["text"]):
@@ -86,7 +88,7 @@ class TrainedLabeler:
     def _is_foreign(self, text: str) -> bool:
         return not self._screen.language and sure_language(text) not in ("", *self._languages)
 
-    def probabilities(self, record: Record) -> dict[str, float]:
+    def probabilities(self, record: Report) -> dict[str, float]:
         """Each label's own output, before the normal label yields to the diseases."""
         texts, total = texts_of(record), np.zeros(len(self._directions))
         for part, encoder in self._encoders.items():

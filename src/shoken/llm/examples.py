@@ -12,9 +12,10 @@ from shoken.interpreting import interpret
 from shoken.labeling import Scheme, derive_labels
 from shoken.languages.patterns import merged_data
 from shoken.languages.sections import find_sections
+from shoken.schema.graphs import with_graphs
 from shoken.schema.marks import Mark, annotations
 from shoken.schema.markup import render
-from shoken.schema.records import Record
+from shoken.schema.records import Graphed, Report
 
 Example = tuple[str, str]
 
@@ -27,10 +28,10 @@ def structurer_prompt() -> str:
 
 
 def section_as_markup(text: str, marks: Sequence[Mark]) -> str:
-    return render({"text": text, **annotations(text, marks)}).replace("\\r\n", "\n")
+    return render(with_graphs({"text": text}, annotations(text, marks))).replace("\\r\n", "\n")
 
 
-def structurer_examples(records: Sequence[Record], shots: int, seed: int) -> list[Example]:
+def structurer_examples(records: Sequence[Graphed], shots: int, seed: int) -> list[Example]:
     """Every section of ``shots`` reports drawn at random."""
     return [
         (section_as_markup(text, []), section_as_markup(text, marks))
@@ -53,18 +54,18 @@ def labeler_prompt(scheme: Scheme) -> str:
     return (_PROMPTS / "labeler.txt").read_text(encoding="utf-8") + "\n".join(lines) + "\n"
 
 
-def body_parts(record: Record) -> list[tuple[int, int]]:
+def body_parts(record: Report) -> list[tuple[int, int]]:
     sections = find_sections(record["text"], record.get("sections", ()))
     return [(section["start"], section["end"]) for section in sections if section["label"] != "history"]
 
 
-def question_for(record: Record) -> str:
+def question_for(record: Report) -> str:
     """The findings and impression. The history and the clinical fields make no label positive, and are not sent."""
     return "\n".join(record["text"][start:end] for start, end in body_parts(record))
 
 
 def labeler_examples(
-    records: Sequence[Record], scheme: Scheme, structurer: Structurer, shots: int, seed: int
+    records: Sequence[Graphed], scheme: Scheme, structurer: Structurer, shots: int, seed: int
 ) -> tuple[list[Example], list[str]]:
     """Reports drawn at random until each label is in ``shots`` of them, and the labels that fell short.
 

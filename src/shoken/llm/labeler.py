@@ -16,7 +16,7 @@ from shoken.llm.examples import body_parts, question_for
 from shoken.llm.grounding import AnswerError, Claim, ground_labels
 from shoken.llm.settings import read_folder
 from shoken.schema.labelled import Evidence, Labelled
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 from shoken.vocabulary import Vocabulary, load_vocabulary
 
 
@@ -29,7 +29,7 @@ class LlmLabeler:
         matcher_for(self.scheme, vocabulary)
         self._diseases = set(self.scheme.names) - {self.scheme.normal, *harmless_labels(self.scheme, vocabulary)}
 
-    def __call__(self, report: Record) -> Labelled:
+    def __call__(self, report: Report) -> Labelled:
         record = self._screen(report)
         claims: list[Claim] = []
         try:
@@ -48,7 +48,7 @@ class LlmLabeler:
         }
         return cast(Labelled, {"id": record["id"], "status": record["status"], **labels, **record})
 
-    def _ground(self, record: Record, answer: str) -> list[Claim]:
+    def _ground(self, record: Report, answer: str) -> list[Claim]:
         claims = ground_labels(record["text"], body_parts(record), answer, self.scheme.names)
         names = {claim.label for claim in claims}
         if self.scheme.normal in names and names & self._diseases:

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import cast
 
 from shoken.errors import LimitError
 from shoken.languages.folding import fold
 from shoken.languages.lengths import read_length
-from shoken.schema.records import FINDING, ITEM, RESULT, SEGMENT, Entity, Graph
+from shoken.schema.records import FINDING, ITEM, RESULT, SEGMENT, Entity, Graph, Graphed, Marks, Report
 
 #: Lists of segments that point at lists of segments multiply; no real finding comes near this many.
 MAX_PATHS = 1000
@@ -95,3 +96,8 @@ def pair_sizes(paths: list[Path], sizes: list[int], entities: Sequence[Entity]) 
             nearest = max((offset for offset in offsets if offset[0] < at), default=(0, 0))
         paired[nearest[1]].append(size)
     return paired
+
+
+def with_graphs(report: Report, marks: Marks) -> Graphed:
+    graphs = finding_graphs(marks["entities"], marks["relations"])
+    return cast(Graphed, {**report, **marks, "findings": graphs})

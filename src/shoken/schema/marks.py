@@ -11,7 +11,8 @@ from shoken.schema.records import (
     LINK_TYPES,
     SIGNED,
     Entity,
-    Record,
+    Marked,
+    Marks,
     Remark,
     make_entity,
     sign_of,
@@ -29,7 +30,7 @@ class Mark(NamedTuple):
     targets: Sequence[int] = ()
 
 
-def marks_of(record: Record) -> list[Mark]:
+def marks_of(record: Marked) -> list[Mark]:
     """A record's entities and remarks in text order."""
     entities = record.get("entities", [])
     targets: list[list[int]] = [[] for _ in entities]
@@ -68,7 +69,7 @@ def leading_to_findings(marks: Sequence[Mark]) -> set[int]:
     return reached
 
 
-def annotations(text: str, marks: Sequence[Mark]) -> Record:
+def annotations(text: str, marks: Sequence[Mark]) -> Marks:
     """The ``entities``, ``relations`` and ``remarks`` for marks in text order.
 
     An attribute that leads to no finding is left out, as the schema has no place for it.

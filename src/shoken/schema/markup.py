@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, cast
 
 from shoken.errors import ShokenError
-from shoken.schema.graphs import finding_graphs
+from shoken.schema.graphs import with_graphs
 from shoken.schema.marks import Mark, annotations, marks_of, violations
-from shoken.schema.records import FIELDS, LABELS, SECTIONS, Record, Span
+from shoken.schema.records import FIELDS, LABELS, SECTIONS, Graphed, Marked, Span
 
 _LETTERS = {name: letter for letter, name in LABELS.items()}
 _TOKEN = re.compile(
@@ -33,7 +33,7 @@ class MarkupError(ShokenError):
         self.problems = problems
 
 
-def parse(markup: str, *, source: str = "markup", line: int = 1) -> Record:
+def parse(markup: str, *, source: str = "markup", line: int = 1) -> Graphed:
     """The record for one marked-up report. ``source`` and ``line`` say where it starts, for errors."""
     text = ""
     done = 0
@@ -71,8 +71,7 @@ def parse(markup: str, *, source: str = "markup", line: int = 1) -> Record:
             [f"{source}:{_place(markup, match.start(), line)}: the mark {fault}" for match, fault in faults]
         )
 
-    record: Record = {"text": text, **annotations(text, marks)}
-    record["findings"] = finding_graphs(record["entities"], record["relations"])
+    record = with_graphs({"text": text}, annotations(text, marks))
     if openings:
         ends = [max(start - 1, 0) for _, start in openings[1:]] + [len(text)]
         record["sections"] = [
@@ -83,7 +82,7 @@ def parse(markup: str, *, source: str = "markup", line: int = 1) -> Record:
     return record
 
 
-def render(record: Record) -> str:
+def render(record: Marked) -> str:
     """The markup for one report; the inverse of `parse`."""
     text, marks = record["text"], marks_of(record)
     ids = {position: str(n) for n, position in enumerate(sorted({t for mark in marks for t in mark.targets}), 1)}
@@ -105,7 +104,7 @@ def render(record: Record) -> str:
     return "".join([*parts, _escape(text[done:])])
 
 
-def read_markup(path: Path) -> Iterator[Record]:
+def read_markup(path: Path) -> Iterator[Graphed]:
     """The reports of a markup file. Faults are collected, and raised together after the last report."""
     before, *parts = _HEADER.split(path.read_text(encoding="utf-8-sig"))
     problems = [f"{path}:1: a markup file starts with a header line, '=== ID'"] if before.strip() else []
@@ -120,7 +119,7 @@ def read_markup(path: Path) -> Iterator[Record]:
         raise MarkupError(problems)
 
 
-def render_with_header(record: Record) -> str:
+def render_with_header(record: Marked) -> str:
     """One report as it stands in a markup file."""
     fields: dict[str, Any] = {name: value for name, value in record.items() if name in FIELDS}
     if "labels" in record:
@@ -138,7 +137,7 @@ def _one_line(value: object) -> str:
     return re.sub(r"[\[\]|\\]", r"\\\g<0>", " ".join(str(value).split()))
 
 
-def _parse_header(header: str) -> Record:
+def _parse_header(header: str) -> Graphed:
     name, *pairs = (part.strip() for part in re.split(r"(?<!\\)\|", header))
     record: dict[str, Any] = {"id": _unescape(name)}
     for pair in pairs:
@@ -147,7 +146,7 @@ def _parse_header(header: str) -> Record:
             record[key] = [label.strip() for label in value.split(";") if label.strip()]
         elif value:
             (record if key in FIELDS else record.setdefault("meta", {}))[key.removeprefix(_META)] = value
-    return cast(Record, record)
+    return cast(Graphed, record)
 
 
 def _place(markup: str, offset: int, first_line: int) -> str:

@@ -3,9 +3,13 @@
 Each is a plain dictionary, the same in Python and in JSON, and holds all of the stage before.
 """
 
-from typing import Any, Final, NotRequired, Required, TypedDict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Final, NotRequired, Required, TypedDict
 
 from shoken.schema.lesions import Advice, Certainty, Lesion, Observation, Score
+
+if TYPE_CHECKING:
+    from typing_extensions import ReadOnly
 
 FINDING: Final = "finding"
 DIAGNOSIS: Final = "diagnosis"
@@ -138,6 +142,12 @@ class Marks(TypedDict):
 
 class Marked(Report, Marks):
     """A report with its entities, relations and remarks."""
+
+
+class Graphed(Marked):
+    """A marked report with its finding graphs, as annotation files hold it. A `Record` is one too."""
+
+    findings: "ReadOnly[Sequence[Graph]]"
 
 
 class Record(Marked):

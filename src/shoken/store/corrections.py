@@ -7,7 +7,7 @@ from shoken.errors import ShokenError
 from shoken.formats.record_files import to_json
 from shoken.schema.marks import Mark, annotations, select, violations
 from shoken.schema.markup import parse
-from shoken.schema.records import FIELDS, FINDING, REMARK_LABELS, SIGNED, Record
+from shoken.schema.records import FIELDS, FINDING, REMARK_LABELS, SIGNED, Marks
 from shoken.store.bulk import DERIVED, insert, now, remove
 from shoken.store.connection import Connection, Database, writing
 from shoken.store.knowledge import Knowledge
@@ -86,7 +86,7 @@ def _put_in_force(
     return result
 
 
-def _annotation(given: Mapping[str, Any] | str, current: Result) -> Record:
+def _annotation(given: Mapping[str, Any] | str, current: Result) -> Marks:
     text = current["text"]
     given = parse(given) if isinstance(given, str) else given
     if given.get("text", text) != text:
@@ -97,6 +97,12 @@ def _annotation(given: Mapping[str, Any] | str, current: Result) -> Record:
         raise ShokenError(
             "A correction needs entities, each with a label, a start and an end, and relations between their indices."
         ) from None
+    return checked_annotations(marks, current)
+
+
+def checked_annotations(marks: list[Mark], current: Result) -> Marks:
+    """The marks as a record holds them, or an error that lists each that this report cannot have."""
+    text = current["text"]
     faults = [(mark, "is empty, or outside the text") for mark in marks if not 0 <= mark.start < mark.end <= len(text)]
     faults += [(marks[position], fault) for position, fault in violations(marks)]
     faults += [

@@ -13,7 +13,7 @@ from shoken.batch.destinations import Output
 from shoken.batch.jobs import Job, LabelJob
 from shoken.batch.processing import Chunk
 from shoken.labeling import shipped_schemes
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 from shoken.store.connection import reading
 from shoken.store.loading import BATCH_REPORTS, Encoded, commit, encode, prepare
 from shoken.store.versions import ADDED, AMENDED, BLOCKED, KEPT, OLDER, REDONE, Ledger, Stamp, Stamper
@@ -46,7 +46,7 @@ class DatabaseOutput(Output):
         self._committed = time.monotonic()
         self._outcomes: Counter[str] = Counter()
 
-    def select(self, reports: Iterator[Record]) -> Iterator[Record]:
+    def select(self, reports: Iterator[Report]) -> Iterator[Report]:
         chosen: set[int] = set()
         for batch in batched(reports, _BATCH_CHARACTERS, _weight):
             stamps = list(map(self._stamp, batch))
@@ -86,6 +86,6 @@ class DatabaseOutput(Output):
         self._committed = time.monotonic()
 
 
-def _weight(report: Record) -> int:
+def _weight(report: Report) -> int:
     """A short report counts for enough that a batch never holds more than a transaction does."""
     return max(len(report.get("text", "")), _BATCH_CHARACTERS // BATCH_REPORTS)

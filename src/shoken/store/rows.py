@@ -11,6 +11,7 @@ from shoken.formats.layout import Row
 from shoken.formats.lesion_layout import lesion_cells
 from shoken.formats.readers.dates import read_date
 from shoken.formats.record_files import to_json
+from shoken.interpreting.advice import targets_of
 from shoken.languages.folding import fold
 from shoken.languages.sections import body_of
 from shoken.languages.sentences import Sentences
@@ -57,7 +58,7 @@ def rows_of(result: Result, vocabulary: Vocabulary) -> Rows:
         [
             (number, a["text"], a["examination"], a["interval_days"], a["start"], a["end"], a["sentence"], model)
             for a in record["advice"]
-            for number in a["lesions"] or [None]
+            for number in targets_of(a)
         ],
         [
             (s["lesion"], s["name"], s["value"], _amount(s["value"]), s["text"], *span, quote(*span), model)

@@ -124,7 +124,8 @@ def find_hits(connection: Connection, conditions: Conditions) -> dict[str, int]:
             for text in conditions.loose
         )
         queries.append(
-            f"SELECT {_OF_REPORT}, NULL, NULL, true, NULL, NULL FROM reports r WHERE ({untagged}) AND {conditions.report}"
+            f"""SELECT {_OF_REPORT}, NULL, NULL, true, NULL, NULL FROM reports r
+            WHERE ({untagged}) AND {conditions.report}"""
         )
     query = f"CREATE TEMP TABLE candidates AS {' UNION ALL '.join(queries)}"
     connection.execute(query, conditions.values_in(query))

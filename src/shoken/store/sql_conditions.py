@@ -162,8 +162,10 @@ class Conditions:
             raise ShokenError("Sizes are millimetres from zero up, and the least cannot be above the greatest.")
         # A bound settles the question where it lies on the right side of the limit, and otherwise leaves it open.
         tests = {
-            ">=": "coalesce(f.size_mm >= {0}, nullif(f.size_above_mm >= {0}, false), nullif(f.size_below_mm > {0}, true))",
-            "<=": "coalesce(f.size_mm <= {0}, nullif(f.size_below_mm <= {0}, false), nullif(f.size_above_mm < {0}, true))",
+            ">=": "coalesce(f.size_mm >= {0}, nullif(f.size_above_mm >= {0}, false),"
+            " nullif(f.size_below_mm > {0}, true))",
+            "<=": "coalesce(f.size_mm <= {0}, nullif(f.size_below_mm <= {0}, false),"
+            " nullif(f.size_above_mm < {0}, true))",
         }
         return " AND ".join(tests[sign].format(self.value(size)) for sign, size in bounds) or None
 

@@ -134,7 +134,7 @@ class Ledger:
 
 
 def _rank(version: str | None) -> tuple[int, ...]:
-    """Versions are ordered by their numbers: 2 before 10, and 第2版 as 2. 1.0 is 1, and a time stamp may stop short."""
+    """Versions are ordered by their numbers: 2 before 10, and "version 2" as 2. 1.0 is 1, and a time stamp may stop short."""
     numbers = re.findall(r"\d{1,30}", re.sub(r"(\.0+)+$", "", version)) if version else []
     return tuple(int(number.ljust(14, "0") if len(number) >= 8 else number) for number in numbers)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from shoken.errors import ShokenError
 from shoken.labeling.scheme import Scheme
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 from shoken.training.labeler import examples_of, train_labeler
 from shoken.training.output import check_output
 from shoken.training.pretrained import Source
@@ -39,12 +39,12 @@ def variants(
 
 
 def train_each(
-    records: Sequence[Record],
-    test: Sequence[Record] | None,
+    records: Sequence[Report],
+    test: Sequence[Report] | None,
     folder: Path,
     recipes: Mapping[str, LabelerRecipe],
     scheme: Scheme,
-) -> Sequence[Record]:
+) -> Sequence[Report]:
     """Train each recipe, and give the reports to test on. A comparison with none in ``test`` holds out a tenth."""
     if test is None and len(recipes) > 1:
         shuffled = Random(next(iter(recipes.values())).schedule.seed).sample(records, len(records))

@@ -16,7 +16,7 @@ from shoken.extraction.subwords import Subwords, stack
 from shoken.labeling.matching import harmless_labels
 from shoken.labeling.scheme import Scheme
 from shoken.labeling.trained import CLINICAL, REPORT, directions, sure_language, texts_of
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 from shoken.training.export import PROBES, export_onnx
 from shoken.training.loop import Batch, fit
 from shoken.training.output import checkpoint_in, finishing, job_digest
@@ -87,7 +87,7 @@ class LabelerModel(nn.Module):
         return torch.stack([head.mean() for head in focal.tensor_split([self.labels], dim=1) if head.numel()]).sum()
 
 
-def examples_of(records: Iterable[Record], scheme: Scheme) -> list[Example]:
+def examples_of(records: Iterable[Report], scheme: Scheme) -> list[Example]:
     """Reports with no text, and records of reports that got no result, teach nothing and are left out."""
     examples = []
     for record in records:
@@ -104,7 +104,7 @@ def examples_of(records: Iterable[Record], scheme: Scheme) -> list[Example]:
 
 
 def train_labeler(
-    records: Iterable[Record], folder: Path, recipe: LabelerRecipe, scheme: Scheme
+    records: Iterable[Report], folder: Path, recipe: LabelerRecipe, scheme: Scheme
 ) -> LabelerModel | None:
     """Train on ``records`` and write the model folder.
 

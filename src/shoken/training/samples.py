@@ -1,6 +1,7 @@
 """Annotated reports as the pieces that a network reads: one section at a time."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from shoken.errors import ShokenError
@@ -9,8 +10,9 @@ from shoken.extraction.structurer import split_sections
 from shoken.extraction.windows import in_windows
 from shoken.languages.detection import detect_language
 from shoken.languages.folding import Folded
+from shoken.languages.sentences import sentences
 from shoken.schema.marks import Mark, within
-from shoken.schema.records import Record
+from shoken.schema.records import Graphed
 
 
 class Sample(NamedTuple):
@@ -21,7 +23,7 @@ class Sample(NamedTuple):
     has_remarks: bool = True
 
 
-def samples_of(records: Iterable[Record]) -> list[Sample]:
+def samples_of(records: Iterable[Graphed]) -> list[Sample]:
     """A report counts as having its remarks marked if any report from its facility has one."""
     usable = [record for record in records if record.get("status", "ok") == "ok" or record["entities"]]
     marking = {record.get("facility") for record in usable if record.get("remarks")}
@@ -48,3 +50,18 @@ def windows_of(sample: Sample, size: int, *, plain: bool) -> list[Sample]:
 
     in_windows(prepare(sample.text, plain=plain), size, keep, plain=plain)
     return windows
+
+
+def pieces_of(sample: Sample, least: int = 1) -> list[Sample]:
+    """A sample cut between sentences that no link or mark joins, into pieces of at least ``least`` characters."""
+    crossed = bytearray(len(sample.text) + 1)
+    for mark in sample.marks:
+        for other in (mark, *(sample.marks[target] for target in mark.targets)):
+            start, end = min(mark.start, other.start) + 1, max(mark.end, other.end)
+            crossed[start:end] = b"\1" * (end - start)
+    cuts = [0]
+    for at, _ in sentences(sample.text):
+        if not crossed[at] and cuts[-1] + least <= at <= len(sample.text) - least // 2:
+            cuts.append(at)
+    spans = pairwise([*cuts, len(sample.text)])
+    return [sample._replace(text=sample.text[a:b], marks=within(sample.marks, a, b)) for a, b in spans if a < b]

@@ -6,8 +6,9 @@ from pydantic import BaseModel, Field, NonNegativeInt
 
 from shoken.errors import ShokenError
 from shoken.interpreting import interpret
-from shoken.schema.marks import annotations, leading_to_findings, marks_of, select, violations
+from shoken.schema.marks import leading_to_findings, marks_of, select
 from shoken.schema.records import REMARK_LABELS, Record
+from shoken.store.corrections import checked_annotations
 from shoken.store.knowledge import Knowledge
 from shoken.store.results import CORRECTION
 from shoken.store.stored_labels import LABELS_BY, Result, labelled
@@ -48,9 +49,7 @@ def preview(record: Result, draft: Annotation, knowledge: Knowledge) -> Result:
         raise ShokenError("A relation names an entity that is not there.") from None
     remarks = {position for position, mark in enumerate(marks) if mark.label in REMARK_LABELS.values()}
     marks = select(marks, sorted(leading_to_findings(marks) | remarks))
-    for position, fault in violations(marks):
-        raise ShokenError(f"The mark at {marks[position].start}-{marks[position].end} {fault}.")
-    drafted = {**record, **annotations(record["text"], marks), "status": "ok"}
+    drafted = {**record, **checked_annotations(marks, record), "status": "ok"}
     if drafted.get(LABELS_BY) == CORRECTION:
         del drafted[LABELS_BY]
     interpret(cast(Record, drafted), knowledge.vocabulary)

@@ -6,12 +6,12 @@ from typing import Any
 from shoken.errors import ShokenError
 from shoken.evaluation.graph_scores import METRICS, evaluate_graphs, list_errors
 from shoken.evaluation.pairing import check_texts, pair_by_id
-from shoken.schema.records import Record
+from shoken.schema.records import Graphed
 
 _NAMES = ("the first set", "the second set")
 
 
-def measure_agreement(first: Sequence[Record], second: Sequence[Record], *, listed: bool = False) -> dict[str, Any]:
+def measure_agreement(first: Sequence[Graphed], second: Sequence[Graphed], *, listed: bool = False) -> dict[str, Any]:
     """Scores on the reports that both annotated, with the first as the reference. The paper's is ``relations``."""
     shared = {record["id"] for record in first} & {record["id"] for record in second}
     if not shared:

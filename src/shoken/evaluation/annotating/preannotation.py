@@ -5,18 +5,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 from shoken.batch.jobs import StructureJob
 from shoken.errors import ShokenError
-from shoken.interpreting import interpret
 from shoken.formats.annotated import is_annotated, read_annotated
 from shoken.formats.readers import ReadOptions, read_reports
 from shoken.formats.readers.files import STANDARD_INPUT
-from shoken.schema.records import Record
+from shoken.interpreting import interpret
+from shoken.schema.records import Marked, Record, Report
 from shoken.vocabulary import load_vocabulary
 
 
-def read_any(inputs: Sequence[Path], options: ReadOptions | None = None) -> Iterator[Record]:
+def read_any(inputs: Sequence[Path], options: ReadOptions | None = None) -> Iterator[Report]:
     """The records of annotated inputs, then the reports of plain ones."""
     if STANDARD_INPUT in inputs:  # its start must be seen before a reader is chosen
         with TemporaryDirectory() as folder:
@@ -39,7 +40,7 @@ def annotate(
         if "text" not in record:
             raise ShokenError(f"Report {record['id']} has no text.")
         if "entities" in record:
-            whole = interpret({"status": "ok", "remarks": [], **record}, vocabulary)
+            whole = interpret(cast(Marked, {"status": "ok", "remarks": [], **record}), vocabulary)
         else:
             structure = structure or job.load()
             whole = {**structure(record), "labels": record["labels"]} if "labels" in record else structure(record)

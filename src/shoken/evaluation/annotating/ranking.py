@@ -16,7 +16,7 @@ from shoken.evaluation.complexity import COMPLEXITY, complexity, known_entities
 from shoken.extraction.network import Network
 from shoken.extraction.structurer import split_sections
 from shoken.languages.folding import fold
-from shoken.schema.records import Record
+from shoken.schema.records import Graphed, Report
 
 CRITERIA = ("uncertainty", *COMPLEXITY, "random")
 
@@ -28,17 +28,17 @@ _wording = fold.__wrapped__
 
 class Selection(NamedTuple):
     #: Each chosen report's score and predicted record, best first.
-    chosen: list[tuple[float, Record]]
+    chosen: list[tuple[float, Graphed]]
     #: Why reports could not be chosen: ``in_training``, or a status.
     left_out: Counter[str]
 
 
 def _scored(
-    job: StructureJob, by: str, known: frozenset[str] | None, seed: int, records: list[Record]
-) -> list[tuple[float, Record]]:
+    job: StructureJob, by: str, known: frozenset[str] | None, seed: int, records: list[Graphed]
+) -> list[tuple[float, Graphed]]:
     """Runs in the workers, on a batch of predicted records."""
 
-    def score(record: Record) -> float:
+    def score(record: Graphed) -> float:
         if by == "random":
             return _lot(record, seed)
         if by != "uncertainty":
@@ -50,12 +50,12 @@ def _scored(
 
 
 def select_reports(
-    reports: Iterable[Record],
+    reports: Iterable[Report],
     count: int,
     by: str = "uncertainty",
     *,
     job: StructureJob | None = None,
-    training: Sequence[Record] = (),
+    training: Sequence[Graphed] = (),
     seed: int = 0,
     execution: Execution | None = None,
 ) -> Selection:
@@ -71,11 +71,11 @@ def select_reports(
     if by == "uncertainty":
         _network(job)
     annotated = {_wording(record["text"]) for record in training}
-    best: list[tuple[float, float, Record]] = []
+    best: list[tuple[float, float, Graphed]] = []
     lots: set[float] = set()
     left_out: Counter[str] = Counter()
 
-    def candidates() -> Iterator[Record]:
+    def candidates() -> Iterator[Report]:
         for report in reports:
             if annotated and _wording(report["text"]) in annotated:
                 left_out["in_training"] += 1
@@ -95,7 +95,7 @@ def select_reports(
     return Selection([(score, record) for score, _, record in sorted(best, reverse=True)], left_out)
 
 
-def _lot(report: Record, seed: int) -> float:
+def _lot(report: Report, seed: int) -> float:
     """A number from 0 to 1 that only the seed and the wording decide, so it also tells a repeated text."""
     return int.from_bytes(hashlib.sha256(f"{seed} {_wording(report['text'])}".encode()).digest()[:8]) / 2**64
 

@@ -11,17 +11,17 @@ from shoken.evaluation.complexity import COMPLEXITY, complexity, known_entities
 from shoken.evaluation.corpus_statistics import by_facility, facility_of
 from shoken.evaluation.counts import Counts
 from shoken.evaluation.graph_scores import METRICS, Items, Tally, items_of
-from shoken.schema.records import Record
+from shoken.schema.records import Graphed
 
 with needs_extra("analysis"):
     from scipy.stats import binomtest, pearsonr
 
 
 def analyze_gaps(
-    gold: Sequence[Record],
+    gold: Sequence[Graphed],
     systems: Mapping[str, Sequence[Items | None]],
     *,
-    training: Sequence[Record] = (),
+    training: Sequence[Graphed] = (),
     home: Iterable[str] = (),
 ) -> dict[str, Any]:
     """Compare what each system found in each report, or None where it gave no result, with the ``gold`` records.
@@ -76,7 +76,7 @@ def analyze_gaps(
     }
 
 
-def check_home(gold: Sequence[Record], home: Sequence[str]) -> None:
+def check_home(gold: Sequence[Graphed], home: Sequence[str]) -> None:
     facilities = by_facility(gold)
     if unknown := [name for name in home if name not in facilities]:
         raise ShokenError(f"No report is from {unknown[0]}; the facilities are {', '.join(facilities)}.")

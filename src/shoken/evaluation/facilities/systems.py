@@ -11,13 +11,13 @@ from shoken.errors import ShokenError
 from shoken.evaluation.graph_scores import Items, items_found, items_of
 from shoken.evaluation.pairing import check_texts, pair_by_id
 from shoken.formats.annotated import read_annotated
-from shoken.schema.records import Record
+from shoken.schema.records import Graphed
 
 _BATCH = 50
 
 
 def run_systems(
-    gold: Sequence[Record],
+    gold: Sequence[Graphed],
     models: Sequence[str] = (),
     predictions: Sequence[Path] = (),
     vocabulary: Sequence[Path] = (),
@@ -33,19 +33,19 @@ def run_systems(
     return dict(zip(names, run + earlier, strict=True))
 
 
-def _read(gold: Sequence[Record], path: Path) -> list[Items | None]:
+def _read(gold: Sequence[Graphed], path: Path) -> list[Items | None]:
     pairs = pair_by_id(gold, list(read_annotated([path])), ("the reference", str(path)))
     check_texts(pairs, str(path))
     return [items_of(found) if found.get("status", "ok") == "ok" else None for _, found in pairs]
 
 
-def _run(gold: Sequence[Record], job: StructureJob) -> list[Items | None]:
+def _run(gold: Sequence[Graphed], job: StructureJob) -> list[Items | None]:
     job.load()  # a bad folder is refused before any worker starts
     found = parallel_map(partial(_find, job), gold, crashed=lambda _: None, batch=_BATCH)
     return list(shown(found, "reports", len(gold)))
 
 
-def _find(job: StructureJob, gold: Record) -> Items | None:
+def _find(job: StructureJob, gold: Graphed) -> Items | None:
     structurer = job.load()
     found = structurer(gold)
     return items_found(gold, found, structurer.extractor) if found["status"] == "ok" else None

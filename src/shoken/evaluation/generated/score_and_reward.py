@@ -15,7 +15,7 @@ from shoken.evaluation.generated.summaries import Summariser, Summary
 from shoken.evaluation.generated.system_scores import score_reports
 from shoken.formats.readers import ReadOptions
 from shoken.formats.readers.objects import report_from_mapping, report_from_object
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 from shoken.vocabulary import load_vocabulary
 
 
@@ -94,7 +94,7 @@ def _summary(text: str, job: LabelJob, _fingerprint: str) -> Summary:
     return Summariser(job)([job.load()({"id": "1", "text": text})])[0]
 
 
-def _reports(given: Any, options: ReadOptions) -> list[Record]:
+def _reports(given: Any, options: ReadOptions) -> list[Report]:
     if isinstance(given, bytes | os.PathLike):
         raise TypeError(f"Expected text, rows or a data frame, not {type(given).__name__}. For files: shoken.read().")
     if given is None or isinstance(given, str):

@@ -30,11 +30,11 @@ class Summariser:
 
     job: LabelJob
 
-    def __call__(self, records: list[Record]) -> list[Summary]:
+    def __call__(self, records: list[Labelled]) -> list[Summary]:
         vocabulary, found = load_vocabulary(self.job.vocabulary), []
-        for record in cast(list[Labelled], records):
-            graphs: Record = record
-            if "findings" not in record:  # a labeler that builds no graphs
+        for record in records:
+            graphs = cast(Record, record)
+            if "lesions" not in record:  # a labeler that builds no graphs
                 graphs = StructureJob(None, self.job.vocabulary, self.job.language).load()(record)
             if graphs["status"] != "ok":
                 found.append(Summary(graphs["status"]))

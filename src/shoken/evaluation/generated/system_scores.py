@@ -13,7 +13,7 @@ from shoken.evaluation.generated.metrics import Scorer
 from shoken.evaluation.generated.resampling import bootstrap, interval, paired_p_values
 from shoken.evaluation.generated.summaries import Summariser
 from shoken.evaluation.pairing import pair_by_id
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 from shoken.vocabulary import load_vocabulary
 
 CONVENTIONS: Final = {
@@ -27,9 +27,9 @@ CONVENTIONS: Final = {
 
 
 def score_reports(
-    generated: Sequence[Record],
-    reference: Sequence[Record],
-    baseline: Sequence[Record] | None = None,
+    generated: Sequence[Report],
+    reference: Sequence[Report],
+    baseline: Sequence[Report] | None = None,
     *,
     job: LabelJob,
     resamples: int = 1000,
@@ -77,7 +77,7 @@ def score_reports(
     }
 
 
-def _paired(reference: Sequence[Record], other: Sequence[Record], name: str) -> list[Record]:
+def _paired(reference: Sequence[Report], other: Sequence[Report], name: str) -> list[Report]:
     """In the references' order. Two lone reports with no ids of their own are a pair, whatever their files' names."""
     if len(reference) == len(other) == 1 and reference[0].get("id_generated") and other[0].get("id_generated"):
         return list(other)

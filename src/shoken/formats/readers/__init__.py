@@ -13,7 +13,7 @@ from shoken.formats.readers.files import STANDARD_INPUT, File, list_files, print
 from shoken.formats.readers.read_options import ReadOptions
 from shoken.formats.readers.rows import UNREAD_DATE
 from shoken.formats.readers.source import Source, unreadable
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 
 __all__ = ["ReadOptions", "ReportStream", "read_reports"]
 
@@ -37,7 +37,7 @@ _SIGNATURES = (
 _TEXT_READERS = ("jsonl", "hl7v2", "delimited")
 
 
-def read_reports(inputs: Iterable[str | Path], options: ReadOptions | None = None) -> Iterator[Record]:
+def read_reports(inputs: Iterable[str | Path], options: ReadOptions | None = None) -> Iterator[Report]:
     """The reports of files, folders and standard input (``-``), in order, one at a time."""
     return iter(ReportStream(inputs, options))
 
@@ -59,7 +59,7 @@ class ReportStream:
         self._bytes_done = 0
         self._current: tuple[Source, int] | None = None
 
-    def __iter__(self) -> Iterator[Record]:
+    def __iter__(self) -> Iterator[Report]:
         for file in list_files(self._inputs):
             if not self._is_wanted(file):
                 self.skipped += 1
@@ -100,7 +100,7 @@ class ReportStream:
             return stream.read(132)[128:] == b"DICM"
         return False
 
-    def _read(self, file: File) -> Iterator[Record]:
+    def _read(self, file: File) -> Iterator[Report]:
         piped, name = file.path == STANDARD_INPUT, printable(str(file.path))
         ending = file.path.suffix.lower()
         label = (

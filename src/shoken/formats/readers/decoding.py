@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, TextIO, cast
 import orjson
 
 from shoken.errors import ShokenError
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -49,7 +49,7 @@ def open_text(file: BinaryIO, head: bytes, encoding: str | None) -> TextIO:
         raise ShokenError(f"There is no encoding named {encoding!r}.") from error
 
 
-def checked(report: Record) -> Record:
+def checked(report: Report) -> Report:
     """The report, or if any of it is damaged, what is left of it as an unreadable one."""
     try:
         orjson.dumps(report, default=str)
@@ -61,7 +61,7 @@ def checked(report: Record) -> Record:
     if "meta" in report:
         left["meta"] = {_mended(name): _mended(value) for name, value in report["meta"].items()}
     reason = "the report holds damaged bytes; if many do, name the file's encoding with --encoding"
-    return cast(Record, left | {"status": "unreadable", "reason": reason})
+    return cast(Report, left | {"status": "unreadable", "reason": reason})
 
 
 def _mended(value: object) -> str:

@@ -9,7 +9,7 @@ from shoken.errors import ShokenError
 from shoken.formats.readers.columns import header_score, no_text_column
 from shoken.formats.readers.grids import reports_from_cells
 from shoken.formats.readers.source import MAX_CHARACTERS, Source
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 
 _SEPARATORS = ",\t;|"
 _LONGEST_HEADER = 20_000
@@ -30,7 +30,7 @@ def recognises(source: Source) -> bool:
     return _find_header(source, alone=False).score[0] > 1
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: Source) -> Iterator[Report]:
     header = _find_header(source, alone=True)
     if header.score[0]:
         yield from reports_from_cells(_rows(source, header), source.options, count(1), header.separator)

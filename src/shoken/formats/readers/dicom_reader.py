@@ -9,7 +9,7 @@ from shoken.errors import needs_extra
 from shoken.formats.readers.columns import section_named
 from shoken.formats.readers.rows import report_from_row
 from shoken.formats.readers.source import Source, unreadable
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 
 with needs_extra("dicom"):
     from pydicom import dcmread, uid
@@ -31,7 +31,7 @@ _FIELDS = {
 }
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: Source) -> Iterator[Report]:
     try:
         with warnings.catch_warnings(action="ignore"):  # pydicom's warnings quote values
             row = _row(source.whole())

@@ -9,17 +9,17 @@ from shoken.errors import ShokenError
 from shoken.formats.readers.columns import header_score, no_text_column
 from shoken.formats.readers.grids import reports_from_cells
 from shoken.formats.readers.source import HEADER_LINES, Source
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: Source) -> Iterator[Report]:
     try:
         yield from _read(source, fastexcel.read_excel(source.whole()))
     except fastexcel.FastExcelError:
         raise ShokenError(f"{source.name} is not a workbook, or is damaged, or has a password.") from None
 
 
-def _read(source: Source, book: fastexcel.ExcelReader) -> Iterator[Record]:
+def _read(source: Source, book: fastexcel.ExcelReader) -> Iterator[Report]:
     options, numbers = source.options, count(1)
     if options.sheet is not None and options.sheet not in book.sheet_names:
         raise ShokenError(f"{source.name} has no sheet {options.sheet!r}; it has {', '.join(book.sheet_names)}.")

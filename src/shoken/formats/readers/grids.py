@@ -7,14 +7,14 @@ from shoken.formats.readers.read_options import ReadOptions
 from shoken.formats.readers.rows import report_from_row
 from shoken.formats.readers.source import unreadable
 from shoken.languages.sentences import STOP
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 
 Line = tuple[str, Sequence[str]]
 
 
 def reports_from_cells(
     rows: Iterable[Line], options: ReadOptions, numbers: Iterator[int], separator: str = "\t"
-) -> Iterator[Record]:
+) -> Iterator[Report]:
     """The reports of a grid whose first row is its header. Each row comes with the words for its place.
 
     Empty rows and repeats of the header are no reports. A row that does not fit the header is an unreadable one, and

@@ -8,7 +8,7 @@ from typing import Any
 from shoken.formats.readers.columns import section_named
 from shoken.formats.readers.rows import report_from_row
 from shoken.formats.readers.source import Source, unreadable
-from shoken.schema.records import SECTIONS, Record
+from shoken.schema.records import SECTIONS, Report
 
 _FRAMING = "\x0b\x1c\ufeff\r\n"
 _HEADER = re.compile(r"(?:MSH|FHS|BHS)([^\w\s])[^\w\s]{2,5}\1")
@@ -22,7 +22,7 @@ def recognises(source: Source) -> bool:
     return bool(_HEADER.match("".join(source.first_lines[:3]).lstrip(_FRAMING)))
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: Source) -> Iterator[Report]:
     import hl7
 
     numbers = count(1)

@@ -10,7 +10,7 @@ from shoken.errors import ShokenError
 from shoken.formats.readers.columns import no_text_column
 from shoken.formats.readers.objects import report_from_mapping
 from shoken.formats.readers.source import HEADER_LINES, Source, unreadable
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 
 # pandas writes an empty cell as NaN, and an id may be too long for 64 bits.
 _decode = json.JSONDecoder(
@@ -23,9 +23,9 @@ def recognises(source: Source) -> bool:
     return bool(re.match(r'\s*(?:\[\s*)?\{\s*"', _start(source)))
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: Source) -> Iterator[Report]:
     reports = _reports(source)
-    first: list[Record] = []
+    first: list[Report] = []
     for report, has_text in reports:
         first.append(report)
         if has_text:
@@ -41,7 +41,7 @@ def _start(source: Source) -> str:
     return "".join(line[:200] for line in source.first_lines)
 
 
-def _reports(source: Source) -> Iterator[tuple[Record, bool]]:
+def _reports(source: Source) -> Iterator[tuple[Report, bool]]:
     for number, (where, value, written) in enumerate(_values(source), 1):
         place = f"{source.name}, {where}"
         if not isinstance(value, dict):

@@ -7,15 +7,15 @@ from shoken.formats.readers.columns import TEXT_FIELDS, match_columns, no_text_c
 from shoken.formats.readers.read_options import ReadOptions
 from shoken.formats.readers.rows import report_from_row
 from shoken.schema.labelled import Labelled
-from shoken.schema.records import FIELDS, SECTIONS, Record
+from shoken.schema.records import FIELDS, RESULTS, SECTIONS, Report
 
 #: Any of these beside ``text`` tells a record from a row that happens to have columns of the same names.
 _SIGNS_OF_A_RECORD = {"entities": list, "sections": list, "id_generated": bool}
 #: What does not go through a record's columns again: results, and what is already part of its text.
-_REDONE = ({*Record.__annotations__, *Labelled.__annotations__} - {"id", *FIELDS} | {*TEXT_FIELDS}) - {"text"}
+_REDONE = ({*RESULTS, *Labelled.__annotations__} - {"id", *FIELDS} | {*TEXT_FIELDS}) - {"text"}
 
 
-def report_from_object(item: Any, options: ReadOptions, number: int) -> Record:
+def report_from_object(item: Any, options: ReadOptions, number: int) -> Report:
     if isinstance(item, Mapping):
         if (report := report_from_mapping(item, options, number)) is None:
             raise no_text_column(f"Row {number}", options.columns)
@@ -25,7 +25,7 @@ def report_from_object(item: Any, options: ReadOptions, number: int) -> Record:
     raise TypeError(f"Report {number} is a {type(item).__name__}, and not a text or a dictionary.")
 
 
-def report_from_mapping(row: Mapping[Any, Any], options: ReadOptions, number: int, place: str = "") -> Record | None:
+def report_from_mapping(row: Mapping[Any, Any], options: ReadOptions, number: int, place: str = "") -> Report | None:
     """The report, or None when there is no text column."""
     if isinstance(row.get("text"), str) and any(isinstance(row.get(k), t) for k, t in _SIGNS_OF_A_RECORD.items()):
         return _report_from_record(row, options, number, place)
@@ -38,7 +38,7 @@ def report_from_mapping(row: Mapping[Any, Any], options: ReadOptions, number: in
     return report_from_row(cells, columns, number, options.date_order, place)
 
 
-def _report_from_record(record: Mapping[str, Any], options: ReadOptions, number: int, place: str) -> Record | None:
+def _report_from_record(record: Mapping[str, Any], options: ReadOptions, number: int, place: str) -> Report | None:
     """What a reader gave for this record, without the results."""
     row = {name: value for name, value in record.items() if name not in _REDONE}
     if not (columns := match_columns(list(row), {"text": "text", **options.columns})):
@@ -54,7 +54,7 @@ def _report_from_record(record: Mapping[str, Any], options: ReadOptions, number:
         report["sections"] = [{key: span[key] for key in ("label", "start", "end")} for span in record["sections"]]
     if isinstance(record.get("meta"), dict):
         report["meta"] = record["meta"] | report.get("meta", {})
-    return cast(Record, report)
+    return cast(Report, report)
 
 
 def _cover(sections: Any, text: str) -> bool:

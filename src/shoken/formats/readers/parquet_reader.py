@@ -8,10 +8,10 @@ from shoken.errors import ShokenError
 from shoken.formats.readers.columns import match_columns, no_text_column
 from shoken.formats.readers.rows import report_from_row
 from shoken.formats.readers.source import Source
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: Source) -> Iterator[Report]:
     try:
         table = pl.scan_parquet(source.whole(), glob=False, hive_partitioning=False, low_memory=True)
         if not (columns := match_columns(table.collect_schema().names(), source.options.columns)):

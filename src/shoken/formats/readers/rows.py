@@ -6,7 +6,7 @@ from typing import Any, cast
 from shoken.errors import ShokenError
 from shoken.formats.readers.columns import TEXT_FIELDS, match_columns
 from shoken.formats.readers.dates import read_date
-from shoken.schema.records import FIELDS, Record, Span
+from shoken.schema.records import FIELDS, Report, Span
 
 __all__ = ["UNREAD_DATE", "match_columns", "report_from_row"]
 
@@ -16,7 +16,7 @@ UNREAD_DATE = "unread_date"
 
 def report_from_row(
     row: Mapping[str, Any], columns: Mapping[str, str], number: int, date_order: str | None = None, place: str = ""
-) -> Record:
+) -> Report:
     """The report in one row. ``number`` is its id when the row gives none, and ``place`` names it in an error."""
     cells = {field: _cell(row.get(name)) for field, name in columns.items()}
     name = _bare(cells.get("id", "")) or _bare(cells.get("accession", ""))
@@ -45,7 +45,7 @@ def report_from_row(
                 meta.setdefault("time", moment[1])
     if meta:
         report["meta"] = meta
-    return cast(Record, report)
+    return cast(Report, report)
 
 
 def _cell(value: object) -> str:

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, TypeVar
 from shoken.errors import ShokenError
 from shoken.formats.readers.decoding import open_text
 from shoken.formats.readers.read_options import ReadOptions
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 
 T = TypeVar("T")
 
@@ -84,6 +84,6 @@ class Source(io.RawIOBase):
             yield line
 
 
-def unreadable(name: object, text: str, reason: str) -> Record:
+def unreadable(name: object, text: str, reason: str) -> Report:
     """The stand-in for a report that could not be read; ``text`` is whatever there was in its place."""
     return {"id": str(name), "id_generated": True, "status": "unreadable", "reason": reason, "text": text}

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from shoken.formats.readers.source import MAX_CHARACTERS, Source, unreadable
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 
 
-def read(source: Source) -> Iterator[Record]:
+def read(source: Source) -> Iterator[Report]:
     lines, size = [], 0
     for line in source.lines():
         lines.append(line)

@@ -9,7 +9,9 @@ from fastapi import Response
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from shoken.formats.record_files import to_json
+from shoken.languages import language_data
 
+EXAMPLES = [data["example"] for data in language_data("language").values() if "example" in data]
 Table = Literal["csv", "xlsx", "parquet"]
 
 

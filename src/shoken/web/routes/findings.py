@@ -6,7 +6,7 @@ from typing import Any, Literal
 from fastapi import APIRouter, Response
 from pydantic import Field, create_model
 
-from shoken.store.filters import CHANGES, FOLLOW_UPS, SECTIONS, SIGNS, Filters
+from shoken.store.filters import CHANGES, FOLLOW_UPS, SECTIONS, SEVERITIES, SIGNS, Filters
 from shoken.store.reports import list_patients, list_reports
 from shoken.store.searching import Results, search
 from shoken.store.tracking import Timeline, track, write_lesions
@@ -18,6 +18,7 @@ _WORDS = {
     "side": ("left", "right", "both"),
     "certainty": SIGNS,
     "change": CHANGES,
+    "severity": SEVERITIES,
     "section": SECTIONS,
     "follow_up": FOLLOW_UPS,
 }
@@ -30,7 +31,7 @@ SearchFilters = create_model("Filters", __base__=Body, __doc__=Filters.__doc__, 
 
 class Search(Body):
     filters: SearchFilters = Field(  # type: ignore[valid-type]
-        default_factory=SearchFilters, examples=[{"finding": "結節", "site": "肺", "min_size": 8}]
+        default_factory=SearchFilters, examples=[{"finding": "nodule", "site": "lung", "min_size": 8}]
     )
     """The options of `shoken search`."""
     by: Literal["report", "patient"] | None = None

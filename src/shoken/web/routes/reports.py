@@ -12,7 +12,7 @@ from shoken.store.loading import load
 from shoken.store.reports import get_report, list_reports
 from shoken.store.versions import digest
 from shoken.web.drafts import Annotation, preview
-from shoken.web.routes import Body, Paged, answer
+from shoken.web.routes import EXAMPLES, Body, Paged, answer
 from shoken.web.routes.structuring import Reports, structured
 from shoken.web.settings import Served
 
@@ -29,7 +29,7 @@ class Listing(Paged):
 
 
 class Addition(Body):
-    report: str | dict[str, Any] = Field(examples=["肝S6に8mmの嚢胞を認めます。"])
+    report: str | dict[str, Any] = Field(examples=EXAMPLES)
     scheme: Literal["ccxrd", "chexpert"] | None = None
 
 

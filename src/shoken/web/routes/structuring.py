@@ -15,9 +15,9 @@ from shoken.errors import LimitError, ShokenError
 from shoken.formats.readers import READERS, ReadOptions, read_reports
 from shoken.formats.record_files import JsonLines
 from shoken.formats.record_files import TableFile as TableFormat
-from shoken.schema.records import Record
+from shoken.schema.records import Report
 from shoken.store.stored_labels import Result, labelled
-from shoken.web.routes import Body, Table, answer, download
+from shoken.web.routes import EXAMPLES, Body, Table, answer, download
 from shoken.web.settings import Served, Settings
 
 router = APIRouter(tags=["Structuring"])
@@ -26,7 +26,7 @@ _TOO_MANY = f"The page takes {MAX_REPORTS:,} reports at a time. For more, run: s
 
 
 class Reports(Body):
-    reports: list[str | dict[str, Any]] = Field(examples=[["肝S6に8mmの嚢胞を認めます。"]])
+    reports: list[str | dict[str, Any]] = Field(examples=[EXAMPLES])
     """Texts, rows of a table, or what `/api/read` returned."""
     scheme: Literal["ccxrd", "chexpert"] | None = None
     """The label scheme for every report. Otherwise only chest radiographs get labels, those of `ccxrd`."""
@@ -68,7 +68,7 @@ def read(
 ) -> Response:
     """The `reports` in uploaded files, of any kind that `shoken structure` reads."""
     options = ReadOptions(encoding, {"text": text_column} if text_column else {}, date_order=date_order)
-    reports: list[Record] = []
+    reports: list[Report] = []
     for file in files:
         reports += _read_upload(file, options, MAX_REPORTS + 1 - len(reports), alone=len(files) == 1)
         if len(reports) > MAX_REPORTS:
@@ -83,7 +83,7 @@ def structured(body: Reports, served: Settings) -> list[Result]:
     return [labelled(record | chosen, knowledge) for record in apply(served.job, body.reports, workers=0)]
 
 
-def _read_upload(file: UploadFile, options: ReadOptions, limit: int, *, alone: bool) -> list[Record]:
+def _read_upload(file: UploadFile, options: ReadOptions, limit: int, *, alone: bool) -> list[Report]:
     """The sender's file name is only ever a label, and never part of a path."""
     name = PureWindowsPath(file.filename or "upload")
     ending = name.suffix.lower() if name.suffix.lower() in READERS else ""

@@ -3,11 +3,11 @@
 import { post } from "../api.js";
 import { buttonReleased, fill, h, latestOnly, refill } from "../dom.js";
 import { t } from "../i18n.js";
-import { findingList, revealFinding } from "./findings.js";
+import { entitiesOf, findingList, revealFinding } from "./findings.js";
 import { actionOf, inspector } from "./inspector.js";
 import { labelSwitches } from "./labels.js";
 import { annotationOf, reachedFrom } from "./marks.js";
-import { graphAt, lighting } from "./reader.js";
+import { lesionAt, lighting } from "./reader.js";
 import { createText } from "./text.js";
 
 /** `onchange` is called whenever the draft may have changed. */
@@ -36,14 +36,16 @@ export function editor(report, draft, onchange) {
   const labelsNow = () =>
     draft.now.labels ?? (report.record.labels_by === "correction" ? report.record : preview).certainty ?? {};
 
+  const headOf = (lesion) => preview.entities[entitiesOf(preview, lesion)[0]];
+
   function draw() {
     const { marks, mark, source, orphans } = draft;
     const finding = (source ?? mark) && reachedFrom(marks, source ?? mark).find(({ label }) => label === "finding");
-    const graph =
-      preview.findings?.includes(wanted) && mark?.start === preview.entities[wanted.entities[0]].start
+    const lesion =
+      preview.lesions?.includes(wanted) && mark?.start === headOf(wanted).start
         ? wanted
-        : (graphAt(preview, mark?.start) ?? graphAt(preview, finding?.start));
-    const { links } = lighting(preview, graph, marks);
+        : (lesionAt(preview, mark?.start) ?? lesionAt(preview, finding?.start));
+    const { links } = lighting(preview, lesion, marks);
     const own = marks
       .flatMap(({ id, targets }) => targets.map((to) => [id, to]))
       .filter((pair) => pair.includes((source ?? mark)?.id));
@@ -65,9 +67,7 @@ export function editor(report, draft, onchange) {
     fill(controls, inspector(draft, report.record.language, act));
     fill(
       findings,
-      findingList(preview, graph, (next) =>
-        act(() => ([wanted, draft.span] = [next, preview.entities[next.entities[0]]])),
-      ),
+      findingList(preview, lesion, (next) => act(() => ([wanted, draft.span] = [next, headOf(next)]))),
     );
     refill(
       switches,

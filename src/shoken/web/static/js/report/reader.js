@@ -3,7 +3,7 @@
 import { h, refill } from "../dom.js";
 import { t } from "../i18n.js";
 import { note } from "../widgets.js";
-import { findingList, revealFinding } from "./findings.js";
+import { entitiesOf, findingList, revealFinding } from "./findings.js";
 import { labelList } from "./labels.js";
 import { marksOf } from "./marks.js";
 import { createText, legend } from "./text.js";
@@ -17,13 +17,13 @@ export const statusNote = (record) =>
   record.status !== "ok" &&
   note("warning", h("b", t(`status.${record.status}`)), h("span", { lang: "en" }, record.reason));
 
-/** The graph that holds the entity which starts at this offset. */
-export const graphAt = (record, offset) =>
-  record.findings?.find(({ entities }) => entities.some((i) => record.entities[i].start === offset));
+/** The lesion that holds the entity which starts at this offset. */
+export const lesionAt = (record, offset) =>
+  record.lesions?.find((lesion) => entitiesOf(record, lesion).some((i) => record.entities[i].start === offset));
 
-/** The marks of a graph, and the links between them. */
-export function lighting(record, graph, marks) {
-  const starts = graph?.entities.map((i) => record.entities[i].start) ?? [];
+/** The marks of a lesion, and the links between them. */
+export function lighting(record, lesion, marks) {
+  const starts = lesion ? entitiesOf(record, lesion).map((i) => record.entities[i].start) : [];
   const lit = marks.filter(({ start }) => starts.includes(start));
   const links = lit.flatMap(({ id, targets }) =>
     targets.filter((to) => lit.some((mark) => mark.id === to)).map((to) => [id, to]),
@@ -31,28 +31,28 @@ export function lighting(record, graph, marks) {
   return { lit, links };
 }
 
-/** `entity` is the index of the finding to start at; otherwise the first that is not denied. */
-export function reader(record, labelNames, entity) {
+/** `number` is that of the lesion to start at; otherwise the first that is not denied. */
+export function reader(record, labelNames, number) {
   const marks = marksOf(record);
   const side = h("div.side");
   const text = createText(
     record,
-    (picked, dragged) => dragged || choose(picked && graphAt(record, picked.start), side),
+    (picked, dragged) => dragged || choose(picked && lesionAt(record, picked.start), side),
   );
 
-  function choose(graph, other) {
-    const { lit, links } = lighting(record, graph, marks);
+  function choose(lesion, other) {
+    const { lit, links } = lighting(record, lesion, marks);
     text.show({ marks, links, classOf: (mark) => (lit.includes(mark) ? "lit" : "") });
-    const onchoose = (next) => choose(next === graph ? null : next, text);
-    refill(side, statusNote(record) || findingList(record, graph, onchoose));
+    const onchoose = (next) => choose(next === lesion ? null : next, text);
+    refill(side, statusNote(record) || findingList(record, lesion, onchoose));
     if (other === text) text.reveal();
     if (other === side) revealFinding(side);
   }
 
-  const graphs = record.findings ?? [];
+  const lesions = record.lesions ?? [];
   choose(
-    graphs.find(({ entities }) => entities[0] === entity) ??
-      graphs.find(({ certainty }) => ["present", "suspected"].includes(certainty)),
+    lesions.find((lesion) => lesion.number === number) ??
+      lesions.find(({ certainty }) => ["present", "suspected"].includes(certainty)),
   );
   const element = h(
     "div.report",

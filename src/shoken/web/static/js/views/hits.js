@@ -9,14 +9,14 @@ import { badge, button, empty, note, reportLink, table } from "../widgets.js";
 import { timelineLink } from "./timeline.js";
 
 function finding(row) {
-  if (!row.finding) return badge("absent", t("hit.text"));
+  if (!row.finding) return row.advice ? badge("advice", t("type.advice")) : badge("absent", t("hit.text"));
   const own = { lang: languageOf(row.sentence) };
   const corrected = row.model === "correction" && badge("corrected", t("review.corrected"));
   const diagnoses = row.diagnoses?.replace(
     / \((suspected|absent|no_other)\)/g,
     (_, certainty) => ` (${t(`certainty.${certainty}`)})`,
   );
-  const more = [addedName(row), diagnoses].filter(Boolean).join(" · ");
+  const more = [addedName(row), diagnoses, row.number != null && row.scores].filter(Boolean).join(" · ");
   return [
     h(
       "span.name",

@@ -31,9 +31,8 @@ export async function reportView(key, number) {
 
   function show(next = report) {
     report = next;
-    const { record, correction, scheme, lesions } = report;
-    const entity = lesions.find((lesion) => lesion.number === number)?.entity;
-    body = draft() ? editor(report, draft(), drawActions) : reader(record, scheme.labels, entity);
+    const { record, correction, scheme } = report;
+    body = draft() ? editor(report, draft(), drawActions) : reader(record, scheme.labels, number);
     const corrected =
       correction &&
       !correction.stale &&

@@ -1,0 +1,119 @@
+"""What whole passages assert, given the right marks."""
+
+import pytest
+
+import shoken
+
+
+def positive(made, *names):
+    found = [lesion for lesion in made["lesions"] if lesion["certainty"] in ("present", "suspected")]
+    return [tuple(lesion[name] for name in names) if len(names) > 1 else lesion[names[0]] for lesion in found]
+
+
+@pytest.mark.parametrize(
+    ("markup", "sites"),
+    [
+        ("【肝】\n[9mm|R >1]の[結節|F+ 1]あり。", ["liver"]),
+        ("【肝】\n[異常|F-]なし。\n【その他】\n[結節|F+]あり。", [None]),
+        ("[左下葉|S >1]に[瘢痕|F+ 1]。同部に[結節|F+]あり。", ["lung_left_lower_lobe"] * 2),
+        ("[左肺下叶|S >1]见[条索影|F+ 1]。另见一[结节|F+]。", ["lung_left_lower_lobe", "lung"]),
+        ("脾：[np|N]\n膵：[尾部|S >1]に[腫瘤|F+ 1]", ["pancreas_tail"]),
+    ],
+)
+def test_a_site_comes_from_the_heading_or_the_words_before(record, markup, sites):
+    assert positive(record(markup), "site") == sites
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("[肺|S >1]に[5mm未満|R >1]の[結節|F+ 1]", {"size_mm": None, "size_below_mm": 5}),
+        ("[肺|S >1]见[结节|F+ 1]，均小于[4mm|R >1]", {"size_mm": None, "size_below_mm": 4}),
+        ("[10mm以上|R >1]の[結節|F- 1]なし", {"certainty": "no_other", "size_above_mm": 10, "size_mm": None}),
+        ("[リンパ節|S >1][腫大|F+ 1]、[短径|I >r][13mm|R r >1]", {"size_mm": 13, "short_axis_mm": 13}),
+        ("[大動脈瘤|F+ 1]、[径|I >a][48mm|R a >1]、[長さ|I >b][90mm|R b >1]", {"size_mm": 48}),
+        ("乳頭から[25mm|R >1]に[11mm|R >1]の[腫瘤|F+ 1]", {"size_mm": 11}),
+        ("前回の[腫瘤|F+ 1]([40mm|R >1])は現在[22mm|R >1]", {"size_mm": 22, "previous_size_mm": 40}),
+        ("[9mm|R >1]の[結節|F- 1]は[消失|T+ >1]", {"change": "resolved", "size_mm": None, "previous_size_mm": 9}),
+        ("[大量|R >1][胸腔积液|F+ 1]", {"severity": "severe"}),
+        ("[軽度|C+ >1]の[水腎症|F+ 1]", {"severity": "mild"}),
+        ("[气管插管|F+ 1]末端位于[右主支气管|S >1]", {"placement": "misplaced"}),
+    ],
+)
+def test_measurements_and_degrees(record, markup, expected):
+    lesion = record(markup)["lesions"][-1]
+    assert {name: lesion[name] for name in expected} == expected
+
+
+def test_several_and_the_largest_is_one_lesion(record):
+    made = record("[两肺|S >1]见[多发|Q >1][结节|F+ 1]，最大者位于[右肺中叶|S >1]，约[11mm|R >1]。")
+    assert positive(made, "site", "size_mm", "multiple") == [("lung_right_middle_lobe", 11, True)]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "[肝S3|S >1]、[肝S8|S >1]にそれぞれ[6mm|R >1]、[17mm|R >1]の[嚢胞|F+ 1]",
+        "[6mm|R >1]、[17mm|R >1]の[嚢胞|F+ 1]が[肝S3|S >1]、[肝S8|S >1]にあります",
+        "[肝S3|S >1]、[8|S >1]分别见[囊肿|F+ 1]，约[6mm|R >1]、[17mm|R >1]",
+    ],
+)
+def test_sizes_pair_with_sites_in_order(record, markup):
+    assert positive(record(markup), "site", "size_mm") == [("liver_s3", 6), ("liver_s8", 17)]
+
+
+@pytest.mark.parametrize(
+    ("addendum", "expected"),
+    [
+        ("【訂正】嚢胞は右ではなく左です。", [("left", 12)]),
+        ("【訂正】嚢胞は12mmではなく21mmです。", [("right", 21)]),
+        ("【追記】[胆石|F+]あり。", [("right", 12), (None, None)]),
+        ("【訂正】[右腎|S >9]の[嚢胞|F- 9]は誤りで、認めません。", []),
+    ],
+)
+def test_an_addendum_corrects_or_adds(record, addendum, expected):
+    made = record(f"[右腎|S >1]に[12mm|R >1]の[嚢胞|F+ 1]あり。\n--- addendum\n{addendum}")
+    assert positive(made, "side", "size_mm") == expected
+
+
+@pytest.mark.parametrize(
+    ("advice", "lesions", "days"),
+    [
+        ("[半年後に高分解能CT|A >2]を", [1], 180),
+        ("[甲状腺エコー|A]を", [2], None),
+        ("1年後に[上部消化管内視鏡|A]を", [], 365),
+    ],
+)
+def test_advice_is_for_what_its_examination_shows(record, advice, lesions, days):
+    made = record(f"[右肺|S >1]に[結節|F+ 1]。[甲状腺|S >2]に[腫瘤|F+ 2]。\n{advice}")
+    assert [(a["lesions"], a["interval_days"]) for a in made["advice"]] == [(lesions, days)]
+
+
+@pytest.mark.parametrize(
+    ("text", "scores"),
+    [
+        ("BI-RADS：4b类", ["bi_rads:4b"]),
+        ("BI-RADS 7", []),
+        ("Bosniak IIF", ["bosniak:2f"]),
+        ("ＳＵＶｍａｘ　３．１→７．５", ["suv:7.5"]),
+        ("SUVmax 4.0（前回SUVmax 9.9）", ["suv:4.0"]),
+        ("pT1bN0M0", ["tnm:t1bn0m0"]),
+        ("LR-4", ["li_rads:4"]),
+        ("Agatston score 1,204", ["agatston:1204"]),
+        ("Lung-RADS 4以上の場合は精査", []),
+    ],
+)
+def test_scores(record, text, scores):
+    assert [f"{s['name']}:{s['value']}" for s in record(f"[腫瘤|F+]あり。{text}。")["scores"]] == scores
+
+
+def test_a_score_is_of_its_lesion_in_searches_and_tables(record, db, found, tmp_path):
+    two = "[左乳|S >1][肿块|F+ 1]，BI-RADS 4A类。[右乳|S >2][囊肿|F+ 2]，BI-RADS 2类。"
+    stenosis = "[LAD|S >1]に[75%|R >1]の[狭窄|F+ 1]"
+    shoken.load(db, [record(two, id="a"), record(stenosis, id="b"), record("効果判定：PD", id="c")])
+    assert [(hit["side"], hit["scores"]) for hit in shoken.search(db, score="BI-RADS>=4")] == [("left", "bi_rads:4a")]
+    assert (found(score="percentage>50"), found(score="recist=pd"), found(score="suv")) == (["b"], ["c"], [])
+    shoken.export(db, tmp_path / "scores.csv", table="scores")
+    assert len((tmp_path / "scores.csv").read_text(encoding="utf-8").splitlines()) == 5
+    with pytest.raises(shoken.ShokenError, match="choose from"):
+        found(score="bi_rads=9")
