@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shoken.errors import ShokenError
-from shoken.evaluation.annotating.agreement import measure_agreement
+from shoken.evaluation.annotating.annotator_agreement import measure_agreement
 from shoken.evaluation.complexity import complexity, known_entities
 from shoken.evaluation.corpus_statistics import corpus_statistics
 from shoken.evaluation.facilities.gaps import analyze_gaps, correlation, mcnemar

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shoken.formats.layout import Highlight
 from shoken.formats.lesion_layout import LesionLayout
 from shoken.formats.record_files import TableFile
+from shoken.formats.record_layout import Highlight
 from shoken.formats.views.html import Page, highlight
 from shoken.formats.views.terminal import Terminal
 from shoken.interpreting import interpret

@@ -2,7 +2,7 @@ import pytest
 
 import shoken
 from shoken.labeling import load_scheme, shipped_schemes
-from shoken.labeling.matching import harmless_labels
+from shoken.labeling.rule_matching import harmless_labels
 from shoken.vocabulary import load_vocabulary
 
 OWN = """

@@ -12,7 +12,7 @@ from shoken.extraction.structurer import split_sections
 from shoken.labeling import load_scheme
 from shoken.llm.examples import section_as_markup, structurer_prompt
 from shoken.llm.grounding import AnswerError, ground_labels, ground_markup
-from shoken.llm.settings import read_folder
+from shoken.llm.llm_settings import read_folder
 from shoken.schema.markup import parse, render
 
 CORPUS = Path(__file__).parents[2] / "corpus"

@@ -6,7 +6,7 @@ import pytest
 
 import shoken
 from shoken.errors import ShokenError
-from shoken.llm.settings import Settings
+from shoken.llm.llm_settings import Settings
 
 TEXT, ANSWER = "胸水なし。", "[胸水|F-]なし。"
 

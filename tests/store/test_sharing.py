@@ -14,7 +14,7 @@ from shoken.store.reports import overview
 
 REPORTS = 600
 #: The real command, with small transactions so that a small input has many.
-COMMAND = "import shoken.store.output as o, shoken.cli as c; o.BATCH_REPORTS = 20; c.main()"
+COMMAND = "import shoken.store.database_output as o, shoken.cli as c; o.BATCH_REPORTS = 20; c.main()"
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from shoken.cli import main
 from shoken.schema.records import LABELS
 from shoken.web import server as module
 from shoken.web.guard import MAX_BYTES, Guard
-from shoken.web.routes.structuring import MAX_REPORTS
+from shoken.web.routes.structuring_routes import MAX_REPORTS
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TEXT = "肝に8mmの嚢胞を認めます。"

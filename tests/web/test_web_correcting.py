@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import shoken
 from shoken.schema.markup import parse
-from shoken.store.annotated import read_corrections
+from shoken.store.training_data import read_corrections
 
 CORRECT = "𠮷田様。[左肺|S >1]に[結節|F+ 1]あり。[左腎|S >2]に[15mm|R >2]の[腫瘤|F? 2]あり。[腹水|F+]あり。"
 _EDGES = """(text, words) => {

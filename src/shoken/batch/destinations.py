@@ -24,7 +24,7 @@ OUTPUTS = {
     ".xlsx": "shoken.formats.record_files:TableFile",
     ".parquet": "shoken.formats.record_files:TableFile",
     ".html": "shoken.formats.views.html:Page",
-    ".duckdb": "shoken.store.output:DatabaseOutput",
+    ".duckdb": "shoken.store.database_output:DatabaseOutput",
 }
 
 

@@ -7,10 +7,10 @@ from typing import Any
 from shoken.batch.jobs import Job
 from shoken.batch.parallel import Execution
 from shoken.batch.processing import results
-from shoken.formats.layout import Layout, Row, free_names, table_columns, table_rows
 from shoken.formats.readers import ReadOptions
 from shoken.formats.readers.columns import match_columns, no_text_column
-from shoken.formats.readers.rows import report_from_row
+from shoken.formats.readers.table_rows import report_from_row
+from shoken.formats.record_layout import Layout, Row, free_names, table_columns, table_rows
 from shoken.schema.records import FIELDS, Report
 
 _PANDAS_TYPES = {str: "string", int: "Int64", float: "float64", bool: "boolean"}

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from shoken.formats.label_layout import LabelsLayout
-from shoken.formats.layout import Layout
 from shoken.formats.lesion_layout import LesionLayout
+from shoken.formats.record_layout import Layout
 from shoken.schema.records import Report
 
 if TYPE_CHECKING:

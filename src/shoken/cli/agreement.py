@@ -16,7 +16,7 @@ def agreement(
     json: o.Json = False,
 ) -> None:
     """Measure how far two annotators agree."""
-    from shoken.evaluation.annotating.agreement import measure_agreement
+    from shoken.evaluation.annotating.annotator_agreement import measure_agreement
     from shoken.evaluation.gold import read_gold
     from shoken.evaluation.graph_scores import METRICS, TITLES
 

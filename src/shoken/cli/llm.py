@@ -10,7 +10,7 @@ from typer import Argument, BadParameter, Option
 from shoken.cli import options as o
 
 if TYPE_CHECKING:
-    from shoken.llm.settings import Settings
+    from shoken.llm.llm_settings import Settings
 
 Examples = Annotated[
     list[Path] | None, Argument(metavar="[EXAMPLES]...", help="Annotated reports to draw the examples from.")
@@ -31,7 +31,7 @@ def _settings(
 ) -> "Settings":
     import orjson
 
-    from shoken.llm.settings import Settings
+    from shoken.llm.llm_settings import Settings
 
     options: dict[str, object] = {"temperature": 0}
     for pair in option or ():
@@ -92,7 +92,7 @@ llm = (structurer, labeler)
 
 
 def _write(folder: Path, kind: str, settings: "Settings", scheme: Path | None = None) -> None:
-    from shoken.llm.settings import ENDPOINT, write_folder
+    from shoken.llm.llm_settings import ENDPOINT, write_folder
 
     write_folder(folder, kind, settings, scheme)
     print(

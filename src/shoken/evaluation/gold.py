@@ -36,7 +36,7 @@ def read_gold(
         chosen = load_scheme(scheme)
         records += [r if part == "entities" else {**r, "labels": _labels(r, chosen)} for r in read_reports(tables)]
     for path in databases:
-        from shoken.store.annotated import read_corrections
+        from shoken.store.training_data import read_corrections
 
         if not (corrected := [record for record in read_corrections(path) if not part or part in record]):
             raise ShokenError(f"{path} holds no corrected {part or 'reports'}. Correct some with: shoken serve")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from shoken.formats.layout import Columns, Highlight, Line, Row, View, free_names
+from shoken.formats.record_layout import Columns, Highlight, Line, Row, View, free_names
 from shoken.schema.labelled import Evidence, Labelled
 from shoken.schema.records import FINDING, Record
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar
 
-from shoken.formats.layout import Columns, Highlight, Line, Row, View
+from shoken.formats.record_layout import Columns, Highlight, Line, Row, View
 from shoken.interpreting.advice import follow_up_by_lesion
 from shoken.schema.lesions import Attribute, Certainty, Lesion, Score
 from shoken.schema.records import Record, certainty_of

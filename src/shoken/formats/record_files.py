@@ -8,7 +8,7 @@ from typing import Any, Protocol, cast
 import orjson
 
 from shoken.formats.atomic import write_atomically
-from shoken.formats.layout import CARRIED, Layout, Row, free_names, table_columns, table_rows
+from shoken.formats.record_layout import CARRIED, Layout, Row, free_names, table_columns, table_rows
 from shoken.schema.records import Record
 
 

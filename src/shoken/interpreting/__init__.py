@@ -5,7 +5,7 @@ from typing import cast
 from shoken.interpreting.advice import advice_of, describe_remarks
 from shoken.interpreting.context import Context
 from shoken.interpreting.findings import findings_of
-from shoken.interpreting.lesions import lesions_of
+from shoken.interpreting.merging import lesions_of
 from shoken.interpreting.scores import scores_of, values_of
 from shoken.schema.records import Marked, Record
 from shoken.vocabulary import Vocabulary

@@ -10,7 +10,7 @@ from shoken.interpreting.context import Context
 from shoken.interpreting.coverage import vouching
 from shoken.interpreting.likeness import Near, is_positive, likeness_of
 from shoken.interpreting.scores import RATIO, ratios
-from shoken.labeling.matching import Matcher, matcher_for
+from shoken.labeling.rule_matching import Matcher, matcher_for
 from shoken.labeling.scheme import Concepts, Scheme, Threshold, load_scheme
 from shoken.labeling.statements import Statement, statements_of
 from shoken.languages.folding import fold

@@ -9,7 +9,7 @@ from shoken.errors import ShokenError, failure
 from shoken.extraction.folder import locate, read_manifest
 from shoken.extraction.structurer import Structurer, load_structurer
 from shoken.labeling.deriving import derive_labels
-from shoken.labeling.matching import matcher_for
+from shoken.labeling.rule_matching import matcher_for
 from shoken.labeling.scheme import Scheme, load_scheme
 from shoken.schema.labelled import Labelled
 from shoken.schema.records import Report
@@ -17,7 +17,7 @@ from shoken.schema.records import Report
 #: A model folder's ``kind`` to the function that loads it as a `Labeler`, called as
 #: ``load(folder, vocabulary=FILES, language=CODE_OR_NONE, scheme=NAME_PATH_OR_NONE)``. It is called for every batch,
 #: so it caches. Any other kind is taken for a model that structures reports.
-LABELERS: dict[str, str] = {"labeler": "shoken.labeling.trained:load", "llm-labeler": "shoken.llm.labeler:load"}
+LABELERS: dict[str, str] = {"labeler": "shoken.labeling.trained:load", "llm-labeler": "shoken.llm.llm_labeler:load"}
 
 
 class Labeler(Protocol):

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from shoken.errors import LimitError, ShokenError, needs_extra
 from shoken.llm.grounding import AnswerError
-from shoken.llm.settings import API_KEY, PROXY, Settings
+from shoken.llm.llm_settings import API_KEY, PROXY, Settings
 
 with needs_extra("llm"):
     import openai

@@ -6,7 +6,7 @@ from pathlib import Path
 from shoken.llm.chat import Chat
 from shoken.llm.examples import section_as_markup
 from shoken.llm.grounding import ground_markup
-from shoken.llm.settings import read_folder
+from shoken.llm.llm_settings import read_folder
 from shoken.schema.marks import Mark
 
 

@@ -9,8 +9,8 @@ from typing import Any
 import orjson
 import polars as pl
 
-from shoken.formats.layout import Columns, Row
 from shoken.formats.record_files import to_json
+from shoken.formats.record_layout import Columns, Row
 from shoken.store.connection import Connection
 
 #: The tables that are worked out from a report's prediction and correction.

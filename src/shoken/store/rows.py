@@ -7,10 +7,10 @@ from datetime import date, time
 from operator import itemgetter
 from typing import Any, cast
 
-from shoken.formats.layout import Row
 from shoken.formats.lesion_layout import lesion_cells
 from shoken.formats.readers.dates import read_date
 from shoken.formats.record_files import to_json
+from shoken.formats.record_layout import Row
 from shoken.interpreting.advice import targets_of
 from shoken.languages.folding import fold
 from shoken.languages.sections import body_of

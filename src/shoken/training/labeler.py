@@ -13,7 +13,7 @@ from shoken.errors import ShokenError
 from shoken.extraction.folder import read_manifest, write_manifest
 from shoken.extraction.network import TOKENIZER
 from shoken.extraction.subwords import Subwords, stack
-from shoken.labeling.matching import harmless_labels
+from shoken.labeling.rule_matching import harmless_labels
 from shoken.labeling.scheme import Scheme
 from shoken.labeling.trained import CLINICAL, REPORT, directions, sure_language, texts_of
 from shoken.schema.records import Report

@@ -17,7 +17,7 @@ from shoken.store.connection import BusyError
 from shoken.store.corrections import AmendedError
 from shoken.store.reports import NotFoundError
 from shoken.web.guard import Guard, problem
-from shoken.web.routes import findings, reports, session, structuring
+from shoken.web.routes import report_routes, search_routes, session_routes, structuring_routes
 from shoken.web.settings import NoDatabaseError, Settings
 
 STATIC = Path(__file__).parent / "static"
@@ -52,9 +52,9 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.settings = settings
     app.add_middleware(Guard, token=settings.token)
-    app.include_router(session.public)
+    app.include_router(session_routes.public)
     documented = [Depends(HTTPBearer(auto_error=False))]  # the guard is what checks it
-    for module in (structuring, findings, reports, session):
+    for module in (structuring_routes, search_routes, report_routes, session_routes):
         app.include_router(module.router, prefix="/api", dependencies=documented)
     app.add_route("/docs", lambda _: RedirectResponse("/#/api"), include_in_schema=False)
     app.mount("/shared", StaticFiles(directory=ASSETS))

@@ -8,7 +8,7 @@ from typing import Any, Final, NamedTuple
 from shoken.evaluation.generated.facts import Fact
 from shoken.interpreting.likeness import Near, likeness_of
 from shoken.labeling import load_scheme
-from shoken.labeling.matching import matcher_for
+from shoken.labeling.rule_matching import matcher_for
 from shoken.vocabulary import Vocabulary
 
 #: The credit where one fact is only vaguer than the other, partly the same, or at odds with it.

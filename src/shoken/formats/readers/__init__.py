@@ -11,8 +11,8 @@ from shoken.errors import ShokenError
 from shoken.formats.readers.decoding import checked
 from shoken.formats.readers.files import STANDARD_INPUT, File, list_files, printable
 from shoken.formats.readers.read_options import ReadOptions
-from shoken.formats.readers.rows import UNREAD_DATE
 from shoken.formats.readers.source import Source, unreadable
+from shoken.formats.readers.table_rows import UNREAD_DATE
 from shoken.schema.records import Report
 
 __all__ = ["ReadOptions", "ReportStream", "read_reports"]

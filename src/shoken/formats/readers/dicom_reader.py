@@ -7,8 +7,8 @@ from typing import Any
 
 from shoken.errors import needs_extra
 from shoken.formats.readers.columns import section_named
-from shoken.formats.readers.rows import report_from_row
 from shoken.formats.readers.source import Source, unreadable
+from shoken.formats.readers.table_rows import report_from_row
 from shoken.schema.records import Report
 
 with needs_extra("dicom"):

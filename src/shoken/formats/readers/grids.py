@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from shoken.formats.readers.columns import BODY, TEXT_FIELDS, match_columns
 from shoken.formats.readers.read_options import ReadOptions
-from shoken.formats.readers.rows import report_from_row
 from shoken.formats.readers.source import unreadable
+from shoken.formats.readers.table_rows import report_from_row
 from shoken.languages.sentences import STOP
 from shoken.schema.records import Report
 

@@ -6,8 +6,8 @@ from itertools import count
 from typing import Any
 
 from shoken.formats.readers.columns import section_named
-from shoken.formats.readers.rows import report_from_row
 from shoken.formats.readers.source import Source, unreadable
+from shoken.formats.readers.table_rows import report_from_row
 from shoken.schema.records import SECTIONS, Report
 
 _FRAMING = "\x0b\x1c\ufeff\r\n"

@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from shoken.formats.readers.columns import TEXT_FIELDS, match_columns, no_text_column
 from shoken.formats.readers.read_options import ReadOptions
-from shoken.formats.readers.rows import report_from_row
+from shoken.formats.readers.table_rows import report_from_row
 from shoken.schema.labelled import Labelled
 from shoken.schema.records import FIELDS, RESULTS, SECTIONS, Report
 

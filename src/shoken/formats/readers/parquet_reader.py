@@ -6,8 +6,8 @@ import polars as pl
 
 from shoken.errors import ShokenError
 from shoken.formats.readers.columns import match_columns, no_text_column
-from shoken.formats.readers.rows import report_from_row
 from shoken.formats.readers.source import Source
+from shoken.formats.readers.table_rows import report_from_row
 from shoken.schema.records import Report
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from shoken.formats.layout import Layout, Line, View
+from shoken.formats.record_layout import Layout, Line, View
 from shoken.schema.records import Record
 
 #: How much of a report that has no result is shown.

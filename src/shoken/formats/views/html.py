@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from shoken.formats.atomic import write_atomically
-from shoken.formats.layout import Highlight, Layout
+from shoken.formats.record_layout import Highlight, Layout
 from shoken.formats.views import facts_of, view_of
 from shoken.schema.records import Record
 

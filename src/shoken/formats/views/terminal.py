@@ -9,7 +9,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from shoken.formats.layout import Layout, View
+from shoken.formats.record_layout import Layout, View
 from shoken.formats.views import facts_of, view_of, without
 from shoken.schema.records import Record
 

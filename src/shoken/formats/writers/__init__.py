@@ -6,7 +6,7 @@ from pathlib import Path
 
 from shoken.errors import ShokenError
 from shoken.formats.atomic import write_atomically
-from shoken.formats.layout import Columns, Row
+from shoken.formats.record_layout import Columns, Row
 
 TABLE_WRITERS = {".csv": "delimited", ".xlsx": "excel", ".parquet": "parquet"}
 

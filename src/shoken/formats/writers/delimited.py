@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import BinaryIO
 
-from shoken.formats.layout import Columns, Row
+from shoken.formats.record_layout import Columns, Row
 
 _FORMULA = re.compile(r"(?![-+]\d+(?:\.\d+)?\Z)\s*[-=+@－＝＋＠]")
 _FIRST = frozenset("-=+@－＝＋＠ \t\r\n　")

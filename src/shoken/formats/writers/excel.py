@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
-from shoken.formats.layout import Columns, Row
+from shoken.formats.record_layout import Columns, Row
 from shoken.formats.writers.scratch import scratch_folder
 
 SHEET_ROWS = 1_048_575

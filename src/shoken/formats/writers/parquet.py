@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 import polars as pl
 
-from shoken.formats.layout import Columns, Row
+from shoken.formats.record_layout import Columns, Row
 from shoken.formats.writers.scratch import scratch_folder
 
 _GROUP_ROWS = 20_000

@@ -6,8 +6,8 @@ from typing import Any, BinaryIO
 
 from shoken.errors import ShokenError
 from shoken.formats.atomic import write_atomically
-from shoken.formats.layout import Columns, Row
 from shoken.formats.record_files import to_json
+from shoken.formats.record_layout import Columns, Row
 from shoken.formats.writers import delimited, write_table
 from shoken.store.connection import Database, reading
 from shoken.store.exports import fhir, omop

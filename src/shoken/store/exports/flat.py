@@ -5,7 +5,7 @@ from itertools import chain
 
 import polars as pl
 
-from shoken.formats.layout import Columns, Row
+from shoken.formats.record_layout import Columns, Row
 from shoken.store.bulk import AMONG, columns_of, fetch_frame
 from shoken.store.connection import Database, reading
 

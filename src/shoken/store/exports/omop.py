@@ -6,7 +6,7 @@ from itertools import count
 
 from shoken import __version__
 from shoken.errors import ShokenError
-from shoken.formats.layout import Columns, Row
+from shoken.formats.record_layout import Columns, Row
 from shoken.interpreting.likeness import traits_of
 from shoken.schema.lesions import Change, Lesion
 from shoken.store.stored_labels import Result

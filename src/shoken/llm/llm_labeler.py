@@ -7,14 +7,14 @@ from typing import Any, cast
 
 from shoken.errors import ShokenError, failure
 from shoken.extraction.folder import read_manifest
-from shoken.labeling.matching import harmless_labels, matcher_for
+from shoken.labeling.rule_matching import harmless_labels, matcher_for
 from shoken.labeling.scheme import load_scheme
 from shoken.labeling.screening import Screen
 from shoken.languages.sentences import Sentences
 from shoken.llm.chat import Chat
 from shoken.llm.examples import body_parts, question_for
 from shoken.llm.grounding import AnswerError, Claim, ground_labels
-from shoken.llm.settings import read_folder
+from shoken.llm.llm_settings import read_folder
 from shoken.schema.labelled import Evidence, Labelled
 from shoken.schema.records import Report
 from shoken.vocabulary import Vocabulary, load_vocabulary

@@ -13,7 +13,7 @@ from shoken.store.reports import get_report, list_reports
 from shoken.store.versions import digest
 from shoken.web.drafts import Annotation, preview
 from shoken.web.routes import EXAMPLES, Body, Paged, answer
-from shoken.web.routes.structuring import Reports, structured
+from shoken.web.routes.structuring_routes import Reports, structured
 from shoken.web.settings import Served
 
 router = APIRouter(prefix="/reports", tags=["Reports and corrections"])
