@@ -74,4 +74,5 @@ def _inner(reader: TermReader, text: str, head: str | None) -> list[str]:
     ]
     if any(tree.is_a(concept, kind) for concept in (head, *named) for kind in ("post_treatment_state", "device")):
         return [concept for concept in named if tree.is_a(concept, "device")]
-    return [concept for concept in named if head is None or tree.concepts[concept].kind == "finding"]
+    all_count = head is None or tree.is_a(head, "recurrence")  # a cancer that has recurred is that cancer
+    return [concept for concept in named if all_count or tree.concepts[concept].kind == "finding"]

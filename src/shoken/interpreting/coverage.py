@@ -205,7 +205,7 @@ def _read(text: str, cues: _Wording, reader: TermReader) -> _Clause:
         names_site = names_site or (word in lexicon.places and (bool(left) or reader.place((word,)).side is not None))
         at += len(word)
         harmless = word in lexicon.places or word in lexicon.groups["examination"]
-        if left and not harmless and lexicon.words.get(word) not in ("plain", "within", "and"):
+        if left and not harmless and lexicon.words.get(word) not in ("plain", "within", "level", "and"):
             abnormal = abnormal or (word in lexicon.conditions and len(word) > 1)
             unknown += "" if film and at <= film.start() and not cues.medical.search(left) else left
     return _Clause(abnormal, unknown, names_site, bool(denials or closings or normals or negations))

@@ -17,6 +17,7 @@ BESIDE: Final = "beside"
 FILLING: Final = frozenset({"adipose_tissue", "soft_tissue", "subcutaneous_tissue"})
 #: Regions that share organs or spaces. The back and the whole body border on every region.
 _BORDERING = ({"abdomen", "pelvis"}, {"head", "neck"}, {"neck", "chest"})
+_ALONG_THE_SPINE = ("spinal_canal", "epidural_space", "nerve", "paravertebral_region")
 
 _SUBSEGMENT = re.compile(r"(?<![a-z])([sb]\d+(?:\+2)?)[abc](?:[+/][abc])*(?![a-z])")
 
@@ -42,23 +43,43 @@ def locate(keys: Iterable[str], lexicon: Lexicon, tree: Tree) -> Place:
 
 
 def read_place(start: Place, tokens: list[Token], lexicon: Lexicon, tree: Tree) -> Place:
-    """The place after one segment; for a list (S9/10), the narrowest that holds all of it."""
-    place, understood = start, True
+    """The place after one segment. What is named before "at the level of" is only a landmark."""
+    levels = [at for at, token in enumerate(tokens) if lexicon.words.get(token.text) == "level"]
+    if not levels:
+        return _read_list(start, tokens, lexicon, tree)
+    beyond = _read_list(start, tokens[levels[-1] + 1 :], lexicon, tree)
+    if beyond.site != start.site:
+        return beyond
+    mark = _read_list(start, tokens[: levels[-1]], lexicon, tree)
+    if start.site and not tree.is_a(mark.site, start.site):
+        return beyond
+    return Place(mark.outer, beyond.side or mark.side) if mark.outer else mark._replace(side=beyond.side or mark.side)
+
+
+def _read_list(start: Place, tokens: list[Token], lexicon: Lexicon, tree: Tree) -> Place:
+    """The place that the words name; for a list (S9/10), the narrowest that holds all of it."""
+    place, understood, firm = start, True, False
     items: list[Place] = []
     previous = ""
     for at, (text, known) in enumerate(tokens):
         concept = lexicon.places.get(text) if known else None
         if concept and at and is_unknown_stem(tokens[at - 1]) and _is_weak_head(text, concept, tree):
             concept = None
+        if concept == NEAR and _is_direction(tokens, at, lexicon):
+            continue
         word = lexicon.words.get(text) if known else None
         if concept:
+            kind = tree.concepts[concept].kind
             if understood and _are_listed(previous, text, lexicon, tree):
                 items.append(place)
                 place = start
-            if not understood and tree.concepts[concept].kind == "part":
+            if not understood and kind == "part":
                 continue
+            if items and previous and all(tree.is_a(item.site, "vertebra") for item in (*items, place)):
+                place, items = _joined(place, items, tree), []  # L4/5 is one level, and its disc follows
+            if kind == "anatomy":
+                understood, firm = True, (len(text) > 1 and not tree.is_region(concept)) or place.side != start.side
             place = step(place, concept, tree)
-            understood = understood or tree.concepts[concept].kind == "anatomy"
         elif word in ("and", "becomes"):
             if understood and (place.site or place.part):
                 items.append(place)
@@ -67,20 +88,26 @@ def read_place(start: Place, tokens: list[Token], lexicon: Lexicon, tree: Tree) 
                 items.append(Place(side=place.side))
         elif word == "negation":
             return start
-        elif word not in WITHIN and word != "of" and not text.isdigit():
+        elif word not in WITHIN and word != "of" and text.isalpha():
             understood = False
         previous = text if concept else ""
+    place = _joined(place, items, tree)
+    # An unknown word after a whole organ's name is most likely a part of it. After one character it may be anything.
+    return place if understood or firm else start._replace(side=place.side)
+
+
+def _joined(place: Place, items: list[Place], tree: Tree) -> Place:
+    """The narrowest place that holds all the items of a list."""
+    if not items:
+        return place
     sides = {item.side for item in (*items, place) if item.side}
-    side = "both" if len(sides) > 1 else next(iter(sides), None)
-    if not understood:
-        return start._replace(side=side)
     site, part = place.site, place.part
     for item in items:
         if site and item.site:
             site = tree.common(site, item.site)
         if item.part and item.part != part:
             part = tree.common(part, item.part) if part else None
-    return Place(site, side, part, None if items else place.outer)
+    return Place(site, "both" if len(sides) > 1 else next(iter(sides), None), part)
 
 
 def step(place: Place, concept: str, tree: Tree) -> Place:
@@ -101,15 +128,16 @@ def step(place: Place, concept: str, tree: Tree) -> Place:
     if site is None:
         if place.part == BESIDE:
             return step(Place(concept, place.side), NEAR, tree)
-        joined = tree.compose(place.part, concept) if place.part else None
+        is_item = tree.is_a(place.part, "number") and not tree.is_a(concept, "lymph_node")  # "#2 liver" in a list
+        joined = tree.compose(place.part, concept) if place.part and not is_item else None
         return Place(joined or concept, place.side)
-    side = place.side or tree.side_of(site)
-    if tree.is_a(site, concept):
+    side = tree.side_of(concept) or place.side or tree.side_of(site)
+    if tree.is_a(site, concept) or (tree.is_a(concept, "vertebra") and _is_at_a_level(site, concept, tree)):
         return place
     if site in FILLING and place.outer:
         return step(Place(place.outer, side), concept, tree)
     if joined := tree.compose(concept, site):
-        return Place(joined, side)
+        return place if tree.is_a(site, joined) else Place(joined, side)
     if tree.is_region(concept) and not tree.is_region(site):
         return place  # the neck of the talus is not in the neck
     return Place(concept, side, None, None if tree.is_a(concept, site) else site)
@@ -158,6 +186,18 @@ def are_remote(first: str | None, second: str | None, tree: Tree) -> bool:
     one, other = ({a for a in tree.lineage(site) if a != BODY and tree.is_region(a)} for site in (first, second))
     both = one | other
     return bool(one and other) and not (one & other or "back" in both or any(pair <= both for pair in _BORDERING))
+
+
+def _is_at_a_level(site: str, vertebra: str, tree: Tree) -> bool:
+    """Whether a numbered vertebra only says how high up the site is: the cord at C2 is no bone."""
+    return vertebra != "vertebra" and any(tree.is_a(site, along) for along in _ALONG_THE_SPINE)
+
+
+def _is_direction(tokens: list[Token], at: int, lexicon: Lexicon) -> bool:
+    """Whether a word such as "front" begins the name of a wall or an edge, and so does not leave the organ."""
+    rest = [token.text for token in tokens[at:]]
+    following = next((text for text in rest if len(text) > 1 or lexicon.places.get(text) != NEAR), "")
+    return len(rest[0]) == 1 and following not in lexicon.places and lexicon.words.get(following) == "within"
 
 
 def _is_weak_head(text: str, concept: str, tree: Tree) -> bool:
