@@ -154,14 +154,14 @@ def test_two_cores_give_the_model_that_one_does(records, tmp_path):
 
 @given(st.lists(st.integers(1, 900), min_size=1, max_size=80), st.integers(1, 30), st.booleans())
 def test_a_pass_takes_every_text_once_in_a_fixed_number_of_steps(lengths, size, halves):
-    steps = loop.plan_pass(lengths, Schedule(batch_size=size, halves=halves), Random(0))
+    steps = loop.plan_pass(lengths, ceil(len(lengths) / size), Schedule(batch_size=size, halves=halves), Random(0))
     assert len(steps) == ceil(len(lengths) / size)
     assert sorted(i for step in steps for part in step for i in part) == list(range(len(lengths)))
 
 
 def test_halves_are_hardly_padded():
     lengths = [round(Random(n).lognormvariate(5, 0.7)) for n in range(3000)]
-    parts = [part for step in loop.plan_pass(lengths, Recipe().schedule, Random(0)) for part in step]
+    parts = [part for step in loop.plan_pass(lengths, 100, Recipe().schedule, Random(0)) for part in step]
     assert sum(len(part) * max(lengths[i] for i in part) for part in parts) < 1.03 * sum(lengths)
 
 

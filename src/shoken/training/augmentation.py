@@ -5,23 +5,24 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from random import Random
 
 from shoken.extraction.structurer import join_sections
 from shoken.languages import language_data
-from shoken.languages.sentences import STOP, sentences
-from shoken.schema.marks import Mark, within
-from shoken.schema.records import DIAGNOSIS, SEGMENT
+from shoken.languages.sentences import STOP
+from shoken.schema.marks import Mark
+from shoken.schema.records import DIAGNOSIS, FINDING, SEGMENT
 from shoken.training.mentions import Mentions
 from shoken.training.restructuring import Restructurer
-from shoken.training.samples import Sample
+from shoken.training.samples import Sample, pieces_of
 from shoken.vocabulary import Vocabulary
 
 #: A stretch of text, and what replaces it.
 Edit = tuple[int, int, str]
 
 _BULLETS = ("・", "- ", "● ", "＊", "→", "> ", "{}.", "{}. ", "{}）", "({})", "#{} ", "{} ", "[{}]")
+_SLOTS = {"disease": DIAGNOSIS, "finding": FINDING, "site": SEGMENT}
 _COMMA = re.compile("[,，;；]")
 #: A sample shorter than this is a passage, which no header precedes.
 _WHOLE_REPORT = 60
@@ -32,7 +33,7 @@ class Augmenter:
         self._strength = strength
         self._mentions = Mentions(samples, vocabulary)
         self._restructure = Restructurer(samples)
-        self._split = {sample.text: _passages(sample) for sample in samples}
+        self._split = {sample.text: pieces_of(sample) for sample in samples}
         self._passages: dict[str, list[Sample]] = defaultdict(list)
         self._named: dict[tuple[str, str], list[str]] = defaultdict(list)
         for sample in samples:
@@ -79,7 +80,7 @@ class Augmenter:
     def _frame(self, sample: Sample, random: Random) -> Sample:
         """Put a hospital's header, a history or a technique line before a report, and a signature after it."""
         words = language_data("augmentation")[sample.language]
-        named = {"disease": self._named[sample.language, DIAGNOSIS], "site": self._named[sample.language, SEGMENT]}
+        named = {slot: self._named[sample.language, label] for slot, label in _SLOTS.items()}
         fillers = words["fillers"] | named | {"n": range(10, 100), "d": range(1, 10)}
 
         def fill(line: str) -> str:
@@ -132,17 +133,6 @@ def _reword(sample: Sample, random: Random) -> Sample:
     cue, others = _rewordings(sample.language)
     edits = [(*m.span(), random.choice(others[m[0]])) for m in cue.finditer(sample.text) if random.random() < 0.3]
     return edited(sample, _uncrossed(sample, edits, inside=False))
-
-
-def _passages(sample: Sample) -> list[Sample]:
-    """The runs of sentences that no link or mark crosses."""
-    crossed = bytearray(len(sample.text) + 1)
-    for mark in sample.marks:
-        for other in (mark, *(sample.marks[target] for target in mark.targets)):
-            start, end = min(mark.start, other.start) + 1, max(mark.end, other.end)
-            crossed[start:end] = b"\1" * (end - start)
-    cuts = sorted({0, len(sample.text), *(at for at, _ in sentences(sample.text) if not crossed[at])})
-    return [sample._replace(text=sample.text[a:b], marks=within(sample.marks, a, b)) for a, b in pairwise(cuts)]
 
 
 def _relayout(sample: Sample, random: Random) -> Sample:

@@ -19,4 +19,4 @@ class Dropout(nn.Dropout):
             return super().forward(input)
         draws = bits.random_raw(input.numel() // 8 + 1).view(np.uint8)[: input.numel()]
         kept = np.multiply(draws >= dropped, np.float32(256 / (256 - dropped)), dtype=np.float32)
-        return input * torch.from_numpy(kept).view(input.shape)
+        return input * torch.from_numpy(kept).view(input.shape).to(input.dtype)

@@ -14,7 +14,7 @@ from shoken.extraction.features import CharacterFeatures
 from shoken.extraction.folder import locate, read_manifest
 from shoken.extraction.label_set import LabelSet
 from shoken.extraction.network import TOKENIZER, Network, read_features
-from shoken.schema.records import Record
+from shoken.schema.records import Graphed
 from shoken.training.batches import choose_features
 from shoken.training.export import save_structurer
 from shoken.training.network import StructurerModel
@@ -50,7 +50,7 @@ def load_model(folder: Path) -> StructurerModel:
 
 
 def fine_tune(
-    records: Iterable[Record],
+    records: Iterable[Graphed],
     folder: Path,
     start: str | Path,
     vocabulary: Vocabulary,

@@ -1,6 +1,7 @@
 """The one training loop: seeded, on a GPU when there is one, with progress, and resumable."""
 
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,13 +14,12 @@ from typing import Generic, TypeVar
 
 import numpy as np
 import torch
-from rich.console import Console
-from rich.progress import Progress, TextColumn
 from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 
+from shoken.batch.progress import shown
 from shoken.errors import ShokenError
 from shoken.training.dropout import BITS
 from shoken.training.recipe import Schedule
@@ -43,12 +43,12 @@ class _Batches(Dataset[list[tuple[float, Batch]]], Generic[Item]):
         return [(len(part) / size, self._make_batch(part, random)) for part in parts if part]
 
 
-def plan_pass(lengths: Sequence[int], schedule: Schedule, random: Random) -> list[list[list[int]]]:
-    """The items in each part of each step. Items of like length share a part, so that little of it is padding."""
+def plan_pass(lengths: Sequence[int], count: int, schedule: Schedule, random: Random) -> list[list[list[int]]]:
+    """The items in each part of ``count`` steps. Items of like length share a part, so that little is padding."""
     size = schedule.batch_size
     if schedule.halves:
         order = sorted(random.sample(range(len(lengths)), len(lengths)), key=lengths.__getitem__)
-        halves: list[list[int]] = [[] for _ in range(2 * ceil(len(order) / size))]
+        halves: list[list[int]] = [[] for _ in range(2 * count)]
         whole = sum(lengths) + 1
         for i, total in zip(order, accumulate(lengths[i] for i in order), strict=True):
             halves[(total - lengths[i] // 2) * len(halves) // whole].append(i)
@@ -101,11 +101,11 @@ def fit(
     *,
     checkpoint: Path,
     job: str,
-    vary: Callable[[Item, Random], Item] | None = None,
+    vary: Callable[[Item, Random], list[Item]] | None = None,
     loss_of: Callable[[Batch], Tensor] | None = None,
     title: str = "Training",
 ) -> None:
-    """Train ``model`` on ``items``, or on what ``vary`` makes of them for each pass.
+    """Train ``model`` on ``items``, or on what ``vary`` makes of each for a pass: one item, unless in halves.
 
     A batch's loss is the model's call, or else ``loss_of``.
 
@@ -123,8 +123,9 @@ def fit(
     def steps() -> Iterator[tuple[int, list[list[Item]]]]:
         for epoch in range(first // each, schedule.epochs):
             random = Random(f"{schedule.seed}/{epoch}")
-            varied = [vary(item, random) for item in items] if vary else items
-            for step, parts in enumerate(plan_pass(list(map(length_of, varied)), schedule, random), epoch * each):
+            varied = [piece for item in items for piece in vary(item, random)] if vary else items
+            plan = plan_pass(list(map(length_of, varied)), each, schedule, random)
+            for step, parts in enumerate(plan, epoch * each):
                 if step >= first:
                     yield step, [[varied[i] for i in part] for part in parts]
 
@@ -143,15 +144,12 @@ def fit(
         num_workers=workers,
         multiprocessing_context="fork" if workers else None,
     )
-    due, shown, loss = time.monotonic() + SECONDS_BETWEEN_CHECKPOINTS, 0.0, torch.zeros(())
+    due, loss = time.monotonic() + SECONDS_BETWEEN_CHECKPOINTS, torch.zeros(())
     warm = max(schedule.warmup * total, 1)
-    columns = (*Progress.get_default_columns(), TextColumn("loss {task.fields[loss]:.3f}"))
+    print(f"{title} on {device.type}" + (f", resumed at step {first:,}" if first else ""), file=sys.stderr)
     # Two gradients add up the same in either order; more would not.
-    paired = schedule.halves and not schedule.at_once and device.type == "cpu"
-    with Progress(*columns, console=Console(stderr=True)) as progress, _side_by_side(paired) as run:
-        title += f" on {device.type}" + (f", resumed at step {first:,}" if first else "")
-        task = progress.add_task(title, total=total, completed=first, loss=0.0)
-        for step, parts in enumerate(loader, first):
+    with _side_by_side(schedule.halves and not schedule.at_once and device.type == "cpu") as run:
+        for step, parts in enumerate(shown(loader, "steps", total - first), first):
             torch.manual_seed(schedule.seed * 1_000_003 + step)
             share = min((step + 1) / warm, (total - step) / max(total - warm, 1) if schedule.decay else 1, 1)
             for group in optimizer.param_groups:
@@ -162,15 +160,12 @@ def fit(
             nn.utils.clip_grad_norm_(model.parameters(), 1.0)
             optimizer.step()
             now = time.monotonic()
-            if now > shown + 0.5 or step == total - 1:  # reading the loss makes a GPU wait
-                if not loss.isfinite():
-                    raise ShokenError("Training diverged: the loss is not a number. Try a lower learning rate.")
-                progress.update(task, completed=step + 1, loss=loss.item())
-                shown = now
+            # Reading the loss makes a GPU wait.
+            if (now >= due or step % 10 == 0 or step == total - 1) and not loss.isfinite():
+                raise ShokenError("Training diverged: the loss is not a number. Try a lower learning rate.")
             if now >= due:
                 _save(checkpoint, job, step + 1, model, optimizer)
-                if not progress.console.is_terminal:  # a log gets no moving bar
-                    progress.console.print(f"Step {step + 1:,} of {total:,}, loss {loss.item():.3f}")
+                print(f"Step {step + 1:,} of {total:,}, loss {loss.item():.3f}", file=sys.stderr)
                 # A large model on a slow disk must not spend its time on checkpoints.
                 due = time.monotonic() + SECONDS_BETWEEN_CHECKPOINTS * max(1, (time.monotonic() - now) / 2)
     model.zero_grad()

@@ -18,6 +18,7 @@ from shoken.training.encoders import CharacterEncoder
 from shoken.training.linker import Linker
 from shoken.training.loop import Batch
 from shoken.training.pooled import PooledLinker
+from shoken.training.precision import fast_precision
 from shoken.training.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -90,6 +91,12 @@ class StructurerModel(nn.Module):
             self.restorer = nn.Sequential(nn.Linear(width, 128), nn.GELU(), nn.Linear(128, features.first_bigram))
 
     def forward(self, batch: Batch) -> Tensor:
+        # A pretrained encoder sets its own precision, and a GPU's LSTM is fast enough as it is.
+        tags = batch["tags"]
+        with fast_precision(tags, training=self.training and "rows" in batch and not tags.is_cuda):
+            return self._loss(batch)
+
+    def _loss(self, batch: Batch) -> Tensor:
         scores, states = self.tagger(*(batch[name] for name in self.inputs))
         right = _right_tags(batch["tags"], batch["has_remarks"], scores.shape[2], self._remark_tags)
         loss: Tensor = self.crf(scores, right) if self.crf else _tag_loss(scores, right)
@@ -123,6 +130,6 @@ def _right_tags(tags: Tensor, has_remarks: Tensor, size: int, remarks: int) -> T
 
 def _tag_loss(scores: Tensor, right: Tensor) -> Tensor:
     """Cross-entropy, slightly smoothed."""
-    logs = scores.log_softmax(dim=2)
+    logs = scores.float().log_softmax(dim=2)
     likelihood = logs.masked_fill(~right, -1e4).logsumexp(dim=2)
     return -((0.98 * likelihood + 0.02 * logs.mean(dim=2)) * right.any(dim=2)).sum()

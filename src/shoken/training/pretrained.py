@@ -14,6 +14,7 @@ from transformers.utils import logging
 
 from shoken.errors import ShokenError
 from shoken.extraction.subwords import PLACES, Subwords
+from shoken.training.precision import fast_precision
 
 _LONGEST_ROW = 512
 
@@ -76,15 +77,6 @@ class Source:
                 f"The encoder {self.name} could not be loaded. On a machine with no internet, give a folder that holds "
                 f"its files.\n{error}"
             ) from error
-
-
-def fast_precision(tokens: Tensor, *, training: bool) -> torch.autocast:
-    """Train in bfloat16 where the processor has instructions for it."""
-    if tokens.is_cuda:
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(tokens.device.type, torch.bfloat16, enabled=training and native)
 
 
 class TokenEncoder(nn.Module):

@@ -27,7 +27,8 @@ from shoken.extraction.subwords import stack
 from shoken.training.batches import IGNORE
 from shoken.training.loop import Batch, fit
 from shoken.training.output import checkpoint_in, finishing, job_digest
-from shoken.training.pretrained import Source, fast_precision
+from shoken.training.precision import fast_precision
+from shoken.training.pretrained import Source
 from shoken.training.recipe import PretrainingRecipe
 
 _SPECIAL = {

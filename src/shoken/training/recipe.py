@@ -59,7 +59,7 @@ class Recipe:
     quantize: bool = True
     schedule: Schedule = field(
         default_factory=lambda: Schedule(
-            epochs=150, batch_size=24, learning_rate=3e-3, warmup=0.03, weight_decay=0.05, halves=True
+            epochs=150, batch_size=32, learning_rate=3e-3, warmup=0.03, weight_decay=0.05, halves=True
         )
     )
     #: Keep only this many of a pretrained encoder's layers.

@@ -9,7 +9,7 @@ from typing import Any
 
 from shoken.languages import language_data
 from shoken.schema.marks import Mark
-from shoken.schema.records import CHARACTERISTICS, DIAGNOSIS, FINDING, QUANTITY, RESULT, SEGMENT
+from shoken.schema.records import CHANGE, CHARACTERISTICS, DIAGNOSIS, FINDING, QUANTITY, RESULT, SEGMENT
 from shoken.training.samples import Sample
 
 
@@ -68,7 +68,7 @@ class Restructurer:
         words = _words(language, "lists")
         sources = [source for source in pieces if piece in source.targets]
         if piece.label == FINDING:
-            fits = piece.sign == "-" and bool(sources) and all(s.label in (SEGMENT, "other") for s in sources)
+            fits = piece.sign == "-" and bool(sources) and all(map(_covers_a_list, sources))
             fits = fits and bool(piece.before) and after[:1] in words["after_denied"]
         else:
             fits = piece.label in (SEGMENT, DIAGNOSIS) and not sources and (bool(piece.before) or not at)
@@ -93,6 +93,11 @@ class Restructurer:
             model, joint = random.choice(choices)
             pieces.insert(at, _Piece(piece.before, model.text, model.label, model.sign, [piece]))
             piece.before = joint
+
+
+def _covers_a_list(source: _Piece) -> bool:
+    """Whether what it says of one denied finding holds for its neighbours: "no new nodule, mass or effusion"."""
+    return source.label in (SEGMENT, "other") or (source.label, source.sign) == (CHANGE, "-")
 
 
 def _compound(pieces: list[_Piece], at: int, after: str, language: str, random: Random) -> None:

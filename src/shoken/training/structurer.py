@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from shoken.extraction.features import CharacterFeatures
-from shoken.schema.records import Record
+from shoken.schema.records import Graphed
 from shoken.training.augmentation import Augmenter
 from shoken.training.batches import Batcher, choose_features
 from shoken.training.export import save_structurer
@@ -19,12 +19,15 @@ from shoken.training.network import StructurerModel
 from shoken.training.output import checkpoint_in, job_digest
 from shoken.training.recipe import CHARACTERS, Recipe
 from shoken.training.rehearsal import Rehearsal
-from shoken.training.samples import Sample, samples_of, windows_of
+from shoken.training.samples import Sample, pieces_of, samples_of, windows_of
 from shoken.vocabulary import Vocabulary
+
+#: The share of texts that are cut in each pass, and the length from which a piece ends where it can.
+_CUT, _PIECE = 0.75, 130
 
 
 def train_structurer(
-    records: Iterable[Record], folder: Path, recipe: Recipe, vocabulary: Vocabulary
+    records: Iterable[Graphed], folder: Path, recipe: Recipe, vocabulary: Vocabulary
 ) -> StructurerModel:
     """Train on ``records`` and write the model folder. Run again after an interruption, it carries on."""
     samples = samples_of(records)
@@ -60,8 +63,13 @@ def fit_structurer(
         samples = [window for sample in samples for window in windows_of(sample, recipe.window, plain=recipe.plain)]
     reader = features if isinstance(features, CharacterFeatures) else features.subwords
     batcher = Batcher(reader, model.labels, vocabulary, recipe)
-    vary = Augmenter(samples, vocabulary, recipe.augmentation) if recipe.augmentation else None
+    augment = Augmenter(samples, vocabulary, recipe.augmentation) if recipe.augmentation else None
     job = job_digest(samples, recipe, vocabulary.fingerprint, origin)
+
+    def vary(sample: Sample, random: Random) -> list[Sample]:
+        varied = augment(sample, random) if augment else sample
+        # An LSTM gets through many short texts twice as fast as through a few long ones. Some stay whole, for context.
+        return pieces_of(varied, _PIECE) if recipe.schedule.halves and random.random() < _CUT else [varied]
 
     def length_of(sample: Sample) -> int:
         return min(len(sample.text), recipe.window)
