@@ -46,6 +46,11 @@ class Context:
     def section(self, offset: int) -> Span:
         return self.sections[max(bisect_right(self._section_starts, offset) - 1, 0)]
 
+    def organ(self, site: str) -> str:
+        """The whole organ that a site is part of."""
+        organs = kinds("organs", self.vocabulary)
+        return next((wider for wider in self.tree.lineage(site) if wider in organs), site)
+
     def says(self, name: str, start: int, end: int) -> bool:
         """Whether a cue is in a stretch of the text."""
         return cue(name).search(self.plain, max(start, 0), end) is not None
@@ -54,6 +59,12 @@ class Context:
     def body(self) -> list[tuple[int, int]]:
         """The stretches that speak of this study."""
         return [(section["start"], section["end"]) for section in self.sections if section["label"] != "history"]
+
+    @cached_property
+    def has_preamble(self) -> bool:
+        """Whether the first stretch is only a form's header: it has no finding, and the findings' own heading follows."""
+        labels = [section["label"] for section in self.sections if section["label"] != "history"]
+        return labels[:2] == ["findings"] * 2 and not (self.entities and self.entities[0]["start"] < self.body[0][1])
 
     @cached_property
     def is_sectional(self) -> bool:

@@ -182,16 +182,27 @@ class _GraphReader:
         """The place that its segments name, with what its diagnoses and the text before it add."""
         context, reader = self.context, self.reader
         start = min(self.entities[path[0]]["start"], entity["start"]) if path else entity["start"]
+        last = self.entities[path[0]]["start"] if path else start
         term, stated = reader.condition(entity["text"]), reader.place(words)
         concept, place = reader.combine(term, stated)
-        if place.site and (place.side or denied) and not (stated.part or term.place.part):
-            return self._by_landmark(concept, words, stated) if words else stated
         affirmed = [reader.condition(d["text"]) for d in diagnoses if denied or certainty_of(d) != _ABSENT]
         implied = tuple(site for d in affirmed if (site := reader.combine(d, Place())[1].site))
+        if place.site and not denied:
+            if owner := self.surroundings.owner(start, concept, stated):
+                return owner
+            # A diagnosis says where in a region the finding is, unless its rivals say otherwise.
+            if (
+                len(set(implied)) == 1
+                and reader.tree.is_region(place.site)
+                and reader.tree.is_a(implied[0], place.site)
+            ):
+                return Place(implied[0], place.side)
+        if place.site and (place.side or denied) and not (stated.part or term.place.part):
+            return self._by_landmark(concept, words, stated) if words else stated
         if stated.part or term.place.part:
             place = reader.combine(term, stated, (), implied)[1] if implied else place
             if not place.site:
-                place = reader.combine(term, stated, (), self.surroundings.organs(start))[1]
+                place = reader.combine(term, stated, (), self.surroundings.organs(max(start, last)))[1]
             stated = Place(place.site, place.side) if place.site else stated
         named = "".join(words) or ("." if term.place.site or term.place.part else "")
         around = self.surroundings.place(start, entity["end"], concept, place, named, denied=denied)
@@ -209,6 +220,7 @@ class _GraphReader:
         if concept not in kinds("shadows", context.vocabulary) or tree.is_a(place.site, "lung"):
             return place
         near = not place.site or tree.region_of(place.site) in ("chest", "back", "upper_limb")
+        near = near or place.site == "supraclavicular_region"
         if near and cue("landmark").search(fold("".join(words))) and not context.is_sectional:
             return Place("lung", place.side)
         return place

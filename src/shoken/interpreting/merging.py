@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any, cast
 
 from shoken.interpreting.addenda import apply_corrections
-from shoken.interpreting.context import Context
+from shoken.interpreting.context import Context, kinds
 from shoken.interpreting.likeness import Kin, Likeness, Near, is_plural, is_positive, likeness_of
 from shoken.interpreting.sizes import UNMEASURED, size_change
 from shoken.schema.lesions import Attribute, Change, Lesion, Observation
@@ -15,6 +15,8 @@ from shoken.schema.records import SEGMENT, Finding
 _COMPARED = 300
 #: Sizes that differ by less are the same size.
 _SAME_SIZE_MM = 1.0
+#: Up to this, one size for several sites is that of a lesion at each.
+_SMALL_MM = 30
 _FIRST_ITEM = re.compile(r"(?<![\da-z.,、/-])1 ?[.、)](?!\d)")
 #: How many characters before or after a site the word "largest" may stand.
 _LARGEST_BEFORE, _LARGEST_AFTER = 12, 7
@@ -70,14 +72,43 @@ def _join_sites(graphs: list[Lesion], findings: list[Finding], context: Context)
         _absorb(largest[0], rest)
         largest[0]["multiple"] = True
         return [graph for graph in graphs if graph not in rest]
-    if first["multiple"] or len({graph["size_mm"] for graph in graphs} - {None}) > 1:
+    sides = {graph["side"] for graph in graphs}
+    if {"left", "right"} <= sides or not _are_one(graphs, context):
+        single = not (first["multiple"] or _is_countable(first, context) or {"left", "right"} <= sides)
+        if first["size_shared"] and single:
+            for graph in others:  # what it reaches in other organs is not what was measured
+                graph.update(UNMEASURED)  # type: ignore[typeddict-item]
+            for graph in graphs:
+                graph["size_shared"] = False
         return graphs
-    spanning = context.says("spanning", *context.sentences.around(first["start"]))
-    if not spanning or len({graph["side"] for graph in graphs} - {None}) > 1:
-        return graphs
-    first["site_text"] = ", ".join(filter(None, (graph["site_text"] for graph in graphs)))
-    _absorb(first, others)
+    words = ", ".join(filter(None, (graph["site_text"] for graph in graphs)))
+    for graph in others:  # of a wide site and a narrow one, the narrow one
+        narrower = graph["site"] != first["site"] or (first["side"] == "both" and graph["side"])
+        if narrower and (not first["site"] or context.tree.is_a(graph["site"], first["site"])):
+            first = graph
+    first["site_text"] = words
+    _absorb(first, [graph for graph in graphs if graph is not first])
     return [first]
+
+
+def _are_one(graphs: list[Lesion], context: Context) -> bool:
+    """Whether the sites of a finding are those of one lesion, and not one for each."""
+    first, sizes = graphs[0], {graph["size_mm"] for graph in graphs} - {None}
+    if len(sizes) > 1:
+        return False
+    if not first["multiple"] and context.says("spanning", *context.sentences.around(first["start"])):
+        return True
+    if not sizes:
+        return False
+    near = min(likeness_of(context.vocabulary).near(first, graph) for graph in graphs)
+    if near >= Near.UNKNOWN and not first["count"]:
+        return True
+    organs = {context.organ(graph["site"]) for graph in graphs if graph["site"]}
+    return len(organs) == 1 and not (first["multiple"] or _is_countable(first, context))
+
+
+def _is_countable(lesion: Lesion, context: Context) -> bool:
+    return lesion["concept"] in kinds("countable", context.vocabulary) and (lesion["size_mm"] or 0) <= _SMALL_MM
 
 
 def _is_largest(finding: Finding, context: Context) -> bool:

@@ -5,7 +5,7 @@ from bisect import bisect_left, insort
 from collections.abc import Iterator
 from enum import IntEnum
 
-from shoken.interpreting.context import Context, kinds
+from shoken.interpreting.context import Context, facts, kinds
 from shoken.languages import cue
 from shoken.languages.folding import fold
 from shoken.languages.sentences import ITEM
@@ -38,7 +38,7 @@ class Surroundings:
     """The places that a report has spoken of so far."""
 
     def __init__(self, context: Context) -> None:
-        self._context, self._tree = context, context.tree
+        self._context, self._tree, self._organ = context, context.tree, context.organ
         self._anchors: list[tuple[int, Place]] = [
             (remark["start"], place)
             for remark in context.remarks
@@ -59,23 +59,21 @@ class Surroundings:
         """``own``, with what the text before adds. ``words`` are those of its segments."""
         context, tree = self._context, self._tree
         sentence = context.sentences.around(start)[0]
-        if own.site and words:
+        if own.site and (words or denied or tree.region_of(own.site)):
             return own if own.side or denied else own._replace(side=self._side(start, own.site, words))
-        if own.site and (tree.region_of(own.site) or denied):
-            return own
         described = concept in kinds("descriptive", context.vocabulary)
         unplaced = concept in kinds("unplaced", context.vocabulary)
         same = context.says("same_place", max(sentence, start - 12), end)
         reach = Scope.HEADING
-        if not denied and (same or ((words or described) and context.section(start)["label"] != "impression")):
+        if not denied and (same or (described and context.section(start)["label"] != "impression")):
             reach = Scope.RECENT
         side = own.side
         for scope, place in self._before(start, far=False, labels_only=denied or unplaced or bool(own.site)):
             if scope > reach:
                 continue
-            if scope < Scope.RECENT or same or context.says("same_side", sentence, end):
+            if scope < Scope.RECENT or same or self._is_by_side(place) or context.says("same_side", sentence, end):
                 side = side or place.side
-            if place.site:
+            if place.site and place.site not in kinds("anywhere", context.vocabulary):
                 site = place.site if same or scope == Scope.HEADING else self._organ(place.outer or place.site)
                 if cue("other_side").search(fold(words)):
                     side = _OTHER_SIDE.get(place.side or "")
@@ -84,30 +82,52 @@ class Surroundings:
                 )
         return own._replace(side=side)
 
+    def owner(self, start: int, concept: str | None, own: Place) -> Place | None:
+        """The organ that a vague site belongs to: that of a surgical margin, or the one whose neck or head is meant."""
+        context = self._context
+        if concept not in kinds("descriptive", context.vocabulary) and concept != "fluid_collection":
+            return None
+        owners = facts("kinds")["parts"].get(own.site)
+        if owners is None:
+            return None
+        if own.outer:
+            return Place(own.outer, own.side) if own.site == "surgical_site" else None
+        organs = context.vocabulary.members(owners)
+        reach = Scope.RECENT if own.site == "surgical_site" else Scope.HEADING
+        near = (place for scope, place in self._before(start, far=False) if scope <= reach)
+        place = next((place for place in near if place.site and place.site != own.site), None)
+        return Place(self._organ(place.site), place.side) if place and place.site and place.site in organs else None
+
     def _within(self, own: Place, site: str) -> str | None:
         """A system that runs through the body, such as the lymph nodes, narrowed by where the report is."""
         return own.site and (self._tree.compose(own.site, site) or own.site)
 
     def _side(self, start: int, site: str, words: str) -> str | None:
         """The side of the line's label, or the one that "same side" or "other side" refers to."""
-        key, organ = fold(words), self._organ(site)
+        context, key, organ = self._context, fold(words), self._organ(site)
         same, other = cue("same_side").match(key), cue("other_side").search(key)
         if not (same or other or organ in kinds("paired", self._context.vocabulary)):
             return None
-        for scope, place in self._before(start, far=False, labels_only=not (same or other or organ != site)):
+        clause = max(context.sentences.around(start)[0], *(context.plain.rfind(stop, 0, start) for stop in ",、"))
+        if not (same or other) and (sides := cue("bare_side").findall(context.plain, max(clause, start - 12), start)):
+            return context.reader.place((sides[-1],)).side
+        by_side = self._is_by_side(Place(site))
+        for scope, place in self._before(
+            start, far=by_side, labels_only=not (same or other or by_side or organ != site)
+        ):
             if same or other:
                 if place.side in _OTHER_SIDE:
                     return _OTHER_SIDE[place.side] if other else place.side
-            elif place.site and self._organ(place.site) != organ:
+            elif place.side == "both" or (place.site and self._organ(place.site) != organ and not by_side):
                 break
-            elif place.side and place.side != "both" and scope <= Scope.HEADING:
+            elif place.site and self._organ(place.site) != organ:
+                continue
+            elif place.side and (scope <= Scope.HEADING or (place.site and (by_side or organ != site))):
                 return place.side
         return None
 
-    def _organ(self, site: str) -> str:
-        """The whole organ that a site is part of."""
-        organs = kinds("organs", self._context.vocabulary)
-        return next((wider for wider in self._tree.lineage(site) if wider in organs), site)
+    def _is_by_side(self, place: Place) -> bool:
+        return place.side != "both" and place.site in kinds("by_side", self._context.vocabulary)
 
     def _before(self, start: int, *, far: bool, labels_only: bool = False) -> Iterator[tuple[Scope, Place]]:
         """The places named before an offset, nearest first. Unless ``far``, the search ends at the heading above."""
@@ -122,7 +142,7 @@ class Surroundings:
             scope = Scope.SENTENCE if number == own else Scope.RECENT
             scope = Scope.FAR if labelled or own - number > _SUBJECT_REACH else scope
             label = _LABEL.match(plain, first, last if number < own else start + 18)
-            if label and label["line"] and (number == own or self._is_marked(first, last)):
+            if label and label["line"] and (number == own or not self._is_heading(first, last)):
                 label = None
             if not labels_only and (far or scope < Scope.FAR):
                 yield from ((scope, place) for place in self._named(label.end() if label else first, last))
@@ -146,9 +166,12 @@ class Surroundings:
             return [place for _, place in reversed(marked)]
         return list(self._context.reader.mentions(self._context.text[start : min(end, start + 24)]).places[:1])
 
-    def _is_marked(self, start: int, end: int) -> bool:
-        marks = self._context.entities[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
-        return any(entity["label"] != "segment" for entity in marks)
+    def _is_heading(self, start: int, end: int) -> bool:
+        """Whether a sentence has its line to itself, and no mark but sites."""
+        context = self._context
+        marks = context.entities[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
+        before = context.plain[context.plain.rfind("\n", 0, start) + 1 : start]
+        return not before.strip() and all(entity["label"] == "segment" for entity in marks)
 
 
 def _offset(anchor: tuple[int, Place]) -> int:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache, partial
 from typing import Final
+from unicodedata import normalize
 
 from shoken.interpreting.context import Context, facts
 from shoken.interpreting.likeness import is_positive
@@ -111,8 +112,8 @@ def ratios(name: re.Pattern[str], context: Context) -> Iterator[tuple[tuple[int,
 def _read(name: str, plain: str, context: Context) -> Iterator[tuple[int, int, str]]:
     """Where each current value of a scale stands, from the scale's name on."""
     scale, (first, following) = facts("scales")[name], _patterns(name)
-    for stretch in context.body:
-        matches = [m for m in first.finditer(plain, *stretch) if not plain[max(m.start() - 1, 0)].isdigit()]
+    for stretch in context.body[context.has_preamble :]:
+        matches = [m for m in first.finditer(plain, *stretch) if _is_token(name, m, context)]
         for match in matches:
             start, end = context.sentences.around(*match.span())
             same = [m[0] for m in matches if start <= m.start() < end]
@@ -124,8 +125,19 @@ def _read(name: str, plain: str, context: Context) -> Iterator[tuple[int, int, s
             for own in values:
                 parts = own.groups("")[own is not match :]
                 value = ROMAN.get(parts[0], parts[0].replace(",", "")) + "".join(parts[1:])
-                if value in scale.get("legal", [value]) and not cue("not_stated").match(plain, own.end()):
+                supposed = name != "tnm" and cue("not_stated").match(plain, own.end())
+                if value in scale.get("legal", [value]) and not supposed:
                     yield match.start(), own.end(), value
+
+
+def _is_token(name: str, match: re.Match[str], context: Context) -> bool:
+    """T2 alone is also a vertebra and a sequence, and CT2 a scan. A bare PD needs a tumour to be a response."""
+    at = match.start()
+    if name == "tnm" and not match[2]:
+        return normalize("NFKC", context.text[max(at - 1, 0) : at + 1]) == "cT"
+    if name == "recist" and at == match.start(1):
+        return context.says("tumour", 0, len(context.text))
+    return not context.plain[max(at - 1, 0)].isdigit()
 
 
 def _is_past(at: int, sentence: int, context: Context) -> bool:

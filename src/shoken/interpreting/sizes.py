@@ -119,17 +119,21 @@ class Measurements:
             after = cue(f"{name}_after").search(plain, digits[-1], end + _NEAR)
             if (after and after.start() <= end) or context.says(f"{name}_before", start - _NEAR, digits[0]):
                 bound = bound or f"size_{name}_mm"
-        earlier = "earlier" in items or any(context.says("date", name["start"], name["end"]) for name in names)
+        timed = any(context.says(kind, n["start"], n["end"]) for n in names for kind in ("date", "earlier_item"))
+        earlier = "earlier" in items or timed
         return _Measure(index, start, end, mm, previous, shortest, items, bound, earlier and previous is None)
 
     def _tell_times(self) -> None:
-        """An earlier size is known by its item, by leading on to the next, or by the last word for a time before it."""
-        context, done, worded = self._context, 0, []
+        """An earlier size is known by its item, by a word for a time before it, or by leading on to the present one."""
+        context, done = self._context, 0
+        worded: list[_Measure] = []
         for first, second in pairwise(self._all):
             gap = fold(context.text[first.end : min(second.start, first.end + _NEAR)])
             if leads_on(gap) and not (self._ranged and cue("range").fullmatch(gap)):
                 first.earlier, first.partner, second.earlier = True, second, False
                 second.items |= first.items & {"solid_part"}
+            elif context.says("now", max(first.end, second.start - _NEAR), second.start) and not second.solid:
+                worded += [first] * (first is self._all[0] and not first.previous and not second.earlier)
         for m in self._all:
             start = max(done, context.sentences.around(m.start)[0])
             last = max((match.end() for match in cue("earlier").finditer(context.plain, start, m.start)), default=0)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from shoken.languages import language_data
+from shoken.languages import cue, language_data
 from shoken.languages.folding import fold
 from shoken.languages.sentences import STOP
 
@@ -19,12 +19,14 @@ _CANDIDATE = re.compile(
     r"""(?:^|(?<=[。．.;；\r \t　】]))
     (?: [【\[［<＜〈《≪〔] (?P<bracketed>[^\W\d_](?:[^\W\d]|[ 　]){0,17}) [^【\[\]】>＞\n]{0,24}? [】\]］>＞〉》≫〕] [:：]?
       | [■●◆□○◎▼#＃*＊]{0,3} (?P<plain>[^\W\d_]{1,12}(?:[ 　][^\W\d_]{1,9})?)
-        (?: (?:[(（][^()（）\n]{1,12}[)）])? [ 　*]{0,3} [:：]
-          | (?P<alone>[ 　]{0,3}(?=\r?\n)) )
+        (?: (?:[(（][^()（）\n]{1,12}[)）])? [ 　*]{0,3} [:：／]
+          | (?P<alone>[ 　*]{0,3}(?=\r?\n)) )
     )""",
     re.MULTILINE | re.VERBOSE,
 )
-_HINT = re.compile(r"[:：\n】\]］>＞〉》≫〕]")
+_HINT = re.compile(r"[:：／\n】\]］>＞〉》≫〕]")
+#: What may stand before a heading that is alone on its line.
+_LEAD = re.compile(r"^[#*■●◆\d.．)） 　]{0,6}\Z", re.MULTILINE)
 _LINE = re.compile(r"\s*[^\r\n]*")
 
 
@@ -75,11 +77,14 @@ def body_of(text: str, sections: Sequence[Span]) -> str:
 
 
 def _label_of(candidate: re.Match[str]) -> str | None:
-    return _section_names().get(fold(candidate["bracketed"] or candidate["plain"]))
+    words = fold(candidate["bracketed"] or candidate["plain"])
+    return _section_names().get(words) or ("history" if cue("history_heading").fullmatch(words) else None)
 
 
 def _openings(text: str, column: Span) -> Iterator[tuple[str, int]]:
     headings = list(_headings(text, column["start"], column["end"]))
+    while headings and cue("narrative_heading").search(fold(text[headings[-1].start : headings[-1].end])):
+        headings.pop()
     resumed = column["label"]
     for heading, following in zip(headings, [*headings[1:], None], strict=False):
         yield heading.label, heading.start
@@ -100,8 +105,12 @@ def _headings(text: str, start: int, end: int) -> Iterator[_Heading]:
     for match in _CANDIDATE.finditer(text, start, end):
         label = _label_of(match)
         # A word that ends a line is a heading only if it also starts one, or every wrap after such a word would be.
-        if label and (match["alone"] is None or match.start() == start or text[match.start() - 1] == "\n"):
+        if label and (match["alone"] is None or match.start() == start or _starts_line(text, match.start())):
             yield _Heading(label, match.start(), match.end())
+
+
+def _starts_line(text: str, at: int) -> bool:
+    return _LEAD.search(text, max(at - 6, 0), at) is not None
 
 
 def _end_of(pattern: re.Pattern[str], text: str, start: int, limit: int) -> int:

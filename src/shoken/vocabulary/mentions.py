@@ -27,10 +27,12 @@ def read_mentions(key: str, lexicon: Lexicon, tree: Tree) -> Mentions:
 
     def role(at: int) -> str:
         text, known = tokens[at]
-        if not known or lexicon.words.get(text) in ("sign", "plain") or _is_inside_word(tokens, at, lexicon):
+        if not known or _is_inside_word(tokens, at, lexicon):
             return ""
         if text in examinations:
             return "examination"
+        if lexicon.words.get(text) in ("sign", "plain"):
+            return ""
         if text in lexicon.places or lexicon.words.get(text) in WITHIN:
             return "place"
         negated = at > 0 and lexicon.words.get(tokens[at - 1].text) == "negation"
@@ -51,6 +53,7 @@ def read_mentions(key: str, lexicon: Lexicon, tree: Tree) -> Mentions:
         elif kind == "condition":
             for at in run:
                 concept = tree.refine(lexicon.conditions[tokens[at].text], (), latest if at <= reach else None)
+                advised += ["treatment"] * (tree.is_a(concept, "post_treatment_state") or tree.is_a(concept, "device"))
                 if tree.is_a(concept, "post_treatment_state") or concept == "physiological_change":
                     continue  # in a remark, a resection is a proposal and "within normal" a verdict
                 concepts.append(concept)
