@@ -1,8 +1,8 @@
-"""How many findings, sites and attributes of gold graphs get a concept, and how fast.
+"""How many findings, sites and attributes of finding graphs get a concept, and how fast.
 
 python benchmarks/vocabulary.py FILE... [--unknown N] [--sample N]
 
-A file holds records as JSON Lines, or reports in the inline markup.
+A file holds records as JSON Lines, or reports in the inline markup. Rows with no marks are first read by the model.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from shoken import structure
 from shoken.schema.markup import read_markup
 from shoken.schema.records import CHANGE, Record
 from shoken.vocabulary import describe, load_vocabulary
@@ -23,7 +24,8 @@ COLUMNS = ("finding", "site", "diagnosis", "characteristic", "change")
 
 def read(path: Path) -> list[Record]:
     if path.suffix == ".jsonl":
-        return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line]
+        rows = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line]
+        return [row if "entities" in row else structure(row["text"]) for row in rows]
     return list(read_markup(path))
 
 
@@ -78,14 +80,14 @@ def main() -> None:
     parser.add_argument("--sample", type=int, default=0, metavar="N", help="print N random findings and N sites")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
+    start = time.process_time()
+    vocabulary = load_vocabulary()
+    print(f"load: {(time.process_time() - start) * 1000:.0f} ms")
     sets = {path: read(path) for path in options.files}
     records = [record for found in sets.values() for record in found]
     if not records:
         sys.exit("no records")
 
-    start = time.process_time()
-    vocabulary = load_vocabulary()
-    print(f"load: {(time.process_time() - start) * 1000:.0f} ms")
     for caches in ("empty", "filled"):
         start = time.process_time()
         for record in records:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from shoken.store.reports import get_report as get_report
     from shoken.store.searching import search as search
     from shoken.store.tracking import track as track
+    from shoken.vocabulary.term_entries import terms as terms
 
 __version__ = "0.1.0"
 
@@ -41,6 +42,7 @@ _EXPORTS = {
     "reward": "shoken.evaluation.generated.score_and_reward",
     "score": "shoken.evaluation.generated.score_and_reward",
     "search": "shoken.store.searching",
+    "terms": "shoken.vocabulary.term_entries",
     "track": "shoken.store.tracking",
     "to_png": "shoken.imaging.png_folder",
 }

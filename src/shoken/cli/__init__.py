@@ -17,6 +17,7 @@ COMMANDS = (
     "label",
     "score",
     "search",
+    "terms",
     "track",
     "export",
     "delete",

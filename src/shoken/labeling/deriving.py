@@ -66,12 +66,14 @@ def _derive(record: Record, scheme: Scheme, vocabulary: Vocabulary) -> _Found:
         harmless = matcher.verdict(
             s.concept, s.site, s.context if concluded == {False} else s.context - doubted
         ).harmless
-        for name, yields_to in labels:
+        for name, rule in labels:
             if s.certainty == Certainty.ABSENT:
                 found.denied[name].append(s)
             elif s.asserted:
                 covered |= {s.start, s.lesion["start"]}
-                if not _is_explained(s, yields_to, kinds, matcher, vocabulary):
+                beside = (k.concept for k in kinds if rule.except_beside and {k.side, s.side} != {"left", "right"})
+                barred = any(matcher.covering(concept) & rule.except_beside for concept in beside)
+                if not barred and not _is_explained(s, rule.yields_to, kinds, matcher, vocabulary):
                     found.asserted[name].append(s)
         if harmless and s.lesion["placement"] != "misplaced":
             covered.add(s.start)

@@ -10,8 +10,8 @@ from shoken.vocabulary import Vocabulary
 
 
 class Verdict(NamedTuple):
-    #: Each label that a rule gives, with the concepts which that rule yields to.
-    labels: tuple[tuple[str, Concepts], ...]
+    #: Each label that a rule gives, with that rule.
+    labels: tuple[tuple[str, Rule], ...]
     harmless: bool
 
 
@@ -22,7 +22,8 @@ class Matcher:
         self.covering = lru_cache(4096)(partial(_covering, vocabulary))
         self._check(scheme.normal_sites, "anatomy")
         for rule in (*scheme.harmless, *(rule for label in scheme.labels.values() for rule in label.rules)):
-            self._check(rule.concepts | rule.except_concepts | rule.given | rule.unless | rule.yields_to)
+            self._check(rule.concepts | rule.except_concepts | rule.given)
+            self._check(rule.unless | rule.yields_to | rule.except_beside)
             self._check((rule.sites | rule.except_sites) - {UNSTATED}, "anatomy")
 
     def _check(self, names: Iterable[str], kind: str | None = None) -> None:
@@ -38,7 +39,7 @@ class Matcher:
         around = frozenset[str]().union(*map(self.covering, context))
         fits = partial(_fits, kinds, places, around)
         labels = self.scheme.labels.values()
-        hits = tuple((label.name, rule.yields_to) for label in labels for rule in label.rules if fits(rule))
+        hits = tuple((label.name, rule) for label in labels for rule in label.rules if fits(rule))
         return Verdict(hits, any(map(fits, self.scheme.harmless)))
 
 

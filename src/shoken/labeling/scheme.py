@@ -33,6 +33,8 @@ class Rule(NamedTuple):
     unless: Concepts = frozenset()
     #: Like ``unless``, but these also count where the report goes on to read the same place as one of them.
     yields_to: Concepts = frozenset()
+    #: The report asserts none of these anywhere, unless on the other side.
+    except_beside: Concepts = frozenset()
 
 
 class Threshold(NamedTuple):

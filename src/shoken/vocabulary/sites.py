@@ -38,7 +38,7 @@ def locate(keys: Iterable[str], lexicon: Lexicon, tree: Tree) -> Place:
         if concept := lexicon.whole(key, "place"):
             place = step(place, concept, tree)
         else:
-            place = read_place(place, lexicon.tokens(_spell_out(key)), lexicon, tree)
+            place = read_place(place, lexicon.tokens(spell_out(key)), lexicon, tree)
     return settle(place, tree)
 
 
@@ -217,7 +217,7 @@ def _are_listed(first: str, second: str, lexicon: Lexicon, tree: Tree) -> bool:
     )
 
 
-def _spell_out(key: str) -> str:
+def spell_out(key: str) -> str:
     """S3b as S3, S9/10 as S9/S10, and right>left as right/left."""
 
     def repeat(match: re.Match[str]) -> str:

@@ -10,7 +10,7 @@ from shoken.languages.detection import term_language
 from shoken.languages.folding import fold
 from shoken.vocabulary.concepts import BODY, KINDS, Concept, Tree
 from shoken.vocabulary.lexicon import GROUPS, Lexicon, key_of, meanings_of
-from shoken.vocabulary.sites import Place
+from shoken.vocabulary.sites import Place, spell_out
 from shoken.vocabulary.term_files import ANY_LANGUAGE, WHOLE_ONLY, Synonyms, Tables, read_tables
 from shoken.vocabulary.term_reader import TermReader
 
@@ -128,6 +128,11 @@ class Vocabulary:
             concept, place = reader.combine(reader.condition(text), Place())
             if concept:
                 return Query(concept, place.site, place.side)
+        if self.lookup(text, "anatomy", language) is None:
+            tokens = reader.lexicon.tokens(spell_out(key_of(text)))
+            unknown = [token.text for token in tokens if not token.known and token.text.isalpha()]
+            if any(map(str.isascii, unknown)) or (unknown and not tokens[-1].known):
+                return Query()  # a misspelt pneumothorax is no thorax, and an unknown disease of the liver no liver
         place = reader.place((text,))
         return Query(None, place.site, place.side) if place.site or self.lookup(text, "side") else Query()
 
