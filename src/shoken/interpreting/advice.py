@@ -20,7 +20,8 @@ def describe_remarks(context: Context) -> None:
             remark["sites"], remark["concepts"] = list(mentions.sites), list(mentions.concepts)
         if remark["label"] == "advice":
             start = max(done, remark["start"] - _INTERVAL_REACH, context.sentences.around(remark["start"])[0])
-            days = mentions.interval_days or context.reader.mentions(context.text[start : remark["end"]]).interval_days
+            wider = context.reader.mentions(context.text[start : remark["end"]]).interval_days
+            days = wider if context.plain[remark["start"] - 1].isdigit() else mentions.interval_days or wider
             remark["examination"], remark["interval_days"], done = mentions.examination, days, remark["end"]
 
 

@@ -62,7 +62,7 @@ class Context:
 
     @cached_property
     def has_preamble(self) -> bool:
-        """Whether the first stretch is only a form's header: it has no finding, and the findings' own heading follows."""
+        """Whether the first stretch is only a form's header: it has no finding, and the findings' heading follows."""
         labels = [section["label"] for section in self.sections if section["label"] != "history"]
         return labels[:2] == ["findings"] * 2 and not (self.entities and self.entities[0]["start"] < self.body[0][1])
 

@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from shoken.interpreting.context import Context
-from shoken.interpreting.likeness import is_positive
+from shoken.interpreting.likeness import ANYTHING, is_positive
 from shoken.languages import cue
 from shoken.languages.folding import fold
 from shoken.schema.lesions import Attribute, Certainty, Change, Lesion
@@ -71,6 +71,8 @@ def vouching(record: Record, vocabulary: Vocabulary, wanted: frozenset[str]) -> 
     for remark in context.remarks:
         if remark["label"] == "unassessable" and {"lung", "chest"}.intersection(remark.get("sites", ())):
             doubts.append(Passage(remark["start"], remark["end"], "unassessable"))
+        elif remark["label"] == "advice" and set(remark.get("concepts", ())) - {ANYTHING}:  # it has a disease in mind
+            doubts.append(Passage(remark["start"], remark["end"], "unread"))
     grounds, general, elsewhere, named_sites, other_study = [], [], 0, set[str](), False
     for start, end, rest, vouched in _clauses(context):
         text = fold(context.text[start:end])

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from shoken.interpreting.compounds import Meaning, features_of, meanings_of
 from shoken.interpreting.context import Context, facts, kinds
@@ -16,6 +16,7 @@ from shoken.schema.records import (
     CHANGE,
     CHARACTERISTICS,
     DIAGNOSIS,
+    FINDING,
     QUANTITY,
     RESULT,
     SEGMENT,
@@ -74,6 +75,8 @@ class _GraphReader:
             parts.setdefault(self.entities[i]["label"], []).append(self.entities[i])
         certainty = certainty_of(entity)
         change = self._change(parts[CHANGE], certainty) if CHANGE in parts else None
+        if certainty == _ABSENT and CHANGE not in parts and self._was_there(members[0]):
+            change = Change.RESOLVED
         denied, diagnoses = certainty == _ABSENT, parts.get(DIAGNOSIS, [])
         # Under a denied finding its characteristics are denied with it, and still say what kind of thing is denied.
         described = [e for e in parts.get(CHARACTERISTICS, ()) if denied or certainty_of(e) != _ABSENT]
@@ -233,6 +236,13 @@ class _GraphReader:
             return head.concept if self.context.says("markings", start, entity["end"]) else "increase"
         return head.concept
 
+    def _was_there(self, index: int) -> bool:
+        """Whether the words since the last finding of its sentence point at an earlier study's lesion."""
+        start = self.entities[index]["start"]
+        floor = self.context.sentences.around(start)[0]
+        before = takewhile(lambda e: e["start"] >= floor, (self.entities[i] for i in reversed(range(index))))
+        return self.context.says("was_there", next((e["end"] for e in before if e["label"] == FINDING), floor), start)
+
     def _spelt_out(self, segment: int) -> str:
         """A segment's words. A bare number in a list has the words of the item before it: S4, 7 is S4 and S7."""
         own, before = self.entities[segment], self.entities[max(segment - 1, 0)]
@@ -289,6 +299,6 @@ class _GraphReader:
         return "in_place" if "in_place" in said else None
 
     def _is_device(self, entity: Entity) -> bool:
-        return entity["label"] == "finding" and self.reader.tree.is_a(
+        return entity["label"] == FINDING and self.reader.tree.is_a(
             self.reader.condition(entity["text"]).concept, "device"
         )

@@ -64,11 +64,27 @@ class Measurements:
         #: Several lesions and no word of change: "from 5 mm to 10 mm" is then a range.
         self._ranged = QUANTITY in labels and CHANGE not in labels
         self._all = [m for i in attributes if entities[i]["label"] == RESULT and (m := self._read(i))]
+        #: The paths that end in each sentence.
+        self._local: dict[int, list[Path]] = {}
+        for path in filter(None, paths if len(paths) > 1 else ()):
+            self._local.setdefault(context.sentences.number(max(entities[i]["start"] for i in path)), []).append(path)
         if len(self._all) > 1:
             self._tell_times()
             self._pair_up()
-        main = [m.entity for m in self._all if not (m.earlier or m.solid or m.partner)]
-        self._of_path = dict(zip(paths, pair_sizes(paths, main, entities), strict=True)) if len(main) > 1 else {}
+        self._of_path = self._share_out(paths) if len(paths) > 1 else {}
+
+    def _share_out(self, paths: list[Path]) -> dict[Path, list[int]]:
+        """Each path's current sizes. One that has some of the paths in its own sentence goes to no other."""
+        context, found = self._context, {path: list[int]() for path in paths}
+        groups: dict[tuple[Path, ...], list[int]] = {}
+        for m in self._all:
+            if not (m.earlier or m.solid or m.partner):
+                groups.setdefault(tuple(self._local.get(context.sentences.number(m.start), paths)), []).append(m.entity)
+        for own, sizes in groups.items():
+            paired = pair_sizes(list(own), sizes, context.entities) if len(sizes) > 1 else [sizes] * len(own)
+            for path, its in zip(own, paired, strict=True):
+                found[path] += its
+        return found
 
     def of(self, members: list[int], path: Path, concept: str | None) -> tuple[Sizes, int | None]:
         """The sizes of the graph with these entities, and the entity that gave its size."""
@@ -78,6 +94,7 @@ class Measurements:
         own = [m for m in self._all if m.entity in members]
         current = [m for m in own if not (m.earlier or m.solid or m.partner)] or [m.partner for m in own if m.partner]
         current = [m for m in current if m.solid or m.entity in self._of_path.get(path, [m.entity])]
+        current = current or [m for m in self._all if [m.entity] == self._of_path.get(path)]
         own = [m for m in self._all if m in current or m.partner in current or (m in own and not m.partner)]
         own = [m for m in own if m in current or m.partner or m.earlier or m.solid]
         if concept in kinds("tubular", vocabulary):
@@ -106,6 +123,8 @@ class Measurements:
         start, end = entity["start"], entity["end"]
         names = [context.entities[i] for i in context.sources[index]]
         items = frozenset[str]().union(*(context.reader.items(name["text"]) for name in names))
+        if cue("solid_after").match(plain, end):
+            items |= {"solid_part"}
         if "other_measure" in items or cue("distance_after").match(plain, end):
             return None
         if not names and context.says("distance_before", start - _NEAR, start):
@@ -151,7 +170,9 @@ class Measurements:
                 continue
             # A short axis or an extent after another length is of the same lesion.
             minor = m.items & {"short_axis", "extent"}
-            if latest and minor and not minor & latest.items:
+            sentence = self._context.sentences.number(m.start)
+            anew = sentence in self._local and latest and latest.start < self._context.sentences.starts[sentence]
+            if latest and minor and not minor & latest.items and not anew:
                 m.partner = latest
             else:
                 latest = m

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 # A short phrase where a heading can stand, in a shape that headings have. The word list decides whether it is one.
 _CANDIDATE = re.compile(
     r"""(?:^|(?<=[。．.;；\r \t　】]))
-    (?: [【\[［<＜〈《≪〔] (?P<bracketed>[^\W\d_](?:[^\W\d]|[ 　]){0,17}) [^【\[\]】>＞\n]{0,24}? [】\]］>＞〉》≫〕] [:：]?
+    (?: [【\[［<＜〈《≪〔] (?P<bracketed>[^\W\d_](?:[^\W\d]|[ 　]){0,17})
+        [^【\[\]】>＞\n]{0,24}? [】\]］>＞〉》≫〕] [:：]?
       | [■●◆□○◎▼#＃*＊]{0,3} (?P<plain>[^\W\d_]{1,12}(?:[ 　][^\W\d_]{1,9})?)
         (?: (?:[(（][^()（）\n]{1,12}[)）])? [ 　*]{0,3} [:：／]
           | (?P<alone>[ 　*]{0,3}(?=\r?\n)) )
