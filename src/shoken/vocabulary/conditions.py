@@ -1,7 +1,7 @@
 """From the text of a finding, diagnosis or characteristic to its concept.
 
 Japanese and Chinese compounds end in their head, so a compound that is not a listed term takes the concept of its
-last known word. Anything unknown after that word, or a negating prefix before it, leaves it without a concept.
+last known word. An unknown word after that one, or a negating prefix before it, leaves it without a concept.
 """
 
 import re
@@ -17,6 +17,7 @@ from shoken.vocabulary.sites import Place, merge, read_place, settle
 _ASIDE = re.compile(r"(?<=.)\([^()]*\)|[\"'“”「」]|[?。.]+$")
 #: An MRI weighting or a tumour stage, unless it is said of a bone.
 _BARE_T = re.compile("t[1-4]")
+_TRAILING = WITHIN | ENDINGS
 _BRACKETED = re.compile(r"\(([^()]+)\)")
 
 
@@ -41,7 +42,7 @@ def read_condition(key: str, lexicon: Lexicon, tree: Tree) -> Condition:
 
 def _read(key: str, lexicon: Lexicon, tree: Tree) -> Condition:
     concept = lexicon.whole(key, "condition") or lexicon.whole(key := _bare(key), "condition")
-    if concept is None and key.isascii() and len(key) > 4:
+    if concept is None and key.isascii() and len(key) > 3:
         concept = lexicon.whole(key.removesuffix("s"), "condition")
     if concept:
         return Condition(concept)
@@ -50,8 +51,11 @@ def _read(key: str, lexicon: Lexicon, tree: Tree) -> Condition:
     multiple = any(lexicon.groups["quantity"].get(token.text) == "multiple" for token in tokens)
     at = _head(tokens, lexicon, tree)
     if at is None:
+        at = _head(_without_trailer(tokens, lexicon), lexicon, tree)
+    if at is None:
         side = lexicon.places.get(tokens[0].text) if tokens else None
-        return Condition(place=Place(side=side if side and tree.concepts[side].kind == "side" else None))
+        place = Place(side=side if side and tree.concepts[side].kind == "side" else None)
+        return Condition(_headless(tokens, lexicon, tree), place)
     *before, head = _return_anatomy(tokens[: at + 1], lexicon)
     concept = lexicon.conditions[head.text]
     characteristics = tuple(
@@ -99,6 +103,29 @@ def _head(tokens: list[Token], lexicon: Lexicon, tree: Tree) -> int | None:
                 at -= 1  # the narrower word of "funnel chest deformity"
             return None if _is_negated(tokens, at, lexicon) else at
     return None if light is None or _is_negated(tokens, light, lexicon) else light
+
+
+def _without_trailer(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
+    """Less what follows a head without changing it: a verb's ending, a grade, or the organ in "dilated bowel"."""
+    end = len(tokens)
+    for text, known in reversed(tokens):
+        if known and text in lexicon.conditions and text not in lexicon.words:
+            break
+        describes = text in lexicon.places or text in lexicon.characteristics or lexicon.words.get(text) in _TRAILING
+        if not (describes if known else not text.isalpha() or cue("inflection").match(text)):
+            break
+        end -= 1
+    return tokens[:end] if end and len(tokens[end - 1].text) > 1 else []
+
+
+def _headless(tokens: list[Token], lexicon: Lexicon, tree: Tree) -> str | None:
+    """What a text with no condition at its end names: "s/p" and an unknown operation, or a bare "nodular"."""
+    if not tokens or any(lexicon.words.get(token.text) == "negation" for token in tokens):
+        return None
+    if tokens[0].text.isascii() and tree.is_a(first := lexicon.conditions.get(tokens[0].text), "post_treatment_state"):
+        return first
+    last = lexicon.characteristics.get(tokens[-1].text) if tokens[-1].known and len(tokens[-1].text) > 1 else None
+    return last and tree.compose("lesion", last)
 
 
 def _is_negated(tokens: list[Token], at: int, lexicon: Lexicon) -> bool:

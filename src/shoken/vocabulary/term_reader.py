@@ -15,13 +15,14 @@ from shoken.vocabulary.sites import FILLING, Place, are_remote, locate, merge, n
 #: The changes whose denial means "stable".
 DENIABLE: Final = ("increased", "decreased", "changed")
 _CACHE_SIZE = 16384
+_LONGEST_PHRASE = 8
 _T = TypeVar("_T")
 
 
 class TermReader:
     def __init__(self, lexicon: Lexicon, tree: Tree) -> None:
         self.lexicon, self.tree = lexicon, tree
-        self.condition = _cached(lambda key: read_condition(key, lexicon, tree))
+        self.condition = lru_cache(_CACHE_SIZE)(self._condition)
         self.characteristic = _cached(lambda key: read_characteristic(key, lexicon, tree))
         self.mentions = _cached(lambda key: read_mentions(key, lexicon, tree))
         self.count = _cached(lambda key: read_count(key, lexicon))
@@ -29,6 +30,17 @@ class TermReader:
         self.change = _cached(self._change)
         self.place = lru_cache(_CACHE_SIZE)(self._place)
         self.combine = lru_cache(_CACHE_SIZE)(self._combine)
+
+    def _condition(self, text: str) -> Condition:
+        """Folding removes spaces, so an English phrase that is not understood is tried without its first words."""
+        whole = read_condition(key_of(text), self.lexicon, self.tree)
+        words = [] if whole.concept else [key_of(word) for word in text.split()[-_LONGEST_PHRASE:]]
+        for at, word in enumerate(words[:-1], 1):
+            if not word.isascii() or self.lexicon.words.get(word) == "negation":
+                break
+            if (rest := read_condition("".join(words[at:]), self.lexicon, self.tree)).concept:
+                return rest._replace(place=rest.place._replace(side=rest.place.side or whole.place.side))
+        return whole
 
     def _change(self, key: str) -> str | None:
         """The last change that a text names, as one of the roots of the change tree. A mixed course is "changed"."""
