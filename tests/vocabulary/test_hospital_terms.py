@@ -63,6 +63,11 @@ def graph(path, finding):
         ("左房前上壁", "血栓", "left_atrium"),
         ("右傍結腸溝", "膿瘍", "paracolic_gutter"),
         ("左眼球后极", "结节", "eyeball"),
+        ("肝脏 / 右叶近膈顶", "囊肿", "liver_right_lobe"),
+        ("右中间支气管", "狭窄", "bronchus"),
+        ("右室心尖部", "血栓", "right_ventricle"),
+        ("横行結腸間膜", "血腫", "mesentery"),
+        ("Splenic hilum", "nodule", "spleen"),
         ("Rt. CIA", "aneurysm", "iliac_artery"),
         ("Lt. popliteal v.", "thrombus", "lower_limb_vein"),
     ],
@@ -124,6 +129,22 @@ def test_what_a_finding_is_not(path, finding, other):
     concept = graph(path, finding)["concept"]
     assert concept
     assert not VOCABULARY.is_a(concept, other)
+
+
+@pytest.mark.parametrize(
+    ("text", "concept"),
+    [
+        ("扩张的肠袢", "dilatation"),
+        ("圧排のみ", "compression"),
+        ("viable HCC", "hepatocellular_carcinoma"),
+        ("s/p XYZ", "postoperative_state"),
+        ("結節状", "nodule"),
+        ("non viable HCC", None),
+        ("肺炎もどき病", None),
+    ],
+)
+def test_a_head_that_is_not_the_last_word(text, concept):
+    assert graph("", text)["concept"] == concept
 
 
 def test_a_cancer_that_has_recurred_is_that_cancer():

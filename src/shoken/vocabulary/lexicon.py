@@ -18,7 +18,7 @@ GROUPS: Final = {kind: kind for kind in KINDS} | {
     "part": "place",
 }
 #: Words that keep a site as it is (inside, dorsal), and endings that keep a condition as it is (sign, -like).
-WITHIN: Final = frozenset({"within", "area", "level"})
+WITHIN: Final = frozenset({"within", "area", "level", "toward"})
 ENDINGS: Final = frozenset({"sign", "area", "of", "like"})
 _COMPOUND_GROUPS = ("condition", "place", "characteristic", "quantity", "examination", "word")
 _LONGEST_TERM = 40

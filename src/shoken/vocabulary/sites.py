@@ -86,6 +86,8 @@ def _read_list(start: Place, tokens: list[Token], lexicon: Lexicon, tree: Tree) 
                 place = place._replace(part=None)
             elif place.side:
                 items.append(Place(side=place.side))
+        elif word == "toward" and understood and (place.site != start.site or place.part):
+            break  # the right lobe close to the diaphragm is not the diaphragm
         elif word == "negation":
             return start
         elif word not in WITHIN and word != "of" and text.isalpha():
