@@ -37,8 +37,14 @@ def locate(keys: Iterable[str], lexicon: Lexicon, tree: Tree) -> Place:
     for key in keys:
         if concept := lexicon.whole(key, "place"):
             place = step(place, concept, tree)
+            continue
+        tokens = lexicon.tokens(spell_out(key))
+        first = tokens[0].text if tokens else ""
+        side, rest = lexicon.places.get(first), lexicon.whole(key.removeprefix(first), "place")
+        if side and rest and tree.concepts[side].kind == "side":  # a side leaves a whole-only term whole
+            place = step(step(place, side, tree), rest, tree)
         else:
-            place = read_place(place, lexicon.tokens(spell_out(key)), lexicon, tree)
+            place = read_place(place, tokens, lexicon, tree)
     return settle(place, tree)
 
 

@@ -72,7 +72,7 @@ class TermReader:
                 concept = next(
                     (a for a in tree.lineage(concept) if not are_remote(site, tree.site_of(a), tree)), concept
                 )
-            concept = tree.refine(concept, reading.characteristics + characteristics, site)
+            concept = tree.refine(concept, reading.characteristics + characteristics, site or tree.site_of(concept))
             implied = tree.site_of(concept)
             site = merge(place.outer, implied, tree) if site == implied and place.outer else narrow(site, implied, tree)
             side = side or tree.side_of(concept)
