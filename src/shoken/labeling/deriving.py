@@ -55,14 +55,15 @@ def _derive(record: Record, scheme: Scheme, vocabulary: Vocabulary) -> _Found:
     # One of each kind, so that a long report costs no more than the vocabulary is large.
     kinds = [*{(s.concept, s.site, s.side, s.concluded): s for s in statements if s.asserted}.values()]
     concluded = {is_positive(lesion) for lesion in record["lesions"] if lesion["in_impression"]}
-    covered, abnormal = set(), []
+    covered, abnormal, artefacts = set(), [], vocabulary.members(["artifact"])
     for s in statements:
         assert s.lesion
         readings = [d for d in s.lesion["diagnoses"] if d["certainty"] != Certainty.ABSENT]
-        doubted = {d["concept"] for d in readings if d["certainty"] == Certainty.SUSPECTED} & {"artifact"}
-        # That a shadow may be an artefact takes its label only if it may be nothing else, and makes it harmless
-        # only if the impression finds nothing.
-        labels = matcher.verdict(s.concept, s.site, s.context - doubted if len(readings) > 1 else s.context).labels
+        doubted = {d["concept"] for d in readings if d["certainty"] == Certainty.SUSPECTED} & artefacts
+        # That a shadow may be an artefact takes its label only if it may be a nipple and nothing else, and makes it
+        # harmless only if the impression finds nothing.
+        is_nipple = len(readings) == 1 and doubted == {"nipple_shadow"}
+        labels = matcher.verdict(s.concept, s.site, s.context if is_nipple else s.context - doubted).labels
         harmless = matcher.verdict(
             s.concept, s.site, s.context if concluded == {False} else s.context - doubted
         ).harmless
