@@ -25,7 +25,7 @@ from shoken.training.structurer import fit_structurer
 from shoken.vocabulary import Vocabulary
 
 _CHARACTER_SCHEDULE = Schedule(epochs=40, batch_size=8, learning_rate=1e-3, weight_decay=0.0)
-_CONTINUED = Recipe().rescheduled(epochs=40, learning_rate=2e-3)
+_CONTINUED = Recipe().rescheduled(epochs=64, learning_rate=2.5e-3)
 
 
 def load_model(folder: Path) -> StructurerModel:

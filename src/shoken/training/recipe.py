@@ -46,11 +46,11 @@ class Recipe:
     #: Width of the span vectors and of the pair vectors in the linker.
     span_width: int = 192
     pair_width: int = 64
-    dropout: float = 0.2
+    dropout: float = 0.25
     #: Characters that the network reads at once.
     window: int = 900
     #: How often an entity is swapped for another of its kind, at most; 0 turns all augmentation off.
-    augmentation: float = 0.5
+    augmentation: float = 0.6
     #: Weight of the side task of restoring hidden characters.
     restoration: float = 0.3
     #: Read text without full stops, bullets and item numbers; see `shoken.extraction.layout`.
