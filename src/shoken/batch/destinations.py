@@ -38,6 +38,10 @@ class Output:
     encode: Callable[[list[Any]], Any] = list
     #: The statuses of the reports that an interrupted run had already done.
     resumed: Counter[str] = Counter()  # noqa: RUF012
+    #: What became of the reports, where the output holds earlier ones: those that `shoken.load` counts.
+    outcomes: Counter[str] = Counter()  # noqa: RUF012
+    #: Otherwise the editions of a report that the input goes on to withdraw are withdrawn before they come here.
+    applies_withdrawals = False
 
     def select(self, reports: Iterator[Report]) -> Iterator[Report]:
         """The reports to work on. Those passed over are counted as unchanged."""

@@ -9,7 +9,9 @@ from shoken.batch.parallel import Execution
 from shoken.batch.processing import results
 from shoken.formats.readers import ReadOptions
 from shoken.formats.readers.columns import match_columns, no_text_column
+from shoken.formats.readers.statuses import STATUS_FIELDS
 from shoken.formats.readers.table_rows import report_from_row
+from shoken.formats.readers.withdrawals import with_withdrawals
 from shoken.formats.record_layout import Layout, Row, free_names, table_columns, table_rows
 from shoken.schema.records import FIELDS, Report
 
@@ -25,7 +27,8 @@ def process_frame(job: Job, frame: Any, options: ReadOptions, execution: Executi
     if not (matched := match_columns(names, options.columns)):
         raise no_text_column("The data frame", options.columns)
     read = [names.index(name) for name in matched.values()]
-    others = [x for x in range(len(names)) if x not in read]
+    kept_too = {matched.get(field) for field in STATUS_FIELDS} - {"report_status"}
+    others = [x for x in range(len(names)) if x not in read or names[x] in kept_too]
 
     def reports() -> Iterator[Report]:
         if is_pandas:
@@ -39,7 +42,7 @@ def process_frame(job: Job, frame: Any, options: ReadOptions, execution: Executi
     layout, fields = job.layout(), [name for name in FIELDS if name in matched]
     columns = table_columns(layout)
     columns |= dict.fromkeys(free_names(fields, columns), str)
-    tables = list(results(job, reports(), partial(_rows, layout, fields), execution))
+    tables = list(results(job, with_withdrawals(reports()), partial(_rows, layout, fields), execution))
     rows = [row for table in tables for row in table]
     origins = [y for y, table in enumerate(tables) for _ in table]
     headings = free_names((names[x] for x in others), columns)

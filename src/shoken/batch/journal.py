@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from shoken.errors import ShokenError
+from shoken.formats.atomic import PRIVATE
 
 _COMMIT_SECONDS = 1.0
 
@@ -22,7 +23,7 @@ class Journal:
         self.path, self._output, self._eager, self._committed = path, output, eager, time.monotonic()
         with self.explained():
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch(0o600)
+            path.touch(PRIVATE)
             self._database = sqlite3.connect(path, timeout=0)
             self._database.executescript(
                 "PRAGMA locking_mode = EXCLUSIVE;"

@@ -14,6 +14,9 @@ class RunSummary:
     #: Files, worksheets and messages that hold no report.
     skipped: int
     unread_dates: int
+    unread_statuses: int
+    #: What a database did with the reports; empty for any other output.
+    outcomes: Counter[str]
     seconds: float
 
     @property
@@ -22,7 +25,15 @@ class RunSummary:
 
     @property
     def rejects(self) -> int:
-        return self.statuses.total() - self.statuses["ok"]
+        return self.statuses.total() - self.statuses["ok"] - self.statuses["withdrawn"]
+
+    @property
+    def replaced(self) -> int:
+        return self.outcomes["amended"]
+
+    @property
+    def withdrawn(self) -> int:
+        return (self.outcomes or self.statuses)["withdrawn"]
 
     def exceeds(self, limit: str | None) -> bool:
         """Whether there are more rejects than ``limit``, such as ``10`` or ``0.5%``.
@@ -35,12 +46,16 @@ class RunSummary:
 
     def to_json(self) -> dict[str, object]:
         derived = {"rejects": self.rejects, "unchanged": self.unchanged, "seconds": round(self.seconds, 2)}
+        derived |= {"replaced": self.replaced, "withdrawn": self.withdrawn}
         return vars(self) | {"statuses": dict(self.statuses.most_common())} | derived
 
     def __str__(self) -> str:
         counts = [*self.statuses.most_common(), ("unchanged", self.unchanged)]
         parts = ", ".join(f"{count:,} {name}" for name, count in counts if count)
         notes = {
+            "Stored reports replaced": self.replaced,
+            "Reports withdrawn": self.outcomes["withdrawn"],
+            "Statuses not understood": self.unread_statuses,
             "Done by an earlier run": self.resumed,
             "Files, sheets or messages skipped as not reports": self.skipped,
             "Dates not understood": self.unread_dates,

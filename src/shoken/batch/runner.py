@@ -3,7 +3,7 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -16,7 +16,10 @@ from shoken.batch.run_summary import RunSummary
 from shoken.errors import ShokenError
 from shoken.formats.atomic import write_file
 from shoken.formats.readers import ReadOptions, ReportStream
+from shoken.formats.readers.statuses import UNREAD_STATUS
+from shoken.formats.readers.withdrawals import with_withdrawals
 from shoken.formats.record_files import to_json
+from shoken.schema.records import Report
 
 
 def run(
@@ -33,14 +36,20 @@ def run(
     started, reports = time.perf_counter(), ReportStream(inputs, reading)
     _check_targets(reports, [path for path in (output, summary) if path])
     job.load()
-    statuses: Counter[str] = Counter()
+    statuses, unread = Counter[str](), Counter[str]()
     progress = progress and bool(output or not sys.stdout.isatty())
 
     def state() -> tuple[float, int]:
-        return reports.position(), statuses.total() + sink.resumed.total()
+        done = statuses.total() + sink.resumed.total()
+        return reports.position() * (1 if sink.applies_withdrawals else done / reports.reports), done
+
+    def counting() -> Iterator[Report]:
+        for report in reports if sink.applies_withdrawals else with_withdrawals(reports):
+            unread[UNREAD_STATUS] += UNREAD_STATUS in report.get("meta", ())
+            yield report
 
     with closing(open_output(output, job)) as sink:
-        chunks = process(job, sink.select(iter(reports)), sink.encode, execution, digests=True)
+        chunks = process(job, sink.select(counting()), sink.encode, execution, digests=True)
         with closing(chunks), closing(shown(chunks, "reports", reports.size, progress, state)) as counted:
             for chunk in counted:
                 sink.write(chunk)
@@ -52,6 +61,8 @@ def run(
         resumed=sink.resumed.total(),
         skipped=reports.skipped,
         unread_dates=reports.unread_dates,
+        unread_statuses=unread[UNREAD_STATUS],
+        outcomes=sink.outcomes,
         seconds=time.perf_counter() - started,
     )
     if summary:

@@ -78,5 +78,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         build_app()(arguments, prog_name="shoken")
     except (ShokenError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        from shoken.formats.views.terminal import harmless
+
+        print(harmless(f"Error: {error}"), file=sys.stderr)
         sys.exit(1)

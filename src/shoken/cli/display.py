@@ -11,20 +11,33 @@ def print_json(value: object) -> None:
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A float is a fraction, and is shown as a percentage. Text is never read as markup."""
+    """A float is a fraction, and is shown as a percentage. Text is never read as markup or as a terminal's command."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
+    from shoken.formats.views.terminal import harmless
+
+    def shown(cell: object) -> Text:
+        return Text(harmless(f"{100 * cell:.1f}" if isinstance(cell, float) else "" if cell is None else str(cell)))
+
     rows = list(rows)
-    table = Table(title=Text(title, "bold"), title_justify="left", box=box.SIMPLE_HEAD)
+    table = Table(title=Text(harmless(title), "bold"), title_justify="left", box=box.SIMPLE_HEAD)
     for index, name in enumerate(header):
         numeric = any(isinstance(row[index], int | float) for row in rows)
-        table.add_column(Text(name), justify="right" if numeric else "left", overflow="fold")
+        table.add_column(shown(name), justify="right" if numeric else "left", overflow="fold")
     for row in rows:
-        table.add_row(*(Text(f"{100 * c:.1f}" if isinstance(c, float) else "" if c is None else str(c)) for c in row))
+        table.add_row(*map(shown, row))
     Console().print(table)
+
+
+def print_lines(rows: Iterable[Sequence[object]]) -> None:
+    """One line for each row, with tabs between its cells, so that grep and wc work."""
+    from shoken.formats.views.terminal import harmless
+
+    for row in rows:
+        print("\t".join(harmless(" ".join(str(cell or "").split())) for cell in row))
 
 
 def print_records(title: str, columns: Sequence[str], records: Iterable[Mapping[str, Any]]) -> None:

@@ -1,3 +1,4 @@
+import io
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -25,9 +26,13 @@ def export(
 
     The options of search pick the reports in which it finds something.
     """
+    from shoken.formats.views.terminal import harmless
     from shoken.store.exports import export
 
     output = None if output == Path("-") else output
-    reports = export(database, output or sys.stdout.buffer, to, table=table, **filters)
+    screen = io.BytesIO()
+    stream = screen if sys.stdout.isatty() else sys.stdout.buffer
+    reports = export(database, output or stream, to, table=table, **filters)
+    print(harmless(screen.getvalue().decode()), end="")
     if output:
         print(f"Wrote {reports:,} report{'s' * (reports != 1)} to {output}.", file=sys.stderr)

@@ -141,7 +141,14 @@ def _running(
     def run_job(job: "Job") -> None:
         with suppress(BrokenPipeError):  # whoever was reading, such as head, has had enough
             result = run(job, inputs, output, reading=reading, execution=execution, summary=summary, progress=not quiet)
-            notable = output or result.rejects or result.skipped or result.unread_dates
+            notable = (
+                output
+                or result.rejects
+                or result.withdrawn
+                or result.unread_statuses
+                or result.skipped
+                or result.unread_dates
+            )
             conclude(result, shown=bool(notable) and not quiet, failed=result.exceeds(max_rejects))
 
     return run_job

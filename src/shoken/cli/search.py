@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from shoken.cli import options as o
-from shoken.cli.display import print_table
+from shoken.cli.display import print_lines, print_table
 
 if TYPE_CHECKING:
     from shoken.store.searching import Results
@@ -118,8 +118,8 @@ def _show(results: "Results", *, grouped: bool) -> None:
     if sys.stdout.isatty():
         used = [at for at in range(len(header)) if any(row[at] for row in rows)]
         print_table("", [header[at] for at in used], ([row[at] for at in used] for row in rows))
-    else:  # one line for each, so that grep and wc work
-        print("\n".join("\t".join(" ".join(str(cell or "").split()) for cell in row) for row in [header, *rows]))
+    else:
+        print_lines([header, *rows])
 
 
 def _described(hit: dict[str, Any]) -> str:

@@ -74,6 +74,7 @@ def _text(data: "Dataset", *keywords: str) -> str:
 
 def _decoded(text: str, data: "Dataset") -> str:
     """Chinese systems often write GB18030 and declare nothing, or Latin-1."""
+    text = text.replace("\x1b$)A", "")  # the escape of ISO 2022 IR 58, which pydicom leaves in the value
     if text.isascii() or data.get("SpecificCharacterSet") not in (None, "", "ISO_IR 100"):
         return text
     try:

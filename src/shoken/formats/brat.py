@@ -10,6 +10,7 @@ from typing import Any, cast
 import orjson
 
 from shoken.errors import ShokenError
+from shoken.formats.atomic import PRIVATE
 from shoken.formats.readers.objects import report_from_object
 from shoken.formats.readers.read_options import ReadOptions
 from shoken.formats.record_files import to_json
@@ -170,6 +171,7 @@ def write_brat(records: Iterable[Graphed], folder: Path) -> None:
         files[f"{name}.ann"] = "".join(f"{line}\n" for line in _lines(record)).encode()
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
+        (folder / name).touch(PRIVATE)
         (folder / name).write_bytes(content)
 
 

@@ -11,6 +11,7 @@ import orjson
 
 from shoken.errors import ShokenError
 from shoken.extraction.folder import write_manifest
+from shoken.formats.atomic import write_file
 
 ENDPOINT = "SHOKEN_LLM_ENDPOINT"
 API_KEY = "SHOKEN_LLM_API_KEY"
@@ -67,7 +68,7 @@ def write_folder(folder: Path, kind: str, settings: Settings, scheme: Path | Non
         files["scheme.toml"] = scheme.read_bytes()
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
-        (folder / name).write_bytes(content)
+        write_file(folder / name, content)
     write_manifest(folder, name="llm", kind=kind, files=[folder / name for name in files])
 
 

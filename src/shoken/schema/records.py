@@ -62,6 +62,7 @@ FIELDS: Final = (
     "age",
     "clinical_diagnosis",
     "clinical_description",
+    "report_status",
 )
 #: What marking and interpreting add to a report.
 RESULTS: Final = ("entities", "relations", "remarks", "findings", "lesions", "advice", "scores", "values")
@@ -73,6 +74,14 @@ class Span(TypedDict):
     label: str
     start: int
     end: int
+
+
+class Part(Span):
+    """One segment of a message, which a later message can correct by its name."""
+
+    name: str
+    #: Empty, or one of those in `shoken.schema.parts`.
+    change: str
 
 
 class Entity(Span):
@@ -110,11 +119,12 @@ class Report(TypedDict, total=False):
     id: str
     #: The input gave no id, so ``id`` is a row number or a file name, and is unique only within ``source``.
     id_generated: bool
-    #: ``ok``, or else ``empty``, ``unsupported_language``, ``over_limit``, ``unreadable``, ``failed``.
+    #: ``ok``, or else ``empty``, ``unsupported_language``, ``over_limit``, ``unreadable``, ``failed``, ``withdrawn``.
     status: str
     reason: str
     text: Required[str]
     sections: list[Span]
+    parts: list[Part]
     #: The file that the report came from.
     source: str
     patient_id: str
@@ -127,6 +137,8 @@ class Report(TypedDict, total=False):
     age: str
     clinical_diagnosis: str
     clinical_description: str
+    #: ``preliminary``, ``final``, ``amended``, ``appended`` or ``withdrawn``, where the input says.
+    report_status: str
     meta: dict[str, Any]
     language: str
     model: str

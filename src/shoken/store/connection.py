@@ -6,17 +6,24 @@ a turnstile, ``DB.lock``, on the way in. A writer stays in it, so that a stream 
 
 import logging
 import os
+import shutil
+import stat
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import duckdb
 from duckdb import DuckDBPyConnection as Connection
 from filelock import FileLock, Timeout
 
 from shoken.errors import ShokenError
+from shoken.formats.atomic import PRIVATE
 
 __all__ = ["BusyError", "Connection", "Database", "create", "reading", "rewriting", "writing"]
 
@@ -27,6 +34,10 @@ _POLL = 0.01
 #: How DuckDB says that another process has the file: on Unix, and on Windows in any display language.
 _IN_USE = ("Could not set lock", "already open", "Cannot open file")
 _IN_USE_HERE = ("different configuration", "file handle conflict")
+#: The layout of the file, which every DuckDB from this one on can open.
+_STORAGE = "v1.0.0"
+_SPILL = "shoken-spill-"
+REWRITTEN = "shoken_rewritten"
 
 Database = str | Path
 
@@ -36,14 +47,19 @@ class BusyError(ShokenError):
 
 
 def create(database: Database) -> None:
-    """Make an empty database unless there is one. It appears whole or not at all."""
+    """Make an empty database unless there is one, and see that it is one whole file."""
     path = Path(database).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with _explained(path), _turnstile(path, WRITE_WAIT):
         if not path.exists() or not path.stat().st_size:
-            with _replacement(path) as fresh, closing(duckdb.connect(fresh)) as connection:
+            with _replacement(path, PRIVATE) as fresh, closing(duckdb.connect()) as connection:
+                connection.execute(f"{_attaching(fresh, 'fresh')}; USE fresh")
                 define_tables(connection)
                 connection.execute("INSERT INTO shoken VALUES (?, 0, NULL)", [FORMAT_VERSION])
+                connection.execute("CHECKPOINT fresh")
+        elif _log_of(path).exists():  # a killed run left its last commit there
+            with closing(_connect(path, WRITE_WAIT)) as connection:
+                connection.execute("CHECKPOINT")
 
 
 def define_tables(connection: Connection) -> None:
@@ -65,37 +81,82 @@ def reading(database: Database) -> Iterator[Connection]:
 
 @contextmanager
 def writing(database: Database) -> Iterator[Connection]:
-    """One transaction, committed if the block ends without an error."""
-    path = _existing(database)
-    with _explained(path), _turnstile(path, WRITE_WAIT), closing(_connect(path, WRITE_WAIT)) as connection:
-        connection.begin()
-        yield connection
-        connection.commit()
-
-
-@contextmanager
-def rewriting(database: Database) -> Iterator[Connection]:
-    """As `writing`, and then the file is written afresh, since DuckDB leaves deleted rows' bytes in place."""
+    """One transaction, committed and moved into the file itself if the block ends without an error."""
     path = _existing(database)
     with (
         _explained(path),
         _turnstile(path, WRITE_WAIT),
-        _replacement(path) as fresh,
+        closing(_connect(path, WRITE_WAIT)) as connection,
+        _transaction(connection, path),
+    ):
+        yield connection
+
+
+@contextmanager
+def rewriting(database: Database) -> Iterator[Connection]:
+    """A connection with the database `REWRITTEN` attached, which has the same tables and no rows.
+
+    If the block ends without an error, that takes the file's place in one step. Until then the file is unchanged.
+    DuckDB leaves deleted rows' bytes in place, so this is the only way to be rid of them.
+    """
+    path = _existing(database)
+    with (
+        _explained(path),
+        _turnstile(path, WRITE_WAIT),
+        _replacement(path, path.stat().st_mode) as fresh,
         closing(_connect(path, WRITE_WAIT)) as connection,
     ):
         connection.execute("CHECKPOINT")
         name = connection.execute("SELECT current_database()").fetchall()[0][0]
-        connection.execute(f"ATTACH {_quoted(str(fresh), chr(39))} AS shoken_rewritten")
-        fresh.chmod(path.stat().st_mode)
-        connection.begin()
-        yield connection
-        connection.commit()
-        connection.execute(f"COPY FROM DATABASE {_quoted(name, chr(34))} TO shoken_rewritten")
-        connection.execute("DETACH shoken_rewritten; CHECKPOINT")
+        connection.execute(_attaching(fresh, REWRITTEN))
+        try:
+            connection.execute(f"COPY FROM DATABASE {quoted(name)} TO {REWRITTEN} (SCHEMA)")
+            yield connection
+            connection.execute(f"CHECKPOINT {REWRITTEN}")
+        finally:
+            with suppress(duckdb.Error):  # the caller's own connection may outlive this one
+                connection.execute(f"DETACH {REWRITTEN}")
+        spill = _spill_folder(path)
+        for left_by_a_killed_query in spill.parents[1].glob(f"{_SPILL}*/{spill.name}"):
+            shutil.rmtree(left_by_a_killed_query, ignore_errors=True)
 
 
-def _quoted(text: str, mark: str) -> str:
+def quoted(text: str, mark: str = '"') -> str:
+    """A name for SQL, or with an apostrophe as ``mark``, a string."""
     return mark + text.replace(mark, mark * 2) + mark
+
+
+def _attaching(fresh: Path, name: str) -> str:
+    return f"ATTACH {quoted(str(fresh), chr(39))} AS {name} (STORAGE_VERSION '{_STORAGE}')"
+
+
+@contextmanager
+def _transaction(connection: Connection, path: Path) -> Iterator[None]:
+    # DuckDB would make its log readable by all. It keeps the mode of one that is there.
+    _log_of(path).touch(path.stat().st_mode)
+    try:
+        connection.begin()
+        yield
+        connection.commit()
+        connection.execute("CHECKPOINT")
+    finally:
+        with suppress(OSError):
+            if not _log_of(path).stat().st_size:
+                _log_of(path).unlink()
+
+
+def _log_of(path: Path) -> Path:
+    return Path(f"{path}.wal")
+
+
+@cache
+def _private_folder() -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix=_SPILL, ignore_cleanup_errors=True)
+
+
+def _spill_folder(path: Path) -> Path:
+    """Where a query goes on once memory is full. DuckDB makes and removes it, inside one that only we can open."""
+    return Path(_private_folder().name, f"{zlib.crc32(bytes(path)):x}")
 
 
 def _existing(database: Database) -> Path:
@@ -105,16 +166,20 @@ def _existing(database: Database) -> Path:
 
 
 @contextmanager
-def _replacement(path: Path) -> Iterator[Path]:
-    fresh = path.with_name(f"{path.name}.unfinished")
-    for leftover in (fresh, Path(f"{fresh}.wal")):
-        leftover.unlink(missing_ok=True)
+def _replacement(path: Path, mode: int) -> Iterator[Path]:
+    """It is made in a hidden, private folder, since DuckDB lets anyone read the files that it makes."""
+    for left_by_release_1 in (unfinished := Path(f"{path}.unfinished"), _log_of(unfinished)):
+        left_by_release_1.unlink(missing_ok=True)
+    folder = path.with_name(f".{path.name}.unfinished")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(0o700)
     try:
-        yield fresh
-        Path(f"{path}.wal").unlink(missing_ok=True)
+        yield (fresh := folder / "fresh")
+        fresh.chmod(mode)
+        _log_of(path).unlink(missing_ok=True)
         fresh.replace(path)
     finally:
-        fresh.unlink(missing_ok=True)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
@@ -130,13 +195,14 @@ def _turnstile(path: Path, wait: float) -> Iterator[None]:
 def _connect(path: Path, wait: float, *, read_only: bool = False) -> Connection:
     # The prefix stops DuckDB from fetching an extension for a file of another kind.
     name, deadline = f"duckdb:{path}", time.monotonic() + wait
+    config: dict[str, Any] = {"temp_directory": str(_spill_folder(path))}
     while True:
         try:
-            connection = duckdb.connect(name, read_only=read_only)
+            connection = duckdb.connect(name, read_only=read_only, config=config)
             break
         except duckdb.Error as error:
             if any(sign in str(error) for sign in _IN_USE_HERE):  # the caller's own connection can be shared
-                name, read_only = str(path), False
+                name, read_only, config = str(path), False, {}
             elif not any(sign in str(error) for sign in _IN_USE) or not os.access(
                 path, os.R_OK if read_only else os.W_OK
             ):
@@ -158,11 +224,14 @@ def _connect(path: Path, wait: float, *, read_only: bool = False) -> Connection:
         upgrade = resolve_name("shoken.store.migrations:upgrade")
         if not read_only:
             logging.getLogger("shoken").warning("Bringing %s up to database format %d.", path, FORMAT_VERSION)
-            upgrade(connection, version)
+            with suppress(PermissionError):  # format 1 was made readable by all
+                path.chmod(PRIVATE if path.stat().st_mode & stat.S_IROTH else path.stat().st_mode)
+            with _transaction(connection, path):
+                upgrade(connection, version)
     if read_only and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
         # Whoever may only read the file gets an upgraded copy in memory.
         connection = duckdb.connect(config={"temp_directory": ""})
-        connection.execute(f"ATTACH {_quoted(str(path), chr(39))} AS stored (READ_ONLY)")
+        connection.execute(f"ATTACH {quoted(str(path), chr(39))} AS stored (READ_ONLY)")
         connection.execute("COPY FROM DATABASE stored TO memory; DETACH stored")
         upgrade(connection, version)
         return connection

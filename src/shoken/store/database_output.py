@@ -14,55 +14,61 @@ from shoken.batch.jobs import Job, LabelJob
 from shoken.batch.processing import Chunk
 from shoken.labeling import shipped_schemes
 from shoken.schema.records import Report
+from shoken.store.bulk import unpack
 from shoken.store.connection import reading
-from shoken.store.loading import BATCH_REPORTS, Encoded, commit, encode, prepare
-from shoken.store.versions import ADDED, AMENDED, BLOCKED, KEPT, OLDER, REDONE, Ledger, Stamp, Stamper
+from shoken.store.ledger import Ledger, Verdict
+from shoken.store.loading import BATCH_REPORTS, SAME_ID, Encoded, commit, encode, prepare
+from shoken.store.results import fetch_packed
+from shoken.store.revising import completed_report
+from shoken.store.versions import Stamp, Stamper
 
 #: A killed run loses no more work than this.
 _COMMIT_SECONDS = 15.0
 _BATCH_CHARACTERS = 4_000_000
-_REPEATED = "repeated"
 _NOTICES = {
-    OLDER: "Passed over, as older than the stored version",
-    BLOCKED: "Passed over, as deleted with --block",
-    KEPT: "Not stored, as unreadable or failed where an earlier result exists",
-    _REPEATED: "Taken as an amendment of an earlier row with the same id (see the table superseded)",
+    "older": "Passed over, as older than the stored version",
+    "blocked": "Passed over, as deleted with --block",
+    "kept": "Not stored, as blank, unreadable or failed where an earlier result exists",
+    SAME_ID: "Stored beside another report with the same id, as not plainly the same study",
 }
 
 
 class DatabaseOutput(Output):
+    applies_withdrawals = True
+
     def __init__(self, path: Path, job: Job) -> None:
         scheme = getattr(job, "scheme", None)
         own_schemes = [scheme] if scheme and str(scheme).lower() not in shipped_schemes() else []
         self._path, self._knowledge = path, prepare(path, getattr(job, "vocabulary", ()), own_schemes)
         fingerprint = f"{__version__} {job.fingerprint()}"
-        self._stamp = partial(Stamper(), structured_by=fingerprint)
+        self._stamper, self._with_job = Stamper(), partial(Stamp._replace, structured_by=fingerprint)
         if isinstance(job, LabelJob):
-            self._stamp = partial(Stamper(), structured_by=None, labelled_by=fingerprint)
+            self._with_job = partial(Stamp._replace, labelled_by=fingerprint)
         self.encode = partial(encode, self._knowledge)
         #: The stamps of the reports that are being worked on, in order.
         self._sent: deque[Stamp] = deque()
         self._waiting: list[tuple[Stamp, Encoded]] = []
         self._committed = time.monotonic()
-        self._outcomes: Counter[str] = Counter()
+        self.outcomes = Counter()
 
     def select(self, reports: Iterator[Report]) -> Iterator[Report]:
         chosen: set[int] = set()
         for batch in batched(reports, _BATCH_CHARACTERS, _weight):
-            stamps = list(map(self._stamp, batch))
+            stamps = [self._with_job(stamp) for stamp in self._stamper(batch)]
             with reading(self._path) as connection:
                 ledger = Ledger(connection, stamps)
-            for report, stamp in zip(batch, stamps, strict=True):
-                outcome, _ = ledger.judge(stamp)
+                judged = list(map(ledger.judge, stamps))
+                held = fetch_packed(connection, [s.key for verdict, s in judged if s and verdict == Verdict.FOLLOWS])
+            for report, stamp, (verdict, stored) in zip(batch, stamps, judged, strict=True):
                 # An earlier row of this run may be about to change what is stored.
-                mark = hash((stamp.identity, stamp.patient_id))
-                if outcome in (ADDED, AMENDED, REDONE) or mark in chosen:
-                    self._outcomes[_REPEATED] += mark in chosen and not stamp.version
-                    chosen.add(mark)
-                    self._sent.append(stamp)
-                    yield report
-                else:
-                    self._outcomes[outcome] += 1
+                unsettled = (family := hash(stamp.family)) in chosen
+                if not (verdict.takes_work or unsettled):
+                    self.outcomes[verdict.name.lower()] += 1
+                    continue
+                chosen.add(family)
+                self._sent.append(stamp)
+                whole = stored and verdict == Verdict.FOLLOWS and not unsettled
+                yield completed_report(report, unpack(held[stored.key][0])) if stored and whole else report
 
     def write(self, chunk: Chunk) -> None:
         self._waiting += [(self._sent.popleft(), encoded) for encoded in chunk.payload]
@@ -71,9 +77,8 @@ class DatabaseOutput(Output):
 
     def finish(self) -> None:
         self._commit()
-        self._outcomes[_REPEATED] = min(self._outcomes[_REPEATED], self._outcomes[AMENDED])
         for outcome, notice in _NOTICES.items():
-            if count := self._outcomes[outcome]:
+            if count := self.outcomes[outcome]:
                 logging.getLogger("shoken").warning("%s: %s.", notice, f"{count:,} report{'s' * (count != 1)}")
 
     def close(self) -> None:
@@ -82,7 +87,7 @@ class DatabaseOutput(Output):
     def _commit(self) -> None:
         batch, self._waiting = self._waiting, []
         if batch:
-            self._outcomes += commit(self._path, self._knowledge, batch)
+            self.outcomes += commit(self._path, self._knowledge, batch)
         self._committed = time.monotonic()
 
 

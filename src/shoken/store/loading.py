@@ -7,24 +7,30 @@ from typing import Any, NamedTuple, cast
 
 from shoken.batch.batching import batched
 from shoken.errors import ShokenError
+from shoken.formats.record_layout import Row
 from shoken.interpreting import interpreted
-from shoken.schema.records import Marked, Record
+from shoken.schema.editions import WITHDRAWN
+from shoken.schema.records import FIELDS, Marked, Record
 from shoken.store.bulk import DERIVED, insert, now, pack, remove, unpack
 from shoken.store.connection import Connection, Database, create, reading, writing
 from shoken.store.knowledge import Knowledge
-from shoken.store.results import Held, fetch, in_force
+from shoken.store.ledger import Ledger, Stored, Verdict
+from shoken.store.results import fetch_packed, in_force, unpacked
+from shoken.store.revising import revised
 from shoken.store.rows import Rows, insert_rows, rows_of
 from shoken.store.stored_labels import LABELS_BY, Result, carried_over, labelled
-from shoken.store.versions import ADDED, AMENDED, REDONE, Ledger, Stamp, Stamper, Stored, digest
+from shoken.store.versions import Stamp, Stamper, digest, edition_of
 
 BATCH_REPORTS = 4000
+ADDED, AMENDED, UPDATED, REDONE = "added", "amended", "updated", "redone"
+#: Counted besides, for a report that is stored beside another with its id.
+SAME_ID = "same_id"
 
 
 class Encoded(NamedTuple):
     """A result, made ready for the database in a worker."""
 
     status: str
-    has_graphs: bool
     packed: bytes
     rows: Rows
 
@@ -32,21 +38,24 @@ class Encoded(NamedTuple):
 def load(database: Database, records: Iterable[Record], *, vocabulary: Sequence[str | Path] = ()) -> Counter[str]:
     """Store records, as `shoken.structure` or `shoken.label` gives them, making the database if need be.
 
-    Returns how many were ``added``, ``amended``, ``redone`` (the same report with another result), ``unchanged``,
-    ``older`` than the stored version, ``blocked``, or ``kept`` from replacing a result with none.
+    Returns how many were ``added``, ``amended`` (given another text), ``updated`` (given other facts), ``withdrawn``,
+    ``redone`` (given another result), ``unchanged``, ``older`` than the stored version, ``blocked``, or ``kept`` from
+    replacing a result with less.
 
     Args:
         vocabulary: The files of your own terms that the records were made with.
     """
     knowledge, stamper = prepare(database, vocabulary), Stamper()
 
-    def stamp(record: Result) -> Stamp:
+    def with_job(stamp: Stamp, record: Result) -> Stamp:
         made = str(digest(*map(record.get, ("model", "entities", "relations", "remarks", "findings", "labels"))))
-        return stamper(record, *((None, made) if "labels" in record else (made, None)))  # type: ignore[arg-type]
+        return stamp._replace(labelled_by=made) if "labels" in record else stamp._replace(structured_by=made)
 
     outcomes: Counter[str] = Counter()
     for batch in batched(map(_checked, [records] if isinstance(records, dict) else records), BATCH_REPORTS):
-        outcomes += commit(database, knowledge, list(zip(map(stamp, batch), encode(knowledge, batch), strict=True)))
+        stamps = map(with_job, stamper(batch), batch)
+        outcomes += commit(database, knowledge, list(zip(stamps, encode(knowledge, batch), strict=True)))
+    outcomes.pop(SAME_ID, None)
     return outcomes
 
 
@@ -59,75 +68,123 @@ def prepare(database: Database, vocabulary: Iterable[str | Path], schemes: Itera
 def encode(knowledge: Knowledge, records: Iterable[Result]) -> list[Encoded]:
     encoded = []
     for record in records:
-        has_graphs = "entities" in record
         result = {**record, LABELS_BY: record.get("model")}
-        if has_graphs:
+        if "entities" in record:
             result = labelled(cast(Result, interpreted(cast(Marked, record), knowledge.vocabulary)), knowledge)
-        encoded.append(Encoded(result["status"], has_graphs, pack(result), rows_of(result, knowledge.vocabulary)))
+        result = in_force(result, None, knowledge)
+        encoded.append(Encoded(result["status"], pack(result), rows_of(result, knowledge.vocabulary)))
     return encoded
 
 
 def commit(database: Database, knowledge: Knowledge, batch: Sequence[tuple[Stamp, Encoded]]) -> Counter[str]:
     """One transaction. Each report is judged again under the lock, as another load may have come between."""
-    outcomes: Counter[str] = Counter()
     with writing(database) as connection:
         knowledge.store(connection)
-        ledger = Ledger(connection, (stamp for stamp, _ in batch))
-        (last_key,) = connection.execute("SELECT last_report_key FROM shoken").fetchall()[0]
-        held = fetch(connection, ledger.keys())
-        replaced, changes, superseded = [], {}, []
-        for stamp, encoded in batch:
-            stamp = stamp._replace(status=encoded.status)
-            outcome, stored = ledger.judge(stamp)
-            outcomes[outcome] += 1
-            if outcome == ADDED:
-                last_key += 1
-                ledger.add(Stored(last_key, stamp, set()))
-                changes[last_key] = stamp, encoded
-            elif stored and outcome in (AMENDED, REDONE):
-                key, old = stored.key, stored.stamp
-                before = held.get(key, Held({}, None))
-                if key in changes:
-                    before = before._replace(prediction=unpack(changes[key][1].packed))
-                if stamp.text_digest != old.text_digest:
-                    stored.earlier.add(old.text_digest)
-                    superseded.append((key, old.text_digest, old.version, before.prediction["text"], now()))
-                stored.stamp, encoded = _replacing(old, before, stamp, encoded, knowledge)
-                changes[key] = stored.stamp, encoded
-                replaced.append(key)
-        remove(connection, (*DERIVED, "predictions"), replaced)
-        _write(connection, changes)
-        insert(connection, "superseded", superseded)
-        connection.execute("UPDATE shoken SET last_report_key = ?", [last_key])
+        changes = _Changes(connection, knowledge, [stamp for stamp, _ in batch])
+        outcomes = Counter(o for stamp, own in batch for o in changes.take(stamp._replace(status=own.status), own))
+        changes.write()
     return outcomes
 
 
-def _replacing(old: Stamp, before: Held, stamp: Stamp, encoded: Encoded, knowledge: Knowledge) -> tuple[Stamp, Encoded]:
-    """A new result, with what outlasts the old one: its correction, and what the other of the two jobs gave."""
-    carries = not encoded.has_graphs or (old.labelled_by is not None and stamp.labelled_by is None)
-    same = stamp.digest == old.digest
-    stamp = stamp._replace(
-        structured_by=stamp.structured_by or (old.structured_by if same else None),
-        # An empty fingerprint: labels were asked for once, and no job has given them for this version.
-        labelled_by=stamp.labelled_by or (old.labelled_by if same else old.labelled_by and ""),
-    )
-    if not carries and before.correction is None:
-        return stamp, encoded
-    result = unpack(encoded.packed)
-    if carries:
-        result = carried_over(before.prediction, result, knowledge)
-    rows = rows_of(in_force(result, before.correction, knowledge), knowledge.vocabulary)
-    return stamp, encoded._replace(packed=pack(result), rows=rows)
+class _Changes:
+    """What a batch does to the database, gathered so that it is written in bulk."""
+
+    def __init__(self, connection: Connection, knowledge: Knowledge, stamps: Sequence[Stamp]) -> None:
+        self._connection, self._knowledge, self._ledger = connection, knowledge, Ledger(connection, stamps)
+        (self._last_key,) = connection.execute("SELECT last_report_key FROM shoken").fetchall()[0]
+        self._held = fetch_packed(connection, self._ledger.keys)
+        self._reports: dict[int, tuple[Stamp, Encoded]] = {}
+        self._superseded: list[Row] = []
+        self._inputs: list[Row] = []
+
+    def take(self, stamp: Stamp, encoded: Encoded) -> list[str]:
+        """What the report is counted as."""
+        verdict, stored = self._ledger.judge(stamp)
+        if not verdict.takes_work:
+            return [verdict.name.lower()]
+        if stored:
+            outcomes = [self._revise(stored, stamp, encoded, follows=verdict == Verdict.FOLLOWS)]
+        else:
+            outcomes = [WITHDRAWN if stamp.edition.withdraws else ADDED] + [SAME_ID] * self._ledger.shares_id(stamp)
+            self._last_key += 1
+            stored = Stored(self._last_key, stamp)
+            self._reports[stored.key] = stamp, encoded
+        self._ledger.note(stored)
+        return outcomes
+
+    def write(self) -> None:
+        connection, moment = self._connection, now()
+        remove(connection, (*DERIVED, "predictions"), [key for key in self._reports if key in self._held])
+        predictions = [
+            (
+                key,
+                s.identity,
+                s.digest,
+                digest(s.edition.text),
+                s.status,
+                s.structured_by,
+                s.labelled_by,
+                moment,
+                e.packed,
+            )
+            for key, (s, e) in self._reports.items()
+        ]
+        insert(connection, "predictions", predictions)
+        insert_rows(connection, {key: encoded.rows for key, (_, encoded) in self._reports.items()})
+        insert(connection, "superseded", self._superseded)
+        insert(connection, "earlier_inputs", self._inputs)
+        connection.execute("UPDATE shoken SET last_report_key = ?", [self._last_key])
+
+    def _revise(self, stored: Stored, stamp: Stamp, encoded: Encoded, *, follows: bool) -> str:
+        """Store the next edition, with what outlasts the old one: its correction, and what the other job gave."""
+        key, old, knowledge = stored.key, stored.stamp, self._knowledge
+        packed, correction = self._held.get(key, (b"", None))
+        before, correction = unpacked(self._reports[key][1].packed if key in self._reports else packed, correction)
+        incoming = unpack(encoded.packed)
+        result = revised(before, incoming, knowledge, follows=follows)
+        edition, was = edition_of(result), old.edition
+        same_text, outcome = edition.text == was.text, _outcome(before, result, stamp, old, follows=follows)
+        if result["status"] == "failed" and same_text and before["status"] == "ok":
+            return "kept"
+        if not edition.withdraws and (
+            "entities" not in result or (old.labelled_by is not None and not stamp.labelled_by)
+        ):
+            result = carried_over(before, result, knowledge)
+        if not same_text and was.text.strip():
+            stored.earlier.add(text := digest(was.text))
+            self._superseded.append(
+                (key, text, was.version, was.text, now(), was.report_status, was.facility, was.patient_id)
+            )
+        latest, other = (stamp.digest, old.digest) if follows else (old.digest, stamp.digest)
+        if other != latest and other not in stored.inputs:
+            stored.inputs.add(other)
+            self._inputs.append((key, other))
+        stored.stamp = Stamp(
+            digest(edition.facility, edition.id) if old.named else old.identity,
+            edition,
+            latest,
+            result["status"],
+            stamp.structured_by or (old.structured_by if same_text else None),
+            # An empty fingerprint: labels were asked for once, and no job has given them for this version.
+            stamp.labelled_by or (old.labelled_by if same_text else old.labelled_by and ""),
+        )
+        if result != incoming or correction:
+            rows = rows_of(in_force(result, correction, knowledge), knowledge.vocabulary)
+            encoded = Encoded(result["status"], pack(result), rows)
+        self._reports[key] = stored.stamp, encoded
+        return outcome
 
 
-def _write(connection: Connection, changes: dict[int, tuple[Stamp, Encoded]]) -> None:
-    moment = now()
-    predictions = [
-        (key, s.identity, s.digest, s.text_digest, s.status, s.structured_by, s.labelled_by, moment, encoded.packed)
-        for key, (s, encoded) in changes.items()
-    ]
-    insert(connection, "predictions", predictions)
-    insert_rows(connection, {key: encoded.rows for key, (_, encoded) in changes.items()})
+def _outcome(before: Result, after: Result, new: Stamp, old: Stamp, *, follows: bool) -> str:
+    if after["status"] == WITHDRAWN != old.status:
+        return WITHDRAWN
+    if after["text"] != before["text"] or old.status == WITHDRAWN != after["status"]:
+        return AMENDED
+    if any(after.get(name) != before.get(name) for name in (*FIELDS, "meta")):
+        return UPDATED
+    if new.edition.text == after["text"]:
+        return REDONE
+    return "kept" if follows else "older"
 
 
 def _checked(record: Any) -> Result:

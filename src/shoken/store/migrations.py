@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import cast
 
+from shoken.formats.readers.hl7v2_results import ORDER_STATUSES
 from shoken.interpreting import interpreted
 from shoken.schema.records import Marked
 from shoken.store.bulk import DERIVED, insert, pack
@@ -16,12 +17,10 @@ _PAGE = 2000
 
 
 def upgrade(connection: Connection, version: int) -> None:
-    """All of it happens, or none: DuckDB undoes a transaction that was cut short."""
-    connection.begin()
+    """The caller holds a transaction, so all of it happens or none."""
     for step in range(version, FORMAT_VERSION):
         _STEPS[step](connection)
     connection.execute("UPDATE shoken SET format_version = ?", [FORMAT_VERSION])
-    connection.commit()
 
 
 def _interpret_stored_marks(connection: Connection) -> None:
@@ -44,6 +43,8 @@ def _interpret_stored_marks(connection: Connection) -> None:
         for key, (record, correction) in fetch(connection, page, "predictions_of_format_1").items():
             if "entities" in record:
                 record = cast(Result, interpreted(cast(Marked, record), knowledge.vocabulary))
+            if status := ORDER_STATUSES.get(str(record.get("meta", {}).get("result_status"))):
+                record["report_status"] = status
             predictions.append((*stamps[key], pack(record)))
             rows[key] = rows_of(in_force(record, correction, knowledge), knowledge.vocabulary)
         insert(connection, "predictions", predictions)

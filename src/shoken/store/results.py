@@ -6,6 +6,7 @@ from typing import Final, NamedTuple, cast
 import orjson
 
 from shoken.interpreting import interpret
+from shoken.schema.editions import WITHDRAWN, withdrawn
 from shoken.schema.records import Record
 from shoken.store.bulk import AMONG, unpack
 from shoken.store.connection import Connection, Database, reading
@@ -25,7 +26,7 @@ class Held(NamedTuple):
 
 
 def fetch(connection: Connection, keys: Sequence[int], table: str = "predictions") -> dict[int, Held]:
-    return {key: _held(*blobs) for key, blobs in _fetch(connection, keys, table).items()}
+    return {key: unpacked(*blobs) for key, blobs in fetch_packed(connection, keys, table).items()}
 
 
 def results(database: Database, keys: Sequence[int], knowledge: Knowledge) -> Iterator[tuple[int, Result]]:
@@ -33,12 +34,14 @@ def results(database: Database, keys: Sequence[int], knowledge: Knowledge) -> It
     for at in range(0, len(keys), _PAGE):
         page = keys[at : at + _PAGE]
         with reading(database) as connection:
-            found = _fetch(connection, page)
-        yield from ((key, in_force(*_held(*found[key]), knowledge)) for key in page if key in found)
+            found = fetch_packed(connection, page)
+        yield from ((key, in_force(*unpacked(*found[key]), knowledge)) for key in page if key in found)
 
 
 def in_force(prediction: Result, correction: Result | None, knowledge: Knowledge) -> Result:
-    """A correction counts only for the text that it was made on."""
+    """A correction counts only for the text that it was made on, and nothing does once that is withdrawn."""
+    if prediction.get("report_status") == WITHDRAWN:
+        return withdrawn(prediction)
     if correction is None or correction["text"] != prediction["text"]:
         return prediction
     record = dict(prediction)
@@ -57,7 +60,7 @@ def in_force(prediction: Result, correction: Result | None, knowledge: Knowledge
     return record
 
 
-def _fetch(
+def fetch_packed(
     connection: Connection, keys: Sequence[int], table: str = "predictions"
 ) -> dict[int, tuple[bytes, str | None]]:
     if not keys:
@@ -70,5 +73,5 @@ def _fetch(
     return {key: (prediction, correction) for key, prediction, correction in rows}
 
 
-def _held(prediction: bytes, correction: str | None) -> Held:
+def unpacked(prediction: bytes, correction: str | None) -> Held:
     return Held(unpack(prediction), orjson.loads(correction) if correction else None)

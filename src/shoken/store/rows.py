@@ -84,7 +84,7 @@ def insert_rows(connection: Connection, reports: Mapping[int, Rows]) -> None:
         insert(connection, table, [(key, *row) for key, rows in reports.items() for row in rows[at]])
 
 
-def study_date(result: Result) -> date | None:
+def study_date(result: Mapping[str, Any]) -> date | None:
     moment = read_date(result["date"]) if result.get("date") else None
     return date.fromisoformat(moment[0]) if moment else None
 
@@ -103,6 +103,7 @@ def _report(result: Result, regions: Iterable[str | None]) -> Row:
         get("scheme"),
         get("model"),
         _fold(body_of(result["text"], sections) if sections else result["text"]) if get("status") == "ok" else None,
+        get("report_status"),
     )
 
 

@@ -13,7 +13,7 @@ from shoken.store.filters import Filters, Term, choose, listed, read_day, read_s
 from shoken.store.knowledge import Knowledge
 
 _LATER = """SELECT 1 FROM reports later WHERE later.patient_id = r.patient_id
-    AND later.facility IS NOT DISTINCT FROM r.facility AND later.date > r.date"""
+    AND later.facility IS NOT DISTINCT FROM r.facility AND later.date > r.date AND later.status <> 'withdrawn'"""
 _REGION = """(SELECT a.concept, min(a.ancestor) AS region FROM concept_ancestors a
     WHERE a.ancestor IN (SELECT unnest(string_split(regions, ' ')) FROM (SELECT DISTINCT regions FROM reports))
     GROUP BY ALL)"""

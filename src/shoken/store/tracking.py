@@ -38,7 +38,7 @@ def track(database: Database, finding: Terms = None, *, status: Terms = None, **
         if asked != Filters(patient=asked.patient, facility=asked.facility):
             hits = set(connection.execute("SELECT report_key, number FROM hits").fetchall())
         studies = connection.execute(
-            """SELECT report_key, date FROM reports r WHERE date IS NOT NULL AND EXISTS
+            """SELECT report_key, date FROM reports r WHERE date IS NOT NULL AND status <> 'withdrawn' AND EXISTS
             (FROM hits h WHERE h.patient_id = r.patient_id AND h.facility IS NOT DISTINCT FROM r.facility)
             ORDER BY patient_id, facility NULLS FIRST, date, time NULLS FIRST, report_key"""
         ).fetchall()

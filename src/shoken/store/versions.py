@@ -1,53 +1,52 @@
-"""Which stored report an incoming one is, and whether it is newer."""
+"""What tells an incoming report from others, and from its own other versions."""
 
 import hashlib
-import re
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import orjson
 
-from shoken.schema.records import FIELDS, Record
-from shoken.store.bulk import AMONG
-from shoken.store.connection import Connection
+from shoken.schema.editions import Edition
+from shoken.schema.records import FIELDS
+from shoken.store.rows import study_date
 
-ADDED, AMENDED, REDONE, UNCHANGED, OLDER, BLOCKED = "added", "amended", "redone", "unchanged", "older", "blocked"
-#: An unreadable row, or a failure of the model, that would have taken the place of a result.
-KEPT = "kept"
-_NO_RESULT = ("unreadable", "failed")
+_DIGESTED = tuple(name for name in FIELDS if name != "report_status")
 
 
 class Stamp(NamedTuple):
-    """What tells a report from others, and from its own other versions."""
-
     identity: int
-    facility: str | None
-    report_id: str
-    patient_id: str | None
-    version: str | None
+    edition: Edition
+    #: Of all that the input said.
     digest: int
-    text_digest: int
     status: str
     #: The fingerprints of the jobs that gave the result. An incoming report has one of them.
-    structured_by: str | None
-    labelled_by: str | None
+    structured_by: str | None = None
+    labelled_by: str | None = None
+    #: Another row of its file differs from it only in the text, so neither is known to amend the other.
+    contested: bool = False
 
+    @property
+    def named(self) -> bool:
+        """Whether the input gave its id."""
+        return self.identity == digest(self.edition.facility, self.edition.id)
 
-@dataclass
-class Stored:
-    key: int
-    stamp: Stamp
-    #: The digests of the texts that this report had before.
-    earlier: set[int]
+    @property
+    def family(self) -> int | str:
+        """What it shares with every report that it could be an edition of."""
+        return self.edition.id if self.named else self.identity
 
 
 def digest(*values: object) -> int:
     data = orjson.dumps(values, default=str, option=orjson.OPT_SORT_KEYS)
     return int.from_bytes(hashlib.sha256(data).digest()[:8], signed=True)
+
+
+def edition_of(report: Mapping[str, Any]) -> Edition:
+    edition, day = Edition.of(report), study_date(report)
+    return edition._replace(date=day and day.isoformat(), source=edition.source and _resolved(edition.source))
 
 
 class Stamper:
@@ -56,96 +55,46 @@ class Stamper:
     def __init__(self) -> None:
         self._source: str | None = None
         self._seen: Counter[int] = Counter()
+        #: For the rows of this file: all but a row's text, to its text, or to None once there have been several.
+        self._texts: dict[int, int | None] = {}
 
-    def __call__(self, report: Record, structured_by: str | None, labelled_by: str | None = None) -> Stamp:
-        fields, text = [cast(Any, report).get(name) for name in FIELDS], digest(report.get("text", ""))
+    def __call__(self, reports: Sequence[Mapping[str, Any]]) -> list[Stamp]:
+        stamped = [(self._stamp(report), self._texts) for report in reports]
+        return [stamp._replace(contested=texts.get(_untold(stamp), 0) is None) for stamp, texts in stamped]
+
+    def _stamp(self, report: Mapping[str, Any]) -> Stamp:
+        edition = edition_of(report)
+        if edition.source != self._source:
+            self._source, self._seen, self._texts = edition.source, Counter(), {}
+        text, fields = digest(edition.text), [*map(report.get, _DIGESTED), *filter(None, [edition.report_status])]
         # Only where the input gave columns: the sections of a record are worked out from them and from the text.
-        content = digest(text, fields, report.get("meta"), _columns(report))
-        facility, patient, version = report.get("facility"), report.get("patient_id"), report.get("version")
-        name = report.get("id", "1")
-        identity = self._unnamed(report, text) if report.get("id_generated") else digest(facility, name)
-        status = report.get("status", "ok")
-        return Stamp(identity, facility, name, patient, version, content, text, status, structured_by, labelled_by)
+        columns = report.get("parts") or (None if "entities" in report else report.get("sections"))
+        identity = self._unnamed(report, text) if report.get("id_generated") else digest(edition.facility, edition.id)
+        stamp = Stamp(identity, edition, digest(text, fields, report.get("meta"), columns), report.get("status", "ok"))
+        # Messages come in the order of their writing, which rows need not.
+        is_row = "parts" not in report and stamp.status == "ok" and edition.text.strip()
+        if is_row and self._texts.setdefault(untold := _untold(stamp), text) != text:
+            self._texts[untold] = None
+        return stamp
 
-    def _unnamed(self, report: Record, text: int) -> int:
+    def _unnamed(self, report: Mapping[str, Any], text: int) -> int:
         """A file that is one report is known by its path. A row is known by what it says, since rows move."""
         source, facility = report.get("source"), report.get("facility")
         if source and _names_file(report.get("id", ""), Path(source)):
-            return digest("file", facility, _resolved(source))
-        if source != self._source:
-            self._source, self._seen = source, Counter()
+            return digest("file", facility, self._source)
         study = report.get("patient_id"), report.get("date")
-        row = digest("row", facility, study, text, None if all(study) else source and _resolved(source))
-        self._seen[row] += 1
-        return digest(row, self._seen[row])
+        row = digest("row", facility, study, text, None if all(study) else self._source)
+        self._seen[alike := hash((row, report.get("report_status")))] += 1
+        return digest(row, self._seen[alike])
 
 
-class Ledger:
-    """What the database holds for some incoming reports."""
-
-    def __init__(self, connection: Connection, stamps: Iterable[Stamp]) -> None:
-        self._blocked = set(connection.execute("FROM blocked").fetchall())
-        self._stored: dict[int, list[Stored]] = {}
-        query = f"""
-            SELECT report_key, (SELECT list(text_digest) FROM superseded s WHERE s.report_key = p.report_key),
-                identity, facility, report_id, patient_id, version, digest, text_digest, p.status,
-                structured_by, labelled_by
-            FROM predictions p JOIN reports USING (report_key) WHERE identity {AMONG} ORDER BY report_key
-        """
-        for key, earlier, *stamp in connection.execute(query, [[s.identity for s in stamps]]).fetchall():
-            self.add(Stored(key, Stamp(*stamp), set(earlier or ())))
-
-    def add(self, stored: Stored) -> None:
-        self._stored.setdefault(stored.stamp.identity, []).append(stored)
-
-    def keys(self) -> list[int]:
-        return [stored.key for family in self._stored.values() for stored in family]
-
-    def judge(self, new: Stamp) -> tuple[str, Stored | None]:
-        """What loading would do, and to which stored report."""
-        if not self._blocked.isdisjoint([(new.facility, new.patient_id, None), (new.facility, None, new.report_id)]):
-            return BLOCKED, None
-        stored = self._match(new)
-        if stored is None:
-            return ADDED, None
-        old = stored.stamp
-        same_job = new.structured_by in (None, old.structured_by) and new.labelled_by in (None, old.labelled_by)
-        if new.digest == old.digest and same_job and old.status != "failed":
-            return UNCHANGED, stored
-        rank, old_rank = _rank(new.version), _rank(old.version)
-        same_text = new.text_digest == old.text_digest
-        if rank < old_rank or (rank == old_rank and not same_text and new.text_digest in stored.earlier):
-            return OLDER, stored
-        if old.status == "ok" and new.status in _NO_RESULT and (same_text or new.status == "unreadable"):
-            return KEPT, stored
-        return REDONE if new.digest == old.digest else AMENDED, stored
-
-    def _match(self, new: Stamp) -> Stored | None:
-        """An id that comes with another patient is another report, unless it is another version of the same."""
-        family = self._stored.get(new.identity, ())
-        for stored in family:
-            if stored.stamp.patient_id == new.patient_id:
-                return stored
-        for stored in family:
-            ranks = {_rank(new.version), _rank(stored.stamp.version)}
-            if None in (new.patient_id, stored.stamp.patient_id) or (len(ranks) == 2 and all(ranks)):
-                return stored
-        return None
-
-
-def _rank(version: str | None) -> tuple[int, ...]:
-    """Versions are ordered by their numbers: 2 before 10, and "version 2" as 2. 1.0 is 1, and a time stamp may stop short."""
-    numbers = re.findall(r"\d{1,30}", re.sub(r"(\.0+)+$", "", version)) if version else []
-    return tuple(int(number.ljust(14, "0") if len(number) >= 8 else number) for number in numbers)
+def _untold(stamp: Stamp) -> int:
+    return hash((stamp.identity, stamp.edition._replace(text="")))
 
 
 def _names_file(name: str, source: Path) -> bool:
     last = name.rpartition("/")[2]
     return last in (source.stem, source.name) and (not name.isdigit() or source.suffix.lower() in (".txt", ".dcm"))
-
-
-def _columns(report: Record) -> object:
-    return None if "entities" in report else report.get("sections")
 
 
 @lru_cache(maxsize=16)

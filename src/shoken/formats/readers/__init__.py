@@ -13,6 +13,7 @@ from shoken.formats.readers.files import STANDARD_INPUT, File, list_files, print
 from shoken.formats.readers.read_options import ReadOptions
 from shoken.formats.readers.source import Source, unreadable
 from shoken.formats.readers.table_rows import UNREAD_DATE
+from shoken.formats.readers.withdrawals import with_withdrawals
 from shoken.schema.records import Report
 
 __all__ = ["ReadOptions", "ReportStream", "read_reports"]
@@ -34,12 +35,12 @@ _SIGNATURES = (
     ("excel", 0, b"\xd0\xcf\x11\xe0"),
 )
 #: Text that none of these ``recognises`` is one report. Excel saves a table as .txt, and a pipe has no ending at all.
-_TEXT_READERS = ("jsonl", "hl7v2", "delimited")
+_TEXT_READERS = ("hl7v2", "jsonl", "delimited")
 
 
 def read_reports(inputs: Iterable[str | Path], options: ReadOptions | None = None) -> Iterator[Report]:
     """The reports of files, folders and standard input (``-``), in order, one at a time."""
-    return iter(ReportStream(inputs, options))
+    return with_withdrawals(ReportStream(inputs, options))
 
 
 class ReportStream:

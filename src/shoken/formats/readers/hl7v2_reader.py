@@ -1,129 +1,122 @@
-"""HL7 version 2 results (ORU): one report for each OBR, from the text of the OBX segments under it."""
+"""Files of HL7 version 2 messages. Each message is decoded by itself, so that a fault costs only that one."""
 
+import codecs
+import io
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import count
-from typing import Any
+from typing import cast
 
-from shoken.formats.readers.columns import section_named
+from shoken.formats.readers.decoding import open_text
+from shoken.formats.readers.hl7v2_results import Order, Result
 from shoken.formats.readers.source import Source, unreadable
 from shoken.formats.readers.table_rows import report_from_row
-from shoken.schema.records import SECTIONS, Report
+from shoken.schema.editions import WITHDRAWN
+from shoken.schema.parts import assembled
+from shoken.schema.records import FIELDS, Report
 
-_FRAMING = "\x0b\x1c\ufeff\r\n"
-_HEADER = re.compile(r"(?:MSH|FHS|BHS)([^\w\s])[^\w\s]{2,5}\1")
-#: LOINC codes, and the suffixes of OBX-3 in chapter 7 of the standard.
-_SECTION_CODES = {"18782-3": "findings", "GDT": "findings", "19005-8": "impression", "IMP": "impression"}
-_ESCAPES = {"H": "", "N": "", ".br": "\n", ".sp": "\n", ".ce": "\n"}
-_ESCAPE = r"{0}(?:[FRSTEHN]|X(?:[0-7][0-9A-Fa-f])+|\.(?:br|sp|ce|fi|nf|in|ti|sk)(?: ?[-+]?\d\d?)?){0}"
+_FRAMING = b"\x0b\x1c\r\n"
+_HEADER = re.compile(rb"[\x0b\x1c\r\n\xef\xbb\xbf\xff\xfe]*(?:MSH|FHS|BHS)([^\w\s])[^\w\s]{2,5}\1")
+#: MSH-18, table 0211. Senders write ASCII or Latin-1 whatever they send, and ISO 2022 shows in its own escapes.
+_DECLARED = re.compile(
+    rb"(?i)[|~](?:(?P<gb18030>GB ?(?:18030(?:-\d+)?|2312|K))|(?P<big5hkscs>BIG-?5)|(?P<utf_8>(?:UNICODE )?UTF-?8)"
+    rb"|(?P<cp932>S(?:HIFT)?[-_]?JIS))(?=[|~]|$)"
+)
+#: \Cxxyy\ and \Mxxyyzz\ stand for the ISO 2022 escape of those bytes.
+_SHIFT = re.compile(rb"\\(?:C(28[0-9A-F]{2})|M(24(?:[0-9A-F]{2}){1,2}))\\", re.IGNORECASE)
 
 
 def recognises(source: Source) -> bool:
-    return bool(_HEADER.match("".join(source.first_lines[:3]).lstrip(_FRAMING)))
+    return bool(_HEADER.match(source.head[:200].replace(b"\0", b"")))
 
 
 def read(source: Source) -> Iterator[Report]:
     import hl7
 
-    numbers = count(1)
-    for line, segments in _messages(source):
+    numbers, encoding = count(1), source.options.encoding
+    for line, data in _messages(source):
         place = f"{source.name}, line {line}"
+        declared = _DECLARED.search(data.partition(b"\r")[0])
+        decode = partial(_decoded, source=source, named=encoding, declared=declared and declared.lastgroup)
+        # An ADD segment carries on from the last character of the one before.
+        text = re.sub(r"\rDSC\|[^\r]*\rMSH\|[^\r]*|\rADD(?=\r)", "", decode(data))
+        text = re.sub(rf"\rADD(?:{re.escape(text[3:4])}|$)", "", text)
         try:
-            message = hl7.parse("\r".join(segments))
-            if _part(message, message.segment("MSH"), 9) not in ("ORU", ""):
-                source.skipped += 1
-                continue
-            rows = list(_orders(message))
+            result = Result(hl7.parse(text), decode)
+            orders = list(result.orders())
         except Exception:  # the library has no error of its own for most damage
-            rows = []
-        if not rows:  # not kept as the text, since a message names the patient
+            result, orders = None, []
+        if (result and result.kind not in ("ORU", "")) or (orders and all(order.is_pending for order in orders)):
+            source.skipped += 1
+        elif not orders:  # not kept as the text, since a message names the patient
             yield unreadable(next(numbers), "", f"{place} does not start an HL7 result with an OBR segment")
-        for row in rows:
-            columns = {name: name for name in row if name not in ("result_status", "procedure")}
-            report = report_from_row(row, columns, next(numbers), source.options.date_order, place)
-            if "findings" not in row and "impression" not in row:
-                report |= {"status": "unreadable", "reason": f"{place}: the result has no OBX segment with text"}
-            yield report
-
-
-def _messages(source: Source) -> Iterator[tuple[int, list[str]]]:
-    """Each message's first line number and segments. A line that is no segment goes on from the one before."""
-    start, separator = 1, "|"
-    segments: list[list[str]] = []
-    for number, line in enumerate(source.lines(), 1):
-        line = line.strip(_FRAMING)
-        if line.startswith("MSH") and not line[3:4].isalnum():
-            if segments:
-                yield start, list(map("\n".join, segments))
-            start, separator, segments = number, line[3:4], [[line]]
-        elif not line.strip(" \x1a") or line[:4] in (f"{name}|" for name in ("FHS", "BHS", "BTS", "FTS")):
-            continue
-        elif not segments or (line[3:4] == separator and re.match("[A-Z][A-Z0-9]{2}", line)):
-            segments.append([line])
         else:
-            segments[-1].append(line)
-    if segments:
-        yield start, list(map("\n".join, segments))
+            cut = {"status": "unreadable", "reason": f"{place}: the rest of the message (DSC) is missing"}
+            for order in orders:
+                report = _report(order, next(numbers), source, place)
+                yield cast(Report, report | cut) if "\rDSC|" in text else report
 
 
-def _orders(message: Any) -> Iterator[dict[str, str]]:
-    patient: dict[str, str] = {}
-    orders: list[tuple[dict[str, str], dict[str, list[str]]]] = []
-    for segment in message:
-        kind = str(segment[0])
-        if kind == "PID":
-            patient = {"patient_id": _part(message, segment, 3), "sex": _part(message, segment, 8)}
-        elif kind == "OBR":
-            row = {
-                **patient,
-                "accession": _part(message, segment, 18) or _part(message, segment, 3) or _part(message, segment, 2),
-                "date": _part(message, segment, 7),
-                "facility": _part(message, message.segment("MSH"), 4),
-                "modality": _part(message, segment, 24),
-                "version": _part(message, segment, 22),
-                "result_status": _part(message, segment, 25),
-                "procedure": _part(message, segment, 4, 2),
-                "history": _text(message, segment, 13),
-            }
-            orders.append(({name: value for name, value in row.items() if value}, {}))
-        elif kind == "OBX" and orders and (text := _observation(message, segment)) is not None:
-            orders[-1][1].setdefault(_section(message, segment), []).append(text)
-    for row, texts in orders:
-        yield row | {name: "\n".join(texts[name]) for name in SECTIONS if name in texts}
+def _report(order: Order, number: int, source: Source, place: str) -> Report:
+    row = {name: value for name, value in (order.row | {"report_status": order.status}).items() if value}
+    columns = {name: name for name in row if name in FIELDS}
+    report = report_from_row(row, columns, number, source.options.date_order, place)
+    withdraws = order.status == WITHDRAWN
+    report |= cast(Report, assembled(piece._replace(change="") if withdraws else piece for piece in order.pieces))
+    if {section["label"] for section in report["sections"]} <= {"findings"}:
+        del report["sections"]
+    if not (withdraws or "U" in order.other_codes or any(piece.label != "history" for piece in order.pieces)):
+        report |= {"status": "unreadable", "reason": f"{place}: the result has no OBX segment with text"}
+    return report
 
 
-def _observation(message: Any, segment: Any) -> str | None:
-    """An OBX's text, or None if it has been withdrawn or is a number, an attachment or the like."""
-    if _part(message, segment, 11) in ("D", "W"):
-        return None
-    kind = _part(message, segment, 2)
-    if kind in ("CE", "CWE") and _section(message, segment) == "impression":
-        return _part(message, segment, 5, 2)
-    return _text(message, segment, 5) if kind in ("TX", "FT", "ST", "") else None
+def _messages(source: Source) -> Iterator[tuple[int, bytes]]:
+    """Each message's first line number and bytes. A line that is no segment goes on from the one before."""
+    wide = b"\0" in source.head[:8]  # saved as UTF-16 by an editor; otherwise each byte is kept as it is
+    source.options = replace(source.options, encoding=source.options.encoding if wide else "latin-1")
+    start, separator = 1, b"|"
+    parts: list[bytes] = []
+    for number, written in enumerate(source.lines(), 1):
+        line = written.encode("utf-8" if wide else "latin-1", "surrogatepass")
+        line = line.strip(_FRAMING).removeprefix(codecs.BOM_UTF8).strip(_FRAMING)
+        if line.startswith(b"MSH") and not line[3:4].isalnum() and not _continues(parts, line):
+            if parts:
+                yield start, b"".join(parts)[1:]
+            start, separator, parts = number, line[3:4], []
+        if line.strip(b" \x1a") and line[:4] not in (b"FHS|", b"BHS|", b"BTS|", b"FTS|"):
+            is_segment = line == b"ADD" or (line[3:4] == separator and re.match(b"[A-Z][A-Z0-9]{2}", line))
+            parts.append((b"\r" if is_segment or not parts else b"\n") + line)
+    if parts:
+        yield start, b"".join(parts)[1:]
 
 
-def _section(message: Any, segment: Any) -> str:
-    names = re.split("|".join(map(re.escape, message.separators[3:])), _raw(segment, 3))
-    return next((s for name in names if (s := _SECTION_CODES.get(name) or section_named(name))), "findings")
+def _continues(parts: list[bytes], header: bytes) -> bool:
+    """Whether this is the next fragment of a message, whose DSC-1 is its MSH-14."""
+    return bool(parts) and parts[-1].startswith(b"\rDSC|") and parts[-1].split(b"|")[1] in header.split(b"|")[13:14]
 
 
-def _raw(segment: Any, field: int) -> str:
-    value = str(segment[field]) if field < len(segment) else ""
-    return "" if value == '""' else value
+def _decoded(data: bytes, *, source: Source, named: str | None, declared: str | None) -> str:
+    """An editor that saves a feed as UTF-8 leaves its declaration as it was."""
+    data = _SHIFT.sub(lambda match: b"\x1b" + bytes.fromhex((match[1] or match[2]).decode()), data)
+    if data.isascii() and (b"\x1b" in data or not named):  # in the Roman half, the byte of the backslash is still one
+        return data.replace(b"\x1b(J", b"\x1b(B").decode("iso2022_jp_ext", "shoken.vendor")
+    whole = data.decode(errors="ignore")
+    if b"\0" in source.head[:8] or (not named and whole.encode() == data and max(whole) > "\u2000"):
+        return data.decode(errors="shoken.mark")
+    return open_text(io.BytesIO(data), data if source.head.isascii() else source.head, named or declared).read()
 
 
-def _part(message: Any, segment: Any, field: int, component: int = 1) -> str:
-    _, _, repeat, within, innermost = message.separators
-    parts = _raw(segment, field).split(repeat)[0].split(within)
-    return _unescaped(message, "".join(parts[component - 1 : component]).split(innermost)[0]).strip()
+def _vendor_character(error: UnicodeError) -> tuple[str, int]:
+    """Windows puts the extra characters of cp932, such as circled digits and units, in rows that JIS leaves empty."""
+    fault = cast(UnicodeDecodeError, error)
+    pair = fault.object[fault.start : fault.end]
+    if len(pair) != 2 or not all(0x21 <= byte <= 0x7E for byte in pair):
+        return "\udcff", fault.end
+    lead, trail = divmod((pair[0] - 0x21) * 94 + pair[1] - 0x21, 188)
+    shifted = bytes([lead + (0x81 if lead < 0x1F else 0xC1), trail + (0x40 if trail < 0x3F else 0x41)])
+    return shifted.decode("cp932", "shoken.mark"), fault.end
 
 
-def _text(message: Any, segment: Any, field: int) -> str:
-    """A whole field, each repetition a line. Senders forget to escape the ~ of 5~8mm, which must not become 58."""
-    repeat = re.escape(message.separators[2])
-    return _unescaped(message, re.sub(rf"(?<!\d){repeat}|{repeat}(?!\d)", "\n", _raw(segment, field)))
-
-
-def _unescaped(message: Any, text: str) -> str:
-    """Only well-formed sequences go to the library, which would drop the text after a stray backslash, and log it."""
-    return re.sub(_ESCAPE.format(re.escape(message.esc)), lambda match: message.unescape(match[0], _ESCAPES), text)
+codecs.register_error("shoken.vendor", _vendor_character)

@@ -7,7 +7,7 @@ from shoken.formats.readers.columns import TEXT_FIELDS, match_columns, no_text_c
 from shoken.formats.readers.read_options import ReadOptions
 from shoken.formats.readers.table_rows import report_from_row
 from shoken.schema.labelled import Labelled
-from shoken.schema.records import FIELDS, RESULTS, SECTIONS, Report
+from shoken.schema.records import FIELDS, RESULTS, SECTIONS, Part, Report
 
 #: Any of these beside ``text`` tells a record from a row that happens to have columns of the same names.
 _SIGNS_OF_A_RECORD = {"entities": list, "sections": list, "id_generated": bool}
@@ -52,6 +52,10 @@ def _report_from_record(record: Mapping[str, Any], options: ReadOptions, number:
         report["id_generated"] = True
     if _cover(record.get("sections"), report["text"]):
         report["sections"] = [{key: span[key] for key in ("label", "start", "end")} for span in record["sections"]]
+    if _cover(record.get("parts"), report["text"]) and all(
+        set(p) == set(Part.__annotations__) for p in record["parts"]
+    ):
+        report["parts"] = record["parts"]
     if isinstance(record.get("meta"), dict):
         report["meta"] = record["meta"] | report.get("meta", {})
     return cast(Report, report)

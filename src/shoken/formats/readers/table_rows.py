@@ -6,6 +6,8 @@ from typing import Any, cast
 from shoken.errors import ShokenError
 from shoken.formats.readers.columns import TEXT_FIELDS, match_columns
 from shoken.formats.readers.dates import read_date
+from shoken.formats.readers.statuses import STATUS_FIELDS, UNREAD_STATUS, read_status
+from shoken.schema.editions import WITHDRAWN, withdrawn
 from shoken.schema.records import FIELDS, Report, Span
 
 __all__ = ["UNREAD_DATE", "match_columns", "report_from_row"]
@@ -30,7 +32,7 @@ def report_from_row(
             report["sections"].append(Span(label=TEXT_FIELDS[field], start=start, end=start + len(cells[field])))
             start += len(cells[field]) + 1
     report |= {field: value for field in FIELDS if field in cells and (value := _bare(cells[field]))}
-    used = set(columns.values())
+    used = {name for field, name in columns.items() if field not in STATUS_FIELDS or name == "report_status"}
     meta = {name: value for name, value in row.items() if name not in used}
     if "date" in report:
         try:
@@ -43,9 +45,14 @@ def report_from_row(
             report["date"] = moment[0]
             if moment[1]:
                 meta.setdefault("time", moment[1])
+    written = report.pop("report_status", None)
+    if status := read_status(cells):
+        report["report_status"] = status
+    elif written:
+        meta[UNREAD_STATUS] = written
     if meta:
         report["meta"] = meta
-    return cast(Report, report)
+    return cast(Report, withdrawn(report) if status == WITHDRAWN else report)
 
 
 def _cell(value: object) -> str:

@@ -29,4 +29,4 @@ def facts_of(record: Record) -> list[str]:
     """What is said of a report beside its id."""
     patient = record.get("patient_id")
     facts = (patient and f"patient {patient}", record.get("date"), record.get("modality"), record.get("facility"))
-    return [fact for fact in facts if fact]
+    return [fact for fact in (*facts, record.get("report_status")) if fact]

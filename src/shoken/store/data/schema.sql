@@ -7,7 +7,7 @@ CREATE TABLE IF NOT EXISTS reports (
     report_key BIGINT, report_id VARCHAR, facility VARCHAR, patient_id VARCHAR, accession VARCHAR,
     date DATE, time TIME, modality VARCHAR, version VARCHAR, sex VARCHAR, age VARCHAR,
     status VARCHAR, reason VARCHAR, language VARCHAR, text VARCHAR, has_impression BOOLEAN, regions VARCHAR,
-    source VARCHAR, meta VARCHAR, scheme VARCHAR, model VARCHAR, folded_body VARCHAR
+    source VARCHAR, meta VARCHAR, scheme VARCHAR, model VARCHAR, folded_body VARCHAR, report_status VARCHAR
 );
 
 CREATE TABLE IF NOT EXISTS findings (
@@ -53,8 +53,16 @@ CREATE TABLE IF NOT EXISTS corrections (
 );
 
 CREATE TABLE IF NOT EXISTS superseded (report_key BIGINT, text_digest BIGINT, version VARCHAR, text VARCHAR, replaced_at TIMESTAMP);
+ALTER TABLE superseded ADD COLUMN IF NOT EXISTS report_status VARCHAR;
+ALTER TABLE superseded ADD COLUMN IF NOT EXISTS facility VARCHAR;
+ALTER TABLE superseded ADD COLUMN IF NOT EXISTS patient_id VARCHAR;
+
+CREATE TABLE IF NOT EXISTS earlier_inputs (report_key BIGINT, digest BIGINT);
 
 CREATE TABLE IF NOT EXISTS blocked (facility VARCHAR, patient_id VARCHAR, report_id VARCHAR);
+ALTER TABLE blocked ADD COLUMN IF NOT EXISTS identity BIGINT;
+ALTER TABLE blocked ADD COLUMN IF NOT EXISTS text_digest BIGINT;
+ALTER TABLE blocked ADD COLUMN IF NOT EXISTS study VARCHAR;
 
 CREATE TABLE IF NOT EXISTS concepts (concept VARCHAR, kind VARCHAR, en VARCHAR, ja VARCHAR, zh VARCHAR);
 

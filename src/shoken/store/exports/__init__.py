@@ -1,8 +1,9 @@
 """A database's contents for other systems. Corrections are in force in all of them."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from shoken.errors import ShokenError
 from shoken.formats.atomic import write_atomically
@@ -58,7 +59,8 @@ def export(
             find_hits(connection, conditions)
             query = "SELECT DISTINCT report_key FROM hits"
         keys = [key for (key,) in connection.execute(f"{query} ORDER BY 1", conditions.values_in(query)).fetchall()]
-        amended = {key for (key,) in connection.execute("SELECT report_key FROM superseded").fetchall()}
+        query = "SELECT report_key FROM superseded WHERE report_status IS DISTINCT FROM 'preliminary'"
+        amended = {key for (key,) in connection.execute(query).fetchall()}
 
     records, vocabulary = results(database, keys, knowledge), knowledge.vocabulary
     if to == "jsonl":
@@ -66,6 +68,9 @@ def export(
     elif to == "fhir":
         entries = (fhir.entries(record, vocabulary, key, amended=key in amended) for key, record in records)
         _write_bytes(output, (fhir.bundle_lines if path and path.suffix.lower() != ".json" else fhir.bundle)(entries))
+    elif to == "omop" and (not path or path.suffix.lower() == ".csv"):
+        with write_atomically(path) if path else nullcontext(cast(BinaryIO, output)) as file:
+            delimited.write(file, omop.COLUMNS, omop.rows(records), verbatim=omop.VERBATIM)
     elif to == "omop":
         _write_rows(output, "note_nlp", omop.COLUMNS, omop.rows(records))
     else:

@@ -11,6 +11,7 @@ import orjson
 
 from shoken.interpreting.advice import follow_up_by_lesion
 from shoken.interpreting.likeness import sites_of
+from shoken.schema.editions import AMENDED, FINAL, PRELIMINARY, WITHDRAWN
 from shoken.schema.lesions import Advice, Attribute, Lesion, Score
 from shoken.schema.records import RESULTS, Record
 from shoken.store.results import CORRECTION
@@ -49,7 +50,7 @@ def bundle_lines(reports: Iterable[list[Json]]) -> Iterator[bytes]:
 
 def entries(record: Result, vocabulary: Vocabulary, key: int, *, amended: bool) -> list[Json]:
     """A report's entries. Their ids stay the same from one export to the next."""
-    facility, day, text = record.get("facility"), study_date(record), record["text"]
+    facility, day, text = record.get("facility"), study_date(record), record["text"] * (record["status"] != WITHDRAWN)
     shared: Json = {}
     if patient := record.get("patient_id"):
         shared["subject"] = {"type": "Patient", "identifier": _identifier("patient", facility, patient)}
@@ -70,7 +71,9 @@ def entries(record: Result, vocabulary: Vocabulary, key: int, *, amended: bool) 
     ]
     about = {
         "resourceType": "Observation",
-        "status": "final" if record.get("model") == CORRECTION else "preliminary",
+        "status": FINAL
+        if record.get("model") == CORRECTION and record.get("report_status") != PRELIMINARY
+        else PRELIMINARY,
         "category": [_coded(f"{_HL7}observation-category", "imaging")],
         "method": {"text": f"shoken {record.get('model')}"},
         **shared,
@@ -83,9 +86,9 @@ def entries(record: Result, vocabulary: Vocabulary, key: int, *, amended: bool) 
     form = {"contentType": "text/plain; charset=utf-8", "data": b64encode(text.encode()).decode()}
     report = {
         "resourceType": "DiagnosticReport",
-        "extension": [{"url": f"{_OWN}structuring-status", "valueCode": record["status"]}],
+        "meta": {"tag": [{"system": f"{_OWN}structuring-status", "code": record["status"]}]},
         "identifier": [_identifier("report", facility, record["id"])],
-        "status": "amended" if amended else "final",
+        "status": _status(record, amended),
         "category": [_coded(_LOINC, "LP29684-5")],
         "code": _coded(_LOINC, "18748-4") | {"text": record.get("modality") or "Diagnostic imaging study"},
         **shared,
@@ -95,6 +98,14 @@ def entries(record: Result, vocabulary: Vocabulary, key: int, *, amended: bool) 
         "presentedForm": text and [form],
     }
     return [_entry(name, report), *members]
+
+
+def _status(record: Result, amended: bool) -> str:
+    """FHIR has the same words, and tells a report that was released in error from one that never was."""
+    status: str = record.get("report_status", FINAL)
+    if status == WITHDRAWN:
+        return "entered-in-error" if record["text"].strip() else "cancelled"
+    return AMENDED if amended and status == FINAL else status
 
 
 def _observation(finding: Lesion, advice: list[Advice], scores: list[Score], vocabulary: Vocabulary) -> Json:

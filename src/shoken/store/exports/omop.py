@@ -7,6 +7,7 @@ from itertools import count
 from shoken import __version__
 from shoken.errors import ShokenError
 from shoken.formats.record_layout import Columns, Row
+from shoken.interpreting.bearings import Bearing, Bearings
 from shoken.interpreting.likeness import traits_of
 from shoken.schema.lesions import Change, Lesion
 from shoken.store.stored_labels import Result
@@ -29,6 +30,9 @@ COLUMNS: Columns = {
 }
 #: The CDM counts a low-certainty mention as not existing. A narrowed denial says neither.
 _EXISTS = {"present": "Y", "suspected": "N", "absent": "N", "no_other": None}
+#: A loader compares this with the note, so it gets no apostrophe for Excel's sake.
+VERBATIM = ("lexical_variant",)
+_LARGEST_INTEGER = 2**31 - 1
 #: The CDM's id for "no matching concept".
 _UNMAPPED = 0
 _ESCAPES = str.maketrans({";": "%3B", "=": "%3D", "%": "%25", "\n": " ", "\r": " "})
@@ -39,6 +43,10 @@ def rows(records: Iterable[tuple[int, Result]]) -> Iterator[Row]:
 
     def row(snippet: str, text: str, start: int, exists: str | None, time: str, named: dict[str, object]) -> Row:
         system = f"shoken {__version__} {record.get('model')}"[:250]
+        named |= {"report_status": record.get("report_status")}
+        snippet = snippet.lstrip(
+            "-=+@\uff0d\uff1d\uff0b\uff20 \t\u3000"
+        )  # a list's dash, which Excel takes for a formula
         modifiers = ";".join(f"{k}={str(v).translate(_ESCAPES)}" for k, v in named.items() if v is not None)
         return (
             *(next(numbers), key if note_id is None else note_id, _UNMAPPED, snippet[:250], str(start), text[:250]),
@@ -46,15 +54,23 @@ def rows(records: Iterable[tuple[int, Result]]) -> Iterator[Row]:
         )
 
     for key, record in records:  # noqa: B007
+        if record["status"] != "ok":
+            continue
         note_id = _note_id(record)
         own_ids.add(note_id is None)
         if len(own_ids) > 1:
             raise ShokenError("Only some of the reports have a whole number in their note_id column.")
+        bearings = Bearings(record["text"])
         for finding in record.get("lesions", ()):
-            time = "past" if finding["change"] == Change.RESOLVED else "present"
             for text, start, certainty, modifiers in _mentions(record, finding):
+                bearing, resolved = bearings.of(start, start + len(text)), finding["change"] == Change.RESOLVED
+                # The CDM asks whether the patient has or had it.
+                had = resolved and modifiers["role"] == "finding" and certainty == "absent"
+                exists = "N" if bearing == Bearing.RELATIVE else "Y" if had else _EXISTS[certainty]
+                time = "past" if resolved or bearing == Bearing.HISTORY else "present"
+                modifiers["subject"] = "relative" if bearing == Bearing.RELATIVE else None
                 named = {"report_id": record["id"], "finding": finding["number"], "certainty": certainty, **modifiers}
-                yield row(finding["sentence"], text, start, _EXISTS[certainty], time, named)
+                yield row(finding["sentence"], text, start, exists, time, named)
         for score in (*record.get("scores", ()), *record.get("values", ())):
             if score["lesion"] is None:
                 named = {"report_id": record["id"], "role": "score", score["name"]: score["value"]}
@@ -63,7 +79,11 @@ def rows(records: Iterable[tuple[int, Result]]) -> Iterator[Row]:
 
 def _note_id(record: Result) -> int | None:
     given = next((str(value) for name, value in record.get("meta", {}).items() if name.lower() == "note_id"), "")
-    return int(given) if given.isdecimal() and len(given) < 19 else None
+    if not given.isdecimal():
+        return None
+    if len(given) > 18 or int(given) > _LARGEST_INTEGER:
+        raise ShokenError(f"Report {record['id']}: its note_id is over {_LARGEST_INTEGER:,}, the most that OMOP holds.")
+    return int(given)
 
 
 def _mentions(record: Result, finding: Lesion) -> Iterator[tuple[str, int, str, dict[str, object]]]:

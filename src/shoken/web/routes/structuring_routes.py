@@ -13,6 +13,7 @@ from shoken.api import apply
 from shoken.batch.jobs import LabelJob
 from shoken.errors import LimitError, ShokenError
 from shoken.formats.readers import READERS, ReadOptions, read_reports
+from shoken.formats.readers.withdrawals import with_withdrawals
 from shoken.formats.record_files import JsonLines
 from shoken.formats.record_files import TableFile as TableFormat
 from shoken.schema.records import Report
@@ -73,7 +74,7 @@ def read(
         reports += _read_upload(file, options, MAX_REPORTS + 1 - len(reports), alone=len(files) == 1)
         if len(reports) > MAX_REPORTS:
             raise LimitError(_TOO_MANY)
-    return answer({"reports": reports})
+    return answer({"reports": list(with_withdrawals(reports))})
 
 
 def structured(body: Reports, served: Settings) -> list[Result]:

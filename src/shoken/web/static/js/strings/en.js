@@ -65,6 +65,7 @@ export default {
   "status.empty": "No findings or impression text",
   "status.unsupported_language": "Not Japanese or Chinese",
   "status.over_limit": "The report is too long",
+  "status.withdrawn": "Withdrawn",
   "status.unreadable": "Could not be read",
   "status.failed": "Could not be structured",
   "report.text": "Report text",

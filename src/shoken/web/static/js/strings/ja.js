@@ -65,6 +65,7 @@ export default {
   "status.empty": "所見・診断の本文がありません",
   "status.unsupported_language": "日本語・中国語のレポートではありません",
   "status.over_limit": "レポートが長すぎます",
+  "status.withdrawn": "取り消されたレポートです",
   "status.unreadable": "読み込めませんでした",
   "status.failed": "解析できませんでした",
   "report.text": "レポート本文",

@@ -65,6 +65,7 @@ export default {
   "status.empty": "没有所见或诊断内容",
   "status.unsupported_language": "不是中文或日文报告",
   "status.over_limit": "报告过长",
+  "status.withdrawn": "报告已撤回",
   "status.unreadable": "无法读取",
   "status.failed": "解析失败",
   "report.text": "报告正文",
