@@ -103,3 +103,24 @@ def test_an_export_cannot_overwrite_the_database(db, run):
     assert "ends in .json" in run("export", db, "--to", "fhir", "-o", db, status=1).err
     assert "--to" in run("export", db, status=1).err
     assert ".xlsx" in run("export", db, "--to", "xlsx", status=1).err
+
+
+def test_omop_says_what_the_patient_has_or_had(tmp_path, record):
+    markup = "母親に[乳癌|F+]あり。[胃癌|F+]の既往。[肺炎|F- 1]は[消失|T+ >1]。父亲患[肺癌|F+]。- [-5mm影|F+]。"
+    shoken.load(db := tmp_path / "a.duckdb", [record(markup, report_status="preliminary")])
+    shoken.export(db, path := tmp_path / "a.csv", "omop")
+    rows = pl.read_csv(path)
+    assert rows["lexical_variant", "term_exists", "term_temporal"].rows() == [
+        ("乳癌", "N", "present"),
+        ("胃癌", "Y", "past"),
+        ("肺炎", "Y", "past"),
+        ("肺癌", "N", "present"),
+        ("-5mm影", "Y", "present"),
+    ]
+    assert all("report_status=preliminary" in modifiers for modifiers in rows["term_modifiers"])
+
+
+def test_a_note_id_that_omop_cannot_hold_is_refused(tmp_path, record):
+    shoken.load(db := tmp_path / "a.duckdb", [record("[結節|F+]", meta={"note_id": str(2**31)})])
+    with pytest.raises(shoken.ShokenError, match="note_id is over"):
+        shoken.export(db, tmp_path / "a.csv", "omop")

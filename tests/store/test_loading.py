@@ -54,11 +54,11 @@ def test_time_stamps_of_different_lengths_are_versions(db, record):
     assert shoken.load(db, [record("[腫瘤|F+]", id="1", version="20240101120000")]) == {"older": 1}
 
 
-def test_a_repeated_id_settles_on_its_last_row(load, found, caplog):
-    for _ in range(3):
-        load("id,text", f"1,{CYST}", f"1,{STONE}")
-        assert (found("嚢胞"), found("結石")) == ([], ["1"])
-    assert "earlier row with the same id" in caplog.text
+def test_rows_with_one_id_and_nothing_to_order_them_are_all_kept(load, found, caplog):
+    for texts in ([CYST], [STONE, CYST], [CYST, STONE]):
+        load("id,text", *(f"1,{text}" for text in texts))
+        assert (found("嚢胞"), found("結石")) == (["1"], ["1"] * (STONE in texts))
+    assert "another report with the same id" in caplog.text
 
 
 def test_equal_ids_of_two_facilities_or_patients_stay_apart(load, sql):

@@ -13,9 +13,13 @@ import pytest
 import shoken
 from shoken.store.reports import get_report, list_reports
 
-KEPT = ("corrections", "superseded", "blocked", "user_files", "labels", "remarks")
+KEPT = (
+    *("corrections", "user_files", "labels", "remarks"),
+    "superseded SELECT report_key, text_digest, version, text, replaced_at",
+    "blocked SELECT facility, patient_id, report_id",
+)
 STAMPS = "SELECT * EXCLUDE (record) FROM predictions ORDER BY ALL"
-REPORTS = "SELECT * EXCLUDE (regions) FROM reports ORDER BY ALL"
+REPORTS = "SELECT COLUMNS(c -> c NOT IN ('regions', 'report_status')) FROM reports ORDER BY ALL"
 
 
 @pytest.fixture
@@ -39,12 +43,14 @@ def test_everything_stored_is_kept(db, sql, found):
         connection.execute("CREATE TABLE mine AS SELECT 7; CREATE VIEW big AS FROM findings WHERE size_mm = 14")
     before, findings = stored(sql), "SELECT report_key, finding, certainty, size_mm, change FROM findings ORDER BY ALL"
     rows = sql(findings)
-    assert all(before) and sql("SELECT format_version FROM shoken") == [(1,)]
+    assert all(before)
+    assert sql("SELECT format_version FROM shoken") == [(1,)]
 
     assert found("ground_glass_opacity") == ["grown-1"]  # by the user's own term
     assert sql("SELECT format_version FROM shoken") == [(2,)]
     assert (stored(sql), sql(findings)) == (before, rows)
-    assert sql("FROM mine") == [(7,)] and sql("SELECT count(*) FROM big") == [(1,)]
+    assert sql("FROM mine") == [(7,)]
+    assert sql("SELECT count(*) FROM big") == [(1,)]
     assert found(label="Rib fracture") == ["ribs"]
 
 
@@ -55,7 +61,8 @@ def test_corrections_and_earlier_texts_are_still_in_force(db):
         "suspected",
         "present",
     ]
-    assert stale["correction"]["stale"] and [old["text"] for old in stale["superseded"]] == ["胆石あり。"]
+    assert stale["correction"]["stale"]
+    assert [old["text"] for old in stale["superseded"]] == ["胆石あり。"]
     assert film["record"]["labels"] == ["肺纹理增多", "心影增大"]
 
 
@@ -71,6 +78,10 @@ def test_loading_goes_on_from_where_it_was(db, run, found):
     assert report(db, "amended")["record"]["text"].startswith("右腎")
     assert report(db, "corrected")["record"]["model"] == "correction"
     assert len(list_reports(db)) == 9
+    run("structure", db.with_name("second.csv"), "-o", db)
+    assert len(list_reports(db)) == 9
+    assert os.name != "posix" or not db.stat().st_mode & 0o077
+    assert shoken.delete(db, reports="amended", block=True) == 1
 
 
 @pytest.mark.parametrize("page", [1, 3])
@@ -85,8 +96,10 @@ def test_a_killed_migration_loses_nothing(db, sql, found, page):
         shoken.search(sys.argv[1])
     """
     assert subprocess.run([sys.executable, "-c", script, db], check=False).returncode == 9
-    assert sql("SELECT format_version FROM shoken") == [(1,)] and stored(sql) == before
-    assert found("gallstone") == ["stale"] and stored(sql) == before
+    assert sql("SELECT format_version FROM shoken") == [(1,)]
+    assert stored(sql) == before
+    assert found("gallstone") == ["stale"]
+    assert stored(sql) == before
 
 
 def test_a_file_that_may_only_be_read_is_searched_as_it_is(db, found, monkeypatch):

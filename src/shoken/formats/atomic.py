@@ -27,7 +27,8 @@ def write_atomically(path: Path) -> Iterator[BinaryIO]:
                 os.fsync(file.fileno())
             unfinished.replace(path)
         except OSError as error:
-            error.filename = error.filename or (error.errno and str(path))  # a full disk names no file
+            if error.errno and not error.filename:  # a full disk names no file
+                error.filename = str(path)
             raise
         finally:
             unfinished.unlink(missing_ok=True)

@@ -84,7 +84,7 @@ def is_same_report(new: Edition, old: Edition) -> bool:
         differing -= {"date", "time", "modality"}
     if differing:
         return False
-    says_nothing_new = all(line in old.text for line in new.text.splitlines())
+    says_nothing_new = all(line in old.text or not any(map(str.isalnum, line)) for line in new.text.splitlines())
     if bool(new.facility) != bool(old.facility):
         return says_nothing_new
     telling = {"accession", "date", *_ORDERS, *(["patient_id"] * (new.patient_id != new.id))}

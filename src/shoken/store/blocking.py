@@ -65,9 +65,9 @@ def block(connection: Connection, table: str, keys: Sequence[int], facility: str
         edition = edition_of(row | {"meta": orjson.loads(row["meta"] or "{}")})
         name = edition.id if Stamp(row["identity"], edition, 0, "").named else None
         # Without its patient an id may be anyone's, so a blocked patient's reports are known by their text too.
-        handles = (None, None) if patient else (name, row["identity"])
+        name, identity = (None, None) if patient else (name, row["identity"])
         text, study = None if row["shared"] else row["text_digest"], orjson.dumps(_study(edition)).decode()
-        blocks += [Block(edition.facility, patient, *handles, text, study)] if text or not patient else []
+        blocks += [Block(edition.facility, patient, name, identity, text, study)] if text or not patient else []
     insert(connection, table, blocks)
 
 

@@ -36,6 +36,8 @@ _IN_USE = ("Could not set lock", "already open", "Cannot open file")
 _IN_USE_HERE = ("different configuration", "file handle conflict")
 #: The layout of the file, which every DuckDB from this one on can open.
 _STORAGE = "v1.0.0"
+#: Left to itself, DuckDB holds whole row groups in memory, one for each core, as it tidies the file after a commit.
+_WRITER_SETTINGS: dict[str, Any] = {"memory_limit": "256MB", "threads": 1}
 _SPILL = "shoken-spill-"
 REWRITTEN = "shoken_rewritten"
 
@@ -86,7 +88,7 @@ def writing(database: Database) -> Iterator[Connection]:
     with (
         _explained(path),
         _turnstile(path, WRITE_WAIT),
-        closing(_connect(path, WRITE_WAIT)) as connection,
+        closing(_connect(path, WRITE_WAIT, **_WRITER_SETTINGS)) as connection,
         _transaction(connection, path),
     ):
         yield connection
@@ -192,10 +194,10 @@ def _turnstile(path: Path, wait: float) -> Iterator[None]:
         yield
 
 
-def _connect(path: Path, wait: float, *, read_only: bool = False) -> Connection:
+def _connect(path: Path, wait: float, *, read_only: bool = False, **settings: Any) -> Connection:
     # The prefix stops DuckDB from fetching an extension for a file of another kind.
     name, deadline = f"duckdb:{path}", time.monotonic() + wait
-    config: dict[str, Any] = {"temp_directory": str(_spill_folder(path))}
+    config: dict[str, Any] = {"temp_directory": str(_spill_folder(path)), **settings}
     while True:
         try:
             connection = duckdb.connect(name, read_only=read_only, config=config)

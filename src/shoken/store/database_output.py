@@ -24,7 +24,7 @@ from shoken.store.versions import Stamp, Stamper
 
 #: A killed run loses no more work than this.
 _COMMIT_SECONDS = 15.0
-_BATCH_CHARACTERS = 4_000_000
+_BATCH_CHARACTERS = 2_000_000
 _NOTICES = {
     "older": "Passed over, as older than the stored version",
     "blocked": "Passed over, as deleted with --block",

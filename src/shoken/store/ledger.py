@@ -127,7 +127,7 @@ class Ledger:
                 f"The withdrawal of {edition.id} in {edition.source or 'the input'} fits {len(alike)} stored reports. "
                 "Give it the date, the accession number or the text of the one that is meant."
             )
-        says_nothing_new = best is not None and (best[1] or not edition.text.strip())
+        says_nothing_new = best is not None and (best[1] or not any(map(str.isalnum, edition.text)))
         return alike[0] if len(alike) == 1 or says_nothing_new else None
 
 
@@ -144,10 +144,13 @@ def _verdict(new: Stamp, stored: Stored) -> Verdict:
         return Verdict.FOLLOWS
     if new.digest in stored.inputs:
         return (Verdict.UNCHANGED if done else Verdict.PRECEDES) if same_text else Verdict.OLDER
-    blank, replaced_before = old.status == "empty", not same_text and digest(edition.text) in stored.earlier
+    blank, replaced_before = (
+        old.status == "empty" or not old.edition.text.strip(),
+        not same_text and digest(edition.text) in stored.earlier,
+    )
     later = edition.rank > old.edition.rank or (is_older(old.edition, edition) and not edition.withdraws)
     if not is_older(edition, old.edition) and (later or blank or not replaced_before):
         return Verdict.FOLLOWS
     partial = old.edition.report_status in (AMENDED, APPENDED) and edition.report_status != PRELIMINARY
-    adds = blank or (partial and not replaced_before) or (same_text and not old.edition.withdraws)
-    return Verdict.PRECEDES if adds and not edition.withdraws else Verdict.OLDER
+    adds = (partial and not replaced_before) or (same_text and not old.edition.withdraws)
+    return Verdict.PRECEDES if blank or (adds and not edition.withdraws) else Verdict.OLDER

@@ -21,7 +21,7 @@ from shoken.store.rows import Rows, insert_rows, rows_of
 from shoken.store.stored_labels import LABELS_BY, Result, carried_over, labelled
 from shoken.store.versions import Stamp, Stamper, digest, edition_of
 
-BATCH_REPORTS = 4000
+BATCH_REPORTS = 2000
 ADDED, AMENDED, UPDATED, REDONE = "added", "amended", "updated", "redone"
 #: Counted besides, for a report that is stored beside another with its id.
 SAME_ID = "same_id"
@@ -138,8 +138,8 @@ class _Changes:
     def _revise(self, stored: Stored, stamp: Stamp, encoded: Encoded, *, follows: bool) -> str:
         """Store the next edition, with what outlasts the old one: its correction, and what the other job gave."""
         key, old, knowledge = stored.key, stored.stamp, self._knowledge
-        packed, correction = self._held.get(key, (b"", None))
-        before, correction = unpacked(self._reports[key][1].packed if key in self._reports else packed, correction)
+        packed, written = self._held.get(key, (b"", None))
+        before, correction = unpacked(self._reports[key][1].packed if key in self._reports else packed, written)
         incoming = unpack(encoded.packed)
         result = revised(before, incoming, knowledge, follows=follows)
         edition, was = edition_of(result), old.edition
@@ -179,7 +179,7 @@ def _outcome(before: Result, after: Result, new: Stamp, old: Stamp, *, follows: 
     if after["status"] == WITHDRAWN != old.status:
         return WITHDRAWN
     if after["text"] != before["text"] or old.status == WITHDRAWN != after["status"]:
-        return AMENDED
+        return AMENDED if follows and old.status != "empty" else UPDATED
     if any(after.get(name) != before.get(name) for name in (*FIELDS, "meta")):
         return UPDATED
     if new.edition.text == after["text"]:

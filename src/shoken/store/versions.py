@@ -46,7 +46,7 @@ def digest(*values: object) -> int:
 
 def edition_of(report: Mapping[str, Any]) -> Edition:
     edition, day = Edition.of(report), study_date(report)
-    return edition._replace(date=day and day.isoformat(), source=edition.source and _resolved(edition.source))
+    return edition._replace(date=day.isoformat() if day else None, source=edition.source and _resolved(edition.source))
 
 
 class Stamper:

@@ -125,7 +125,7 @@ def _denied(text: str) -> str:
 
 def _code(item: Any, keyword: str) -> tuple[str, str]:
     """The value and the meaning of a code sequence's item."""
-    code = next(iter(item.get(keyword) or ()), {})
+    code: Any = next(iter(item.get(keyword) or ()), {})
     return _text(code, "CodeValue"), _text(code, "CodeMeaning")
 
 

@@ -40,9 +40,7 @@ def read(source: Source) -> Iterator[Report]:
         place = f"{source.name}, line {line}"
         declared = _DECLARED.search(data.partition(b"\r")[0])
         decode = partial(_decoded, source=source, named=encoding, declared=declared and declared.lastgroup)
-        # An ADD segment carries on from the last character of the one before.
-        text = re.sub(r"\rDSC\|[^\r]*\rMSH\|[^\r]*|\rADD(?=\r)", "", decode(data))
-        text = re.sub(rf"\rADD(?:{re.escape(text[3:4])}|$)", "", text)
+        text = _rejoined(decode(data))
         try:
             result = Result(hl7.parse(text), decode)
             orders = list(result.orders())
@@ -95,6 +93,20 @@ def _messages(source: Source) -> Iterator[tuple[int, bytes]]:
 def _continues(parts: list[bytes], header: bytes) -> bool:
     """Whether this is the next fragment of a message, whose DSC-1 is its MSH-14."""
     return bool(parts) and parts[-1].startswith(b"\rDSC|") and parts[-1].split(b"|")[1] in header.split(b"|")[13:14]
+
+
+def _rejoined(message: str) -> str:
+    """A message without its breaks. An ADD segment carries on from the last character of the segment before."""
+    separator, segments = message[3:4] or "|", list[list[str]]()
+    for segment in re.sub(r"\rDSC\|[^\r]*\rMSH\|[^\r]*", "", message).split("\r"):
+        name, *fields = segment.split(separator)
+        if name != "ADD" or not segments:
+            segments.append([name, *fields])
+        elif fields and segments[-1][0] == "OBX" and len(segments[-1]) > 11 and not fields[0].isascii():
+            segments[-1][5] += fields[0]  # some senders finish the OBX first, and mean its text
+        elif fields:
+            segments[-1][-1:] = [segments[-1][-1] + fields[0], *fields[1:]]
+    return "\r".join(map(separator.join, segments))
 
 
 def _decoded(data: bytes, *, source: Source, named: str | None, declared: str | None) -> str:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, count, islice
+from traceback import clear_frames
 from typing import Any, BinaryIO
 
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from shoken.formats.record_layout import Columns, Row
+from shoken.formats.writers.relay import relayed
 from shoken.formats.writers.scratch import scratch_folder
 
 SHEET_ROWS = 1_048_575
@@ -15,9 +17,9 @@ _CELL_CHARACTERS = 32_767
 
 
 def write(file: BinaryIO, columns: Columns, rows: Iterable[Row], name: str = "table") -> None:
-    with scratch_folder(file) as folder:
+    with scratch_folder(file) as folder, relayed(file) as target:
         options = {"constant_memory": True, "use_zip64": True, "nan_inf_to_errors": True, "tmpdir": folder}
-        book = Workbook(file, options | {"default_date_format": "yyyy-mm-dd", "remove_timezone": True})
+        book = Workbook(target, options | {"default_date_format": "yyyy-mm-dd", "remove_timezone": True})
         rows = iter(rows)
         for number in count(1):
             first = list(islice(rows, 1))
@@ -29,6 +31,7 @@ def write(file: BinaryIO, columns: Columns, rows: Iterable[Row], name: str = "ta
         try:
             book.close()
         except FileCreateError as error:
+            clear_frames(error.args[0].__traceback__)  # or its open archive would be closed after the file is
             raise error.args[0] from None
 
 

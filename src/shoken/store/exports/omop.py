@@ -44,9 +44,6 @@ def rows(records: Iterable[tuple[int, Result]]) -> Iterator[Row]:
     def row(snippet: str, text: str, start: int, exists: str | None, time: str, named: dict[str, object]) -> Row:
         system = f"shoken {__version__} {record.get('model')}"[:250]
         named |= {"report_status": record.get("report_status")}
-        snippet = snippet.lstrip(
-            "-=+@\uff0d\uff1d\uff0b\uff20 \t\u3000"
-        )  # a list's dash, which Excel takes for a formula
         modifiers = ";".join(f"{k}={str(v).translate(_ESCAPES)}" for k, v in named.items() if v is not None)
         return (
             *(next(numbers), key if note_id is None else note_id, _UNMAPPED, snippet[:250], str(start), text[:250]),
@@ -63,11 +60,8 @@ def rows(records: Iterable[tuple[int, Result]]) -> Iterator[Row]:
         bearings = Bearings(record["text"])
         for finding in record.get("lesions", ()):
             for text, start, certainty, modifiers in _mentions(record, finding):
-                bearing, resolved = bearings.of(start, start + len(text)), finding["change"] == Change.RESOLVED
-                # The CDM asks whether the patient has or had it.
-                had = resolved and modifiers["role"] == "finding" and certainty == "absent"
-                exists = "N" if bearing == Bearing.RELATIVE else "Y" if had else _EXISTS[certainty]
-                time = "past" if resolved or bearing == Bearing.HISTORY else "present"
+                bearing = bearings.of(start, start + len(text))
+                exists, time = _standing(finding, certainty, bearing, own=modifiers["role"] == "finding")
                 modifiers["subject"] = "relative" if bearing == Bearing.RELATIVE else None
                 named = {"report_id": record["id"], "finding": finding["number"], "certainty": certainty, **modifiers}
                 yield row(finding["sentence"], text, start, exists, time, named)
@@ -75,6 +69,14 @@ def rows(records: Iterable[tuple[int, Result]]) -> Iterator[Row]:
             if score["lesion"] is None:
                 named = {"report_id": record["id"], "role": "score", score["name"]: score["value"]}
                 yield row(score["text"], score["text"], score["start"], "Y", "present", named)
+
+
+def _standing(finding: Lesion, certainty: str, bearing: Bearing, *, own: bool) -> tuple[str | None, str]:
+    """``term_exists``, which asks whether the patient has or had it, and ``term_temporal``."""
+    resolved = finding["change"] == Change.RESOLVED
+    exists = "Y" if own and resolved and certainty == "absent" else _EXISTS[certainty]
+    time = "past" if resolved or bearing == Bearing.HISTORY else "present"
+    return "N" if bearing == Bearing.RELATIVE else exists, time
 
 
 def _note_id(record: Result) -> int | None:
