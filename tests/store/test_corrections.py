@@ -47,9 +47,9 @@ def test_corrected_labels_outlast_a_change_to_the_graphs(db, found):
 def test_an_amendment_flags_the_correction_and_a_new_date_does_not(db, record, found):
     revision = get_report(db, 1)["revision"]
     shoken.correct(db, 1, RIGHT, revision=revision)
-    shoken.load(db, [record(WRONG, **FIELDS | {"date": "2020-01-02"})])
+    shoken.load(db, [record(WRONG, **FIELDS | {"date": "2020-01-02", "report_status": "amended"})])
     assert found("结节", since="2020-01-02") == ["1"]
-    shoken.load(db, [record("[右肺|S >1]未见[结节|F- 1]。", **FIELDS)])
+    shoken.load(db, [record("[右肺|S >1]未见[结节|F- 1]。", **FIELDS | {"date": "2020-01-02"})])
     assert found("结节") == []
     assert [report["report_id"] for report in list_reports(db, review="stale")] == ["1"]
     assert get_report(db, 1)["correction"]["stale"]

@@ -80,9 +80,6 @@ def test_a_feed_ends_the_same_in_one_run_or_several(load, db, sql, stored, found
     for message in messages:
         load(message, ending="hl7")
     check()
-    db.unlink()
-    load("".join(messages), ending="hl7")
-    check()
     assert "replaced" not in load("".join(messages), ending="hl7")
     check()
     db.unlink()

@@ -52,6 +52,7 @@ def test_a_patients_broken_lines_and_moved_texts_go_too(run, db, tmp_path, recor
     (path := tmp_path / "a.jsonl").write_text("\n".join(lines), encoding="utf-8")
     run("structure", path, "-o", db)
     shoken.load(db, [record("SECRET", id="5", accession="A", patient_id="P0012", version="1")])
+    shoken.correct(db, 5, labels=[])
     shoken.load(db, [record("[結節|F+]", id="5", accession="A", patient_id="other", version="2")])
     assert "Deleted 2 reports" in run("delete", db, "--patient", "P0012", "--block").err
     assert "--key: 4." in caplog.text

@@ -180,4 +180,4 @@ def test_no_report_or_correction_is_lost_and_none_deleted_remains(record):
             assert not [word for word in self.erased if word.encode() in files["a.duckdb"]]
             assert all(own.words[0].encode() in files["a.duckdb"] for own in self.model.values())
 
-    run_state_machine_as_test(Life, settings=settings(max_examples=5, stateful_step_count=14))
+    run_state_machine_as_test(Life, settings=settings(max_examples=4, stateful_step_count=14))

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import shoken
 from shoken.extraction.folder import SHIPPED
+from shoken.store import connection
 from shoken.store.reports import get_report, list_patients, list_reports, overview
 
 CYST, STONE, FLUID = "肝に8mmの嚢胞を認めます。", "胆嚢に結石を認めます。", "右胸水を認めます。"
@@ -193,3 +194,9 @@ def test_a_blocked_patient_stays_out_and_an_unblocked_one_comes_back(load, db, f
     shoken.delete(db, patients="q")
     load(*rows, f"3,p,{CYST}")
     assert found() == ["2"]
+
+
+def test_a_batch_that_outgrows_a_loads_memory_is_still_stored(db, record, monkeypatch):
+    monkeypatch.setitem(connection._FRUGAL, "memory_limit", "2MB")
+    shoken.load(db, [record("[結節|F+]")])
+    assert shoken.search(db).reports == 1

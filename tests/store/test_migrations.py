@@ -19,7 +19,7 @@ KEPT = (
     "blocked SELECT facility, patient_id, report_id",
 )
 STAMPS = "SELECT * EXCLUDE (record) FROM predictions ORDER BY ALL"
-REPORTS = "SELECT COLUMNS(c -> c NOT IN ('regions', 'report_status')) FROM reports ORDER BY ALL"
+REPORTS = "SELECT COLUMNS(lambda c: c NOT IN ('regions', 'report_status')) FROM reports ORDER BY ALL"
 
 
 @pytest.fixture

@@ -80,7 +80,7 @@ def is_same_report(new: Edition, old: Edition) -> bool:
         differing -= {"time", "modality", "procedure"}
     if differing == {"patient_id"}:  # a revision may move a report to the right patient
         return revised and not new.withdraws and (same_text or "accession" in agreeing)
-    if agreeing & _ORDERS:
+    if agreeing & _ORDERS or (revised and same_text and agreeing & {"accession", "patient_id"}):
         differing -= {"date", "time", "modality"}
     if differing:
         return False

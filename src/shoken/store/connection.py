@@ -33,11 +33,13 @@ READ_WAIT, WRITE_WAIT = 30.0, 120.0
 _POLL = 0.01
 #: How DuckDB says that another process has the file: on Unix, and on Windows in any display language.
 _IN_USE = ("Could not set lock", "already open", "Cannot open file")
+#: How it ends a complaint about memory, whichever error carries that.
+_MEMORY_USED = "iB used)"
 _IN_USE_HERE = ("different configuration", "file handle conflict")
 #: The layout of the file, which every DuckDB from this one on can open.
 _STORAGE = "v1.0.0"
 #: Left to itself, DuckDB holds whole row groups in memory, one for each core, as it tidies the file after a commit.
-_WRITER_SETTINGS: dict[str, Any] = {"memory_limit": "256MB", "threads": 1}
+_FRUGAL: dict[str, Any] = {"memory_limit": "128MB", "threads": 1}
 _SPILL = "shoken-spill-"
 REWRITTEN = "shoken_rewritten"
 
@@ -46,6 +48,10 @@ Database = str | Path
 
 class BusyError(ShokenError):
     """Another program kept the database for longer than anyone waits."""
+
+
+class ShortOfMemoryError(ShokenError):
+    """DuckDB needed more memory than it may use."""
 
 
 def create(database: Database) -> None:
@@ -82,13 +88,16 @@ def reading(database: Database) -> Iterator[Connection]:
 
 
 @contextmanager
-def writing(database: Database) -> Iterator[Connection]:
-    """One transaction, committed and moved into the file itself if the block ends without an error."""
+def writing(database: Database, *, frugal: bool = False) -> Iterator[Connection]:
+    """One transaction, committed and moved into the file itself if the block ends without an error.
+
+    A ``frugal`` one has little memory, and raises `ShortOfMemoryError` if that is not enough.
+    """
     path = _existing(database)
     with (
         _explained(path),
         _turnstile(path, WRITE_WAIT),
-        closing(_connect(path, WRITE_WAIT, **_WRITER_SETTINGS)) as connection,
+        closing(_connect(path, WRITE_WAIT, **(_FRUGAL if frugal else {}))) as connection,
         _transaction(connection, path),
     ):
         yield connection
@@ -252,7 +261,13 @@ def _busy(path: Path) -> BusyError:
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
-        raise ShokenError(f"Cannot use {path}: {str(error).splitlines()[0]}") from None
+    except (
+        duckdb.IOException,
+        duckdb.TransactionException,
+        duckdb.FatalException,
+        duckdb.OutOfMemoryException,
+    ) as error:
+        kind = ShortOfMemoryError if _MEMORY_USED in str(error) else ShokenError
+        raise kind(f"Cannot use {path}: {str(error).splitlines()[0]}") from None
     except duckdb.Error as error:  # other messages may quote a row
         raise ShokenError(f"Cannot use {path} ({type(error).__name__}).") from None

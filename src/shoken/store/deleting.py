@@ -97,14 +97,29 @@ def _copy_the_rest(connection: Connection, targets: Sequence[_Target]) -> None:
         FROM duckdb_columns() SEMI JOIN duckdb_tables() USING (table_oid) WHERE database_name = current_database()
         GROUP BY schema_name, table_name, table_oid ORDER BY table_oid
     """
+    strays = [pair for target in targets for pair in _strays(connection, target)]
     for schema, table, columns in connection.execute(query).fetchall():
         tests = [] if table in _KEPT_WHOLE else list(_tests(columns, targets))
+        if strays and {"report_key", "text_digest"} <= set(columns):
+            tests.append((f"[report_key, text_digest] {AMONG}", strays))
         goes = " OR ".join(f"coalesce({test}, false)" for test, _ in tests) or "false"
         name, listed = f"{quoted(schema)}.{quoted(table)}", ", ".join(map(quoted, columns))
         connection.execute(
             f"INSERT INTO {REWRITTEN}.{name} ({listed}) SELECT {listed} FROM {name} WHERE NOT ({goes})",
             [value for _, value in tests],
         )
+
+
+def _strays(connection: Connection, target: _Target) -> list[list[int]]:
+    """The keys and digests of its texts that another report once had: one since moved, or that 0.1.0 took it for."""
+    query = f"""
+        SELECT [report_key, s.text_digest] FROM superseded s JOIN predictions p USING (report_key)
+        WHERE s.text_digest <> p.text_digest AND (
+            s.patient_id = ? AND s.facility IS NOT DISTINCT FROM ? OR
+            [p.identity, s.text_digest] IN (SELECT [identity, text_digest] FROM predictions WHERE report_key {AMONG})
+        )
+    """
+    return [pair for (pair,) in connection.execute(query, [target.patient, target.facility, target.keys]).fetchall()]
 
 
 def _tests(columns: Sequence[str], targets: Sequence[_Target]) -> Iterator[tuple[str, object]]:

@@ -12,7 +12,7 @@ from shoken.interpreting import interpreted
 from shoken.schema.editions import WITHDRAWN
 from shoken.schema.records import FIELDS, Marked, Record
 from shoken.store.bulk import DERIVED, insert, now, pack, remove, unpack
-from shoken.store.connection import Connection, Database, create, reading, writing
+from shoken.store.connection import Connection, Database, ShortOfMemoryError, create, reading, writing
 from shoken.store.knowledge import Knowledge
 from shoken.store.ledger import Ledger, Stored, Verdict
 from shoken.store.results import fetch_packed, in_force, unpacked
@@ -78,7 +78,16 @@ def encode(knowledge: Knowledge, records: Iterable[Result]) -> list[Encoded]:
 
 def commit(database: Database, knowledge: Knowledge, batch: Sequence[tuple[Stamp, Encoded]]) -> Counter[str]:
     """One transaction. Each report is judged again under the lock, as another load may have come between."""
-    with writing(database) as connection:
+    try:
+        return _commit(database, knowledge, batch, frugal=True)
+    except ShortOfMemoryError:  # reports of megabytes each
+        return _commit(database, knowledge, batch, frugal=False)
+
+
+def _commit(
+    database: Database, knowledge: Knowledge, batch: Sequence[tuple[Stamp, Encoded]], *, frugal: bool
+) -> Counter[str]:
+    with writing(database, frugal=frugal) as connection:
         knowledge.store(connection)
         changes = _Changes(connection, knowledge, [stamp for stamp, _ in batch])
         outcomes = Counter(o for stamp, own in batch for o in changes.take(stamp._replace(status=own.status), own))
