@@ -57,17 +57,17 @@ class Ledger:
                 accession, date::VARCHAR AS date, modality, version, report_status, r.status, source, text, meta,
                 (SELECT list(text_digest) FROM superseded s WHERE s.report_key = p.report_key) AS earlier,
                 (SELECT list(digest) FROM earlier_inputs e WHERE e.report_key = p.report_key) AS inputs
-            FROM predictions p JOIN (
-                FROM reports WHERE report_key IN (
-                    SELECT report_key FROM predictions WHERE identity {AMONG} UNION ALL
-                    SELECT report_key FROM reports WHERE report_id {AMONG}
-                ) AND (? OR date IS NULL OR date::VARCHAR {AMONG} OR accession {AMONG})
-            ) r USING (report_key) ORDER BY report_key
+            FROM predictions p JOIN reports r USING (report_key) WHERE report_key IN (
+                SELECT report_key FROM predictions JOIN reports USING (report_key)
+                WHERE (identity {AMONG} OR report_id {AMONG})
+                AND (? OR date IS NULL OR date::VARCHAR {AMONG} OR accession {AMONG} OR text_digest {AMONG})
+            ) ORDER BY report_key
         """
         editions = [stamp.edition for stamp in stamps]
         days, accessions = [e.date or "" for e in editions], [e.accession or "" for e in editions]
         unnamed, ids = [s.identity for s in stamps if not s.named], [s.edition.id for s in stamps if s.named]
-        rows = fetch_dicts(connection, query, [unnamed or [0], ids or [""], not all(days), days, accessions])
+        texts = [digest(edition.text) for edition in editions]
+        rows = fetch_dicts(connection, query, [unnamed or [0], ids or [""], not all(days), days, accessions, texts])
         self.keys = [row["report_key"] for row in rows]
         for row in rows:
             edition = edition_of(row | {"meta": orjson.loads(row["meta"] or "{}")})
@@ -78,7 +78,8 @@ class Ledger:
     def note(self, stored: Stored) -> None:
         """Take in a report that is new, or has changed."""
         family, edition = stored.stamp.family, stored.stamp.edition
-        handles = [(), ("text", edition.text), ("date", edition.date), ("accession", edition.accession)]
+        handles: list[tuple[object, ...]] = [(), ("date", edition.date), ("accession", edition.accession)]
+        handles += [("text", edition.text), ("text", edition.text, edition.patient_id)]
         for handle in (*handles, *(("input", own) for own in (stored.stamp.digest, *stored.inputs))):
             self._index.setdefault((family, *handle), {})[stored.key] = stored
 
@@ -104,7 +105,9 @@ class Ledger:
         groups = [under("date", edition.date), under("date", None)] if edition.date else [under()]
         groups += [under("accession", edition.accession)] if edition.accession else []
         if new.contested or (sum(map(len, groups)) > _CROWD and not edition.withdraws):
-            groups = [under("text", edition.text)]
+            groups = []
+        worded = under("text", edition.text)
+        groups.append(worded if len(worded) <= _CROWD else under("text", edition.text, edition.patient_id))
         near = {key: stored for group in groups for key, stored in group.items()}.values()
         alike = [
             stored
