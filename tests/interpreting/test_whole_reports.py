@@ -117,3 +117,58 @@ def test_a_score_is_of_its_lesion_in_searches_and_tables(record, db, found, tmp_
     assert len((tmp_path / "scores.csv").read_text(encoding="utf-8").splitlines()) == 5
     with pytest.raises(shoken.ShokenError, match="choose from"):
         found(score="bi_rads=9")
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("[両側腎|S >1]のうち[右腎下極|S >1]に[41mm|R >1]の[腫瘤|F+ 1]", [("kidney", "right", 41)]),
+        ("[胃体|S >1]、[胃窦|S >1][壁增厚|F+ 1]，厚[17mm|R >1]", [("stomach", None, 17)]),
+        ("[肝右叶|S >2][术后|F+ 2]，[切缘|S >1]见[结节|F+ 1]，[9mm|R >1]", [("liver", None, 9)]),
+        ("[胆囊|S >2][增大|F+ 2]，[颈部|S >1]见[强回声|F+ 1]，[8mm|R >1]", [("gallbladder", None, 8)]),
+        ("[骨盤内|S >1]に[70mm|R >1]の[腫瘤|F+ 1]。[子宮筋腫|D? >1]を疑う。", [("uterus", None, 70)]),
+        ("[左乳|S >2][术后|F+ 2]。[皮肤|S >3][水肿|F+ 3]。另见[结节|F+ 1]，[6mm|R >1]", [("breast", "left", 6)]),
+        ("[肾|S >1][囊肿|F+ 1]较旧片([14mm|R >1])缩小，现[7mm|R >1]", [("kidney", None, 7)]),
+    ],
+)
+def test_whose_size_it_is(record, markup, expected):
+    assert [row for row in positive(record(markup), "site", "side", "size_mm") if row[2]] == expected
+
+
+@pytest.mark.parametrize(
+    ("markup", "change"),
+    [("前回の[結節|F-]は指摘できません。", "resolved"), ("前回のCTと同じく[結節|F-]はありません。", None)],
+)
+def test_an_earlier_lesion_that_is_denied_has_resolved(record, markup, change):
+    assert record(markup)["lesions"][0]["change"] == change
+
+
+@pytest.mark.parametrize(
+    ("text", "scores"),
+    [
+        ("肝転移：SD", ["recist:sd"]),
+        ("腹膜透析 PD", []),
+        ("cT3以上", ["tnm:t3"]),
+        ("前回CT3か月前、T2で高信号", []),
+        ("SUV最大值6.2，延迟相7.4", ["suv:6.2", "suv:7.4"]),
+    ],
+)
+def test_short_tokens_are_scores_only_where_they_cannot_be_anything_else(record, text, scores):
+    assert [f"{s['name']}:{s['value']}" for s in record(f"[結節|F+]あり。{text}。")["scores"]] == scores
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("[肝|S >1]见[肿块|F+ 1]，推压[肝中静脉|S >1]，约[30mm|R >1]", [("liver", None, 30)]),
+        ("[膵|S >1]の[腫瘤|F+ 1]は[胃|S >1]に接し、[25mm|R >1]です", [("pancreas", None, 25)]),
+        ("[肝|S >1][肿块|F+ 1]，[右肾|S >2][积水|F+ 2]。另见[子灶|F+ 3]，[8mm|R >3]", [("liver", None, 8)]),
+        ("[脾|S >1][嚢胞|F+ 1]。[肝|S >2]に[9mm|R >1,2]の[結節|F+ 2]。", [("liver", None, 9)]),
+        (
+            "[两肺|S >1][多发|Q >1][结节|F+ 1]，左侧大者位于[上叶|S >1]，[7mm|R >1]",
+            [("lung_left_upper_lobe", "left", 7)],
+        ),
+    ],
+)
+def test_a_neighbour_is_not_where_a_lesion_lies(record, markup, expected):
+    assert [row for row in positive(record(markup), "site", "side", "size_mm") if row[2]] == expected

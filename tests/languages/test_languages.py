@@ -1,7 +1,7 @@
 import pytest
 
 from shoken.languages.detection import detect_language
-from shoken.languages.sections import find_sections
+from shoken.languages.sections import body_of, find_sections
 
 
 @pytest.mark.parametrize(
@@ -59,3 +59,22 @@ def test_what_only_looks_like_a_heading(text):
 def test_columns_name_text_that_has_no_heading():
     columns = [{"label": "history", "start": 0, "end": 5}, {"label": "impression", "start": 6, "end": 9}]
     assert sections("诊断：肺炎\n肺结节", columns) == [("history", "诊断：肺炎"), ("impression", "肺结节")]
+
+
+def test_english_shorthand_is_japanese_and_an_english_report_under_a_letterhead_is_not():
+    english = "Liver: no SOL, bile duct not dilated. Pancreas, spleen, adrenals and kidneys are normal. "
+    assert detect_language(english + "GBにstoneあり。Ascitesなし。") == "ja"
+    assert detect_language("さくら病院\n" + english) is None
+
+
+@pytest.mark.parametrize(
+    "heading", ["**PET所見**\n", "腹部超音波検査所見：", "## 所見\n", "2. 所見\n", "胸部CT表现：", "所見／"]
+)
+@pytest.mark.parametrize(
+    "history", ["受傷歴：転倒。\n", "申込内容：肺癌の疑い。\n", "依頼理由／肺癌。\n", "手术史：肺癌。\n"]
+)
+def test_headings_as_forms_write_them(history, heading):
+    text = f"{history}肺癌の既往。\n{heading}胸水あり。"
+    sections = find_sections(text)
+    assert [section["label"] for section in sections] == ["history", "findings"]
+    assert body_of(text, sections).strip() == "胸水あり。"

@@ -38,10 +38,12 @@ class Context:
         self.sentences = Sentences(text, self._section_starts)
         #: The text, folded with its offsets kept.
         self.plain = self.sentences.plain
-        #: For each entity, those that point at it.
+        #: For each entity, those that point at it and those that it points at.
         self.sources: list[list[int]] = [[] for _ in self.entities]
+        self.targets: list[list[int]] = [[] for _ in self.entities]
         for subject, target in self.relations:
             self.sources[target].append(subject)
+            self.targets[subject].append(target)
 
     def section(self, offset: int) -> Span:
         return self.sections[max(bisect_right(self._section_starts, offset) - 1, 0)]

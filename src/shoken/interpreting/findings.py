@@ -208,7 +208,8 @@ class _GraphReader:
                 place = reader.combine(term, stated, (), self.surroundings.organs(max(start, last)))[1]
             stated = Place(place.site, place.side) if place.site else stated
         named = "".join(words) or ("." if term.place.site or term.place.part else "")
-        around = self.surroundings.place(start, entity["end"], concept, place, named, denied=denied)
+        at = last if place.site and words else start
+        around = self.surroundings.place(at, entity["end"], concept, place, named, denied=denied)
         if not place.site and implied and not reader.tree.is_a(around.site, implied[0]):
             around = Place(implied[0], place.side)
         if around.site != place.site:

@@ -8,6 +8,7 @@ from shoken.interpreting.addenda import apply_corrections
 from shoken.interpreting.context import Context, kinds
 from shoken.interpreting.likeness import Kin, Likeness, Near, is_plural, is_positive, likeness_of
 from shoken.interpreting.sizes import UNMEASURED, size_change
+from shoken.languages import cue
 from shoken.schema.lesions import Attribute, Change, Lesion, Observation
 from shoken.schema.records import SEGMENT, Finding
 
@@ -63,7 +64,7 @@ def _join_sites(graphs: list[Lesion], findings: list[Finding], context: Context)
         own = graph["size_mm"] if graph["previous_size_mm"] or graph["size_shared"] else graph["graphs"][0]
         if (first := distinct.setdefault((graph["site_text"], own, graph["previous_size_mm"]), graph)) is not graph:
             first["graphs"] += graph["graphs"]
-    first, *others = graphs = list(distinct.values())
+    first, *others = graphs = _without_neighbours(list(distinct.values()), findings, context)
     if not others:
         return graphs
     largest = [graph for graph in graphs if _is_largest(findings[graph["graphs"][0]], context)]
@@ -91,15 +92,36 @@ def _join_sites(graphs: list[Lesion], findings: list[Finding], context: Context)
     return [first]
 
 
+def _without_neighbours(graphs: list[Lesion], findings: list[Finding], context: Context) -> list[Lesion]:
+    """What a lesion touches, or is level with, is no site of it. Such a graph joins the one before."""
+    kept = graphs[:1]
+    for graph in graphs[1:]:
+        segments = [
+            e for i in findings[graph["graphs"][0]]["entities"] if (e := context.entities[i])["label"] == SEGMENT
+        ]
+        beside = segments and (
+            context.says("neighbour_before", segments[0]["start"] - _LARGEST_BEFORE, segments[0]["start"])
+            or cue("neighbour_after").match(context.plain, segments[-1]["end"])
+        )
+        if beside and kept[-1]["size_mm"] in (None, graph["size_mm"] or kept[-1]["size_mm"]):
+            kept[-1]["graphs"] += graph["graphs"]
+            _fill_sizes(kept[-1], graph)
+        else:
+            kept.append(graph)
+    kept[0]["size_shared"] &= len(kept) > 1
+    return kept
+
+
 def _are_one(graphs: list[Lesion], context: Context) -> bool:
     """Whether the sites of a finding are those of one lesion, and not one for each."""
-    first, sizes = graphs[0], {graph["size_mm"] for graph in graphs} - {None}
+    first, measured = graphs[0], [graph for graph in graphs if graph["size_mm"]]
+    sizes = {graph["size_mm"] for graph in measured}
     if len(sizes) > 1:
         return False
     if not first["multiple"] and context.says("spanning", *context.sentences.around(first["start"])):
         return True
-    if not sizes:
-        return False
+    if not sizes or len({graph["site_text"] for graph in measured}) < len(measured):
+        return False  # two equal sizes at one site are two lesions
     near = min(likeness_of(context.vocabulary).near(first, graph) for graph in graphs)
     if near >= Near.UNKNOWN and not first["count"]:
         return True

@@ -9,6 +9,7 @@ from shoken.interpreting.context import Context, facts, kinds
 from shoken.languages import cue
 from shoken.languages.folding import fold
 from shoken.languages.sentences import ITEM
+from shoken.schema.records import FINDING, SEGMENT, Entity
 from shoken.vocabulary.sites import Place, narrow, settle
 
 _TITLE = r"[^\n。:,、【】\[\]<>〈〉]{1,16}"
@@ -45,11 +46,14 @@ class Surroundings:
             if remark["label"] == "normal"
             for place in context.reader.mentions(remark["text"]).places[:1]
         ]
+        self._focal: set[int] = set()
         self._starts = [entity["start"] for entity in context.entities]
 
     def add(self, offset: int, concept: str | None, place: Place) -> None:
         if (place.site or place.side) and concept not in kinds("accompanying", self._context.vocabulary):
             insort(self._anchors, (offset, place), key=_offset)
+            if concept in kinds("focal", self._context.vocabulary):
+                self._focal.add(offset)
 
     def organs(self, start: int) -> tuple[str, ...]:
         """The organs that a bare part may belong to, likeliest first."""
@@ -162,16 +166,20 @@ class Surroundings:
         """The places of a stretch's findings and normal statements, last first; or else the first that it names."""
         anchors = self._anchors
         marked = anchors[bisect_left(anchors, start, key=_offset) : bisect_left(anchors, end, key=_offset)]
-        if marked or start >= end:
-            return [place for _, place in reversed(marked)]
+        whole = self._context.sentences.around(start)[1] <= end
+        if marked or start >= end or (whole and any(e["label"] == FINDING for e in self._marks(start, end))):
+            # What a whole sentence was about is its lesion, more than what it went on to say of the neighbours.
+            return [place for _, place in sorted(reversed(marked), key=lambda a: whole and a[0] not in self._focal)]
         return list(self._context.reader.mentions(self._context.text[start : min(end, start + 24)]).places[:1])
+
+    def _marks(self, start: int, end: int) -> list[Entity]:
+        return self._context.entities[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
 
     def _is_heading(self, start: int, end: int) -> bool:
         """Whether a sentence has its line to itself, and no mark but sites."""
-        context = self._context
-        marks = context.entities[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
-        before = context.plain[context.plain.rfind("\n", 0, start) + 1 : start]
-        return not before.strip() and all(entity["label"] == "segment" for entity in marks)
+        plain = self._context.plain
+        before = plain[plain.rfind("\n", 0, start) + 1 : start]
+        return not before.strip() and all(entity["label"] == SEGMENT for entity in self._marks(start, end))
 
 
 def _offset(anchor: tuple[int, Place]) -> int:

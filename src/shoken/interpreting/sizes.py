@@ -63,7 +63,8 @@ class Measurements:
         labels = {entities[i]["label"] for i in attributes}
         #: Several lesions and no word of change: "from 5 mm to 10 mm" is then a range.
         self._ranged = QUANTITY in labels and CHANGE not in labels
-        self._all = [m for i in attributes if entities[i]["label"] == RESULT and (m := self._read(i))]
+        results = [i for i in attributes if entities[i]["label"] == RESULT and self._is_own(i, finding)]
+        self._all = [m for i in results if (m := self._read(i))]
         #: The paths that end in each sentence.
         self._local: dict[int, list[Path]] = {}
         for path in filter(None, paths if len(paths) > 1 else ()):
@@ -72,6 +73,15 @@ class Measurements:
             self._tell_times()
             self._pair_up()
         self._of_path = self._share_out(paths) if len(paths) > 1 else {}
+
+    def _is_own(self, result: int, finding: int) -> bool:
+        """A value that points at several findings is of those in its own sentence, if any is."""
+        context = self._context
+        if len(targets := context.targets[result]) < 2:
+            return True
+        start, end = context.sentences.around(context.entities[result]["start"])
+        near = [i for i in targets if start <= context.entities[i]["start"] < end]
+        return not near or finding in near
 
     def _share_out(self, paths: list[Path]) -> dict[Path, list[int]]:
         """Each path's current sizes. One that has some of the paths in its own sentence goes to no other."""

@@ -4,9 +4,12 @@ import re
 from functools import cache
 from typing import Any
 
-from shoken.languages import language_data, term_rows
+from shoken.languages import cue, language_data, term_rows
+from shoken.languages.folding import fold_in_place
 
 _SAMPLE = 2000
+#: With this many native clauses, a report may have this many foreign words for each native character.
+_CLAUSES, _SHORTHAND = 2, 4
 #: One match for each word of an alphabet, and for each Hangul syllable.
 _FOREIGN = re.compile(r"[A-Za-zÀ-ÖØ-ɏͰ-\u0e7fＡ-Ｚａ-ｚ]{3,}|[\uac00-\ud7a3]")
 
@@ -15,10 +18,12 @@ def detect_language(text: str) -> str | None:
     """The code of the report's language, or None when it is mostly in one that is not supported.
 
     Reports mix in English terms freely, so only a text with clearly more foreign words than CJK characters is foreign.
+    Shorthand has many more, and is known by the native clauses between them.
     """
     known = language_data("language")
     native = "".join(_letters().findall(text))
-    if not native or len(_FOREIGN.findall(text)) > len(native) + 2:
+    worded = len(cue("grammar").findall(fold_in_place(text[:_SAMPLE]))) >= _CLAUSES
+    if not native or len(_FOREIGN.findall(text)) > len(native) * (_SHORTHAND if worded else 1) + 2:
         return None
     sample = native[:_SAMPLE]
     for code, language in known.items():

@@ -28,6 +28,8 @@ _CANDIDATE = re.compile(
 _HINT = re.compile(r"[:：／\n】\]］>＞〉》≫〕]")
 #: What may stand before a heading that is alone on its line.
 _LEAD = re.compile(r"^[#*■●◆\d.．)） 　]{0,6}\Z", re.MULTILINE)
+#: The sections that also have patterns for their headings.
+_PATTERNED = ("history", "findings")
 _LINE = re.compile(r"\s*[^\r\n]*")
 
 
@@ -79,7 +81,9 @@ def body_of(text: str, sections: Sequence[Span]) -> str:
 
 def _label_of(candidate: re.Match[str]) -> str | None:
     words = fold(candidate["bracketed"] or candidate["plain"])
-    return _section_names().get(words) or ("history" if cue("history_heading").fullmatch(words) else None)
+    return _section_names().get(words) or next(
+        (name for name in _PATTERNED if cue(f"{name}_heading").fullmatch(words)), None
+    )
 
 
 def _openings(text: str, column: Span) -> Iterator[tuple[str, int]]:

@@ -75,6 +75,7 @@ class TermReader:
             concept = tree.refine(concept, reading.characteristics + characteristics, site or tree.site_of(concept))
             implied = tree.site_of(concept)
             site = merge(place.outer, implied, tree) if site == implied and place.outer else narrow(site, implied, tree)
+            site = implied if site == "vessel" and tree.is_a(implied, "lymph_node") else site  # nodes lie along vessels
             side = side or tree.side_of(concept)
         if site in FILLING and place.outer and tree.region_of(place.outer) not in (None, BODY):
             site = place.outer
