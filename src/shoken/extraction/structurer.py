@@ -9,6 +9,7 @@ from typing import Protocol, cast
 from shoken.errors import ShokenError, failure
 from shoken.extraction.folder import locate, read_manifest
 from shoken.extraction.network import Network
+from shoken.extraction.target_lists import with_listed_lesions
 from shoken.interpreting import interpret
 from shoken.languages import languages
 from shoken.languages.detection import detect_language
@@ -70,7 +71,8 @@ class Structurer:
     def _extract(self, text: str, language: str, sections: list[Span]) -> Iterator[tuple[int, list[Mark]]]:
         for section in sections:
             if section["label"] != "history":
-                yield section["start"], self.extractor.extract(text[section["start"] : section["end"]], language)
+                own = text[section["start"] : section["end"]]
+                yield section["start"], with_listed_lesions(own, self.extractor.extract(own, language))
 
 
 def split_sections(record: Marked) -> Iterator[tuple[int, str, list[Mark]]]:

@@ -6,12 +6,13 @@ from itertools import groupby, takewhile
 
 from shoken.interpreting.compounds import Meaning, features_of, meanings_of
 from shoken.interpreting.context import Context, facts, kinds
+from shoken.interpreting.courses import changes_by_size, is_of_part, was_new
 from shoken.interpreting.places import Surroundings
 from shoken.interpreting.sizes import UNMEASURED, Measurements, size_change
 from shoken.languages import cue
 from shoken.languages.folding import fold
 from shoken.schema.graphs import Path, finding_graphs
-from shoken.schema.lesions import POSITIVE, Attribute, Certainty, Change
+from shoken.schema.lesions import POSITIVE, Attribute, Certainty, Change, Sizes
 from shoken.schema.records import (
     CHANGE,
     CHARACTERISTICS,
@@ -65,6 +66,11 @@ class _GraphReader:
             uses = Counter(source for source, _ in {(s, path) for (_, s), path in zip(read, paths, strict=True)})
             for finding, source in read:
                 finding["size_shared"] = source is not None and uses[source] > 1
+            changes = [entities[i] for i in sorted(self.context.sources[index]) if entities[i]["label"] == CHANGE]
+            sized = [(finding, size) for finding, _ in read if (size := finding["size_mm"])]
+            if own := changes_by_size(changes, [size for _, size in sized], self.context):
+                for finding, size in sized:
+                    finding["change"] = self._change(own[size], finding["certainty"])
         return [finding for finding, _ in read]
 
     def _finding(self, members: list[int], path: Path, measurements: Measurements | None) -> tuple[Finding, int | None]:
@@ -80,15 +86,20 @@ class _GraphReader:
         denied, diagnoses = certainty == _ABSENT, parts.get(DIAGNOSIS, [])
         # Under a denied finding its characteristics are denied with it, and still say what kind of thing is denied.
         described = [e for e in parts.get(CHARACTERISTICS, ()) if denied or certainty_of(e) != _ABSENT]
-        features = tuple(feature for e in described for feature in features_of(reader, e["text"]))
+        features = tuple(
+            feature for e in described for feature in features_of(reader, self.context.wording(e, "characteristic"))
+        )
         words = tuple(map(self._spelt_out, path))
+        if RESULT in parts and not reader.condition(entity["text"]).concept and any(reader.place((entity["text"],))):
+            words += (entity["text"],)  # a target list names a lesion by its site alone
         place = self._place(entity, path, words, diagnoses, denied)
-        head, *others = meanings_of(reader, entity["text"], words, place, features)
+        name = self.context.wording(entity)
+        head, *others = meanings_of(reader, name, words, place, features)
 
         sizes, source = measurements.of(members, path, head.concept) if measurements else (UNMEASURED, None)
         is_small = 0 < (sizes["size_mm"] or 0) <= _NODULE_MM
         if is_small and not _ROUND.isdisjoint(features) and reader.tree.is_a(head.site or "lung", "lung"):
-            head, *others = meanings_of(reader, entity["text"], words, place, (*features, "nodular"))
+            head, *others = meanings_of(reader, name, words, place, (*features, "nodular"))
         self.surroundings.add(self.entities[path[0] if path else members[0]]["start"], head.concept, head.place)
 
         count, multiple = None, not {"multiple", "scattered", "multifocal"}.isdisjoint(head.features)
@@ -104,7 +115,7 @@ class _GraphReader:
             "end": entity["end"],
             "certainty": certainty,
             "section": self.context.section(entity["start"])["label"],
-            "concept": self._concept(entity, head, sizes["solid_size_mm"]),
+            "concept": self._concept(entity, head, sizes),
             "site": head.site,
             "site_text": " ".join(words) or None,
             "side": head.side,
@@ -117,7 +128,8 @@ class _GraphReader:
             "placement": None if denied else self._placement(entity, head, path),
             "diagnoses": [],
             "characteristics": [
-                attribute(e, reader.characteristic(e["text"]), certainty_of(e)) for e in parts.get(CHARACTERISTICS, ())
+                attribute(e, reader.characteristic(self.context.wording(e, "characteristic")), certainty_of(e))
+                for e in parts.get(CHARACTERISTICS, ())
             ],
             "components": [],
             "features": [feature for feature in head.features if feature not in ("multiple", head.concept)],
@@ -133,6 +145,8 @@ class _GraphReader:
         if finding["certainty"] != _ABSENT:
             if change == Change.STABLE and size is None and not finding["size_below_mm"]:
                 finding["size_mm"] = finding["previous_size_mm"]
+            elif change == Change.NEW and size is None:  # what is new had no earlier size
+                finding["size_mm"], finding["previous_size_mm"] = finding["previous_size_mm"], None
             elif change in (None, Change.CHANGED):
                 finding["change"] = size_change(finding["previous_size_mm"], size) or change
             return
@@ -140,8 +154,6 @@ class _GraphReader:
         if change == Change.RESOLVED:
             finding["previous_size_mm"] = finding["previous_size_mm"] or size
             return
-        if size and finding["concept"] not in kinds("organ_size", self.context.vocabulary):
-            finding["size_above_mm"] = size
         # "No new nodule" and "no node over 10 mm" do not say that there is none.
         if compared or finding["size_above_mm"] or finding["entities"][0] in self.narrowed:
             finding["certainty"] = Certainty.NO_OTHER
@@ -170,7 +182,7 @@ class _GraphReader:
         for diagnosis in diagnoses:
             # It is read at the graph's site unless it names its own.
             at = Place(side=place.side) if reader.condition(diagnosis["text"]).place.site else place
-            head, *rest = read(diagnosis, meanings_of(reader, diagnosis["text"], (), at, ()))
+            head, *rest = read(diagnosis, meanings_of(reader, self.context.wording(diagnosis), (), at, ()))
             finding["diagnoses"].append(head)
             finding["components"] += rest
         for feature in described:
@@ -186,7 +198,7 @@ class _GraphReader:
         context, reader = self.context, self.reader
         start = min(self.entities[path[0]]["start"], entity["start"]) if path else entity["start"]
         last = self.entities[path[0]]["start"] if path else start
-        term, stated = reader.condition(entity["text"]), reader.place(words)
+        term, stated = reader.condition(context.wording(entity)), reader.place(words)
         concept, place = reader.combine(term, stated)
         affirmed = [reader.condition(d["text"]) for d in diagnoses if denied or certainty_of(d) != _ABSENT]
         implied = tuple(site for d in affirmed if (site := reader.combine(d, Place())[1].site))
@@ -229,8 +241,10 @@ class _GraphReader:
             return Place("lung", place.side)
         return place
 
-    def _concept(self, entity: Entity, head: Meaning, solid: float | None) -> str | None:
-        if solid and head.concept == "ground_glass_nodule":
+    def _concept(self, entity: Entity, head: Meaning, sizes: Sizes) -> str | None:
+        if not head.concept and sizes["previous_size_mm"] and any(self.reader.place((entity["text"],))):
+            return "lesion"
+        if sizes["solid_size_mm"] and head.concept == "ground_glass_nodule":
             return "part_solid_nodule"
         if head.concept == "increased_lung_markings" and "increase" in head.features:
             start = self.context.sentences.around(entity["start"])[0]
@@ -267,6 +281,10 @@ class _GraphReader:
         stable = False
         for entity in changes:
             change = self.reader.change(entity["text"])
+            if change == Change.NEW and was_new(entity, self.context):
+                continue
+            if change == Change.NEW and certainty != _ABSENT and is_of_part(entity, self.context):
+                change = Change.CHANGED if certainty_of(entity) != _ABSENT else change
             if change == Change.STABLE:
                 stable = True
             elif certainty_of(entity) != _ABSENT:
