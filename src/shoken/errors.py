@@ -1,15 +1,30 @@
 """The errors that users are meant to read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 
 class ShokenError(Exception):
-    """Something the user can put right. The message says what, and never quotes report text."""
+    """Something the user can put right. The message says what, and never quotes report text.
+
+    ``cause`` is a code for what went wrong, which the page words in its own language with the ``parameters``.
+    """
+
+    def __init__(self, message: str, cause: str | None = None, *parameters: object) -> None:
+        super().__init__(message)
+        self.cause, self.parameters = cause, parameters
 
 
 class LimitError(ShokenError):
     """A report is past one of the stated limits."""
+
+
+class ColumnError(ShokenError):
+    """The user has to say which of a table's ``columns`` holds the report."""
+
+    def __init__(self, message: str, columns: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.columns = list(columns)
 
 
 def failure(error: Exception) -> tuple[str, str]:

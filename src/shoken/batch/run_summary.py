@@ -18,6 +18,8 @@ class RunSummary:
     #: What a database did with the reports; empty for any other output.
     outcomes: Counter[str]
     seconds: float
+    #: The columns that were read, each with its field.
+    columns: dict[str, str]
 
     @property
     def unchanged(self) -> int:
@@ -38,10 +40,10 @@ class RunSummary:
     def exceeds(self, limit: str | None) -> bool:
         """Whether there are more rejects than ``limit``, such as ``10`` or ``0.5%``.
 
-        With no limit, only a run that could read or work on nothing at all has too many.
+        With no limit, only a run in which every report is refused has too many.
         """
         if limit is None:
-            return self.rejects == self.reports and bool(self.statuses["unreadable"] or self.statuses["failed"])
+            return 0 < self.rejects == self.reports
         return self.rejects > (float(limit[:-1]) * self.reports / 100 if limit.endswith("%") else float(limit))
 
     def to_json(self) -> dict[str, object]:
@@ -61,4 +63,6 @@ class RunSummary:
             "Dates not understood": self.unread_dates,
         }
         rest = "".join(f" {note}: {count:,}." for note, count in notes.items() if count)
+        if self.columns:
+            rest += f" Columns read: {', '.join(f'{field}={name}' for name, field in self.columns.items())}."
         return f"{self.reports:,} report{'s' * (self.reports != 1)} in {self.seconds:.1f} s: {parts}.{rest}"

@@ -64,6 +64,7 @@ def run(
         unread_statuses=unread[UNREAD_STATUS],
         outcomes=sink.outcomes,
         seconds=time.perf_counter() - started,
+        columns={name: field for name, field in reports.columns.items() if field},
     )
     if summary:
         write_file(summary, to_json(result.to_json()))

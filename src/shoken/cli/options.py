@@ -143,6 +143,7 @@ def _running(
             result = run(job, inputs, output, reading=reading, execution=execution, summary=summary, progress=not quiet)
             notable = (
                 output
+                or result.columns
                 or result.rejects
                 or result.withdrawn
                 or result.unread_statuses

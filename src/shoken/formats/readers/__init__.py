@@ -10,6 +10,8 @@ from pathlib import Path, PurePosixPath
 from shoken.errors import ShokenError
 from shoken.formats.readers.decoding import checked
 from shoken.formats.readers.files import STANDARD_INPUT, File, list_files, printable
+from shoken.formats.readers.numbered_rows import join_numbered_rows
+from shoken.formats.readers.other_formats import refuse_binary, refuse_markup
 from shoken.formats.readers.read_options import ReadOptions
 from shoken.formats.readers.source import Source, unreadable
 from shoken.formats.readers.table_rows import UNREAD_DATE
@@ -57,6 +59,8 @@ class ReportStream:
         self.skipped = 0
         #: Date cells that are not dates.
         self.unread_dates = 0
+        #: Each column of the tables, with the field that it was read as, if any.
+        self.columns: dict[str, str | None] = {}
         self._bytes_done = 0
         self._current: tuple[Source, int] | None = None
 
@@ -119,7 +123,7 @@ class ReportStream:
             self._current = source, _size(file.path)
             reader = READERS[self._ending] if self._ending else _choose_reader(source, ending)
             empty = True
-            for report in import_module(f"{__name__}.{reader}_reader").read(source):
+            for report in join_numbered_rows(import_module(f"{__name__}.{reader}_reader").read(source), source.name):
                 empty = False
                 if "source" not in report:  # a row, and not a whole file or a record read back
                     report["source"] = source.name
@@ -129,13 +133,18 @@ class ReportStream:
         if empty and (reader == "excel" or not source.skipped):
             raise ShokenError(f"{source.name} holds no reports.")
         self.skipped += source.skipped
+        self.columns |= {printable(n): field or self.columns.get(n) for n, field in source.columns.items()}
         self._bytes_done, self._current = self._bytes_done + self._current[1], None
 
 
 def _choose_reader(source: Source, ending: str) -> str:
-    for reader, offset, signature in _SIGNATURES:
-        if source.head.startswith(signature, offset):
-            return reader
+    signed = next((reader for reader, at, signature in _SIGNATURES if source.head.startswith(signature, at)), None)
+    if signed != "dicom":  # whose preamble may be that of an image
+        refuse_binary(source, ending)
+    if signed:
+        return signed
+    if READERS.get(ending) not in ("dicom", "parquet"):
+        refuse_markup(source)
     if ending == ".xls":  # many systems give a tab-separated file this ending, so that Excel opens it
         return "delimited"
     if READERS.get(ending, "text") != "text":

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import chain, zip_longest
 
-from shoken.errors import ShokenError
+from shoken.errors import ColumnError, ShokenError
 from shoken.languages import language_data
 from shoken.languages.folding import fold
 
@@ -19,6 +19,8 @@ TEXT_FIELDS = {
     "impression": "impression",
 }
 BODY = ("text", "findings", "impression")
+#: Columns that are known by their names, but stay in ``meta``.
+_NOT_FIELDS = ("line_number", "remarks")
 _LONGEST_NAME = 200
 
 
@@ -41,13 +43,14 @@ def match_columns(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, 
 @lru_cache(maxsize=64)
 def _match_columns(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> dict[str, str]:
     keys = {_key(name): name for name in reversed(names)}
-    if unknown := [field for field, _ in chosen if field not in _usual_names()]:
-        raise ShokenError(f"There is no field {unknown[0]!r}; the fields are {', '.join(_usual_names())}.")
+    fields = {field: usual for field, usual in _usual_names().items() if field not in _NOT_FIELDS}
+    if unknown := [field for field, _ in chosen if field not in fields]:
+        raise ShokenError(f"There is no field {unknown[0]!r}; the fields are {', '.join(fields)}.")
     if any(_key(name) not in keys for _, name in chosen):
         return {}
     columns = {field: name if name in names else keys[_key(name)] for field, name in chosen}
     whole_text_chosen = "text" in columns
-    for field, usual in _usual_names().items():
+    for field, usual in fields.items():
         if field not in columns and not (whole_text_chosen and field in TEXT_FIELDS):
             found = (keys[key] for key in usual if key in keys and keys[key] not in columns.values())
             if name := next(found, None):
@@ -63,15 +66,22 @@ def header_score(cells: Sequence[str], chosen: Mapping[str, str]) -> tuple[int, 
     return fields, sum(map(bool, cells)) if fields else 0
 
 
+@lru_cache(maxsize=1024)
+def is_named(name: str, field: str) -> bool:
+    return _key(name) in _usual_names()[field]
+
+
 def section_named(name: str) -> str | None:
     """The section that a column of this name would be."""
     key = _key(name)
     return next((s for field, s in TEXT_FIELDS.items() if field != "text" and key in _usual_names()[field]), None)
 
 
-def no_text_column(source: str, chosen: Mapping[str, str]) -> ShokenError:
+def no_text_column(source: str, chosen: Mapping[str, str], names: Sequence[str] = ()) -> ColumnError:
     # The first row may be a report and not a header, so it is not quoted.
     if chosen:
-        return ShokenError(f"{source}: found no header with a text column and {', '.join(chosen.values())}.")
+        return ColumnError(f"{source}: found no header with a text column and {', '.join(chosen.values())}.", names)
     usual = ", ".join(table["findings"][0][0] for table in language_data("columns").values())
-    return ShokenError(f"{source}: found no text column (text, impression, {usual}, ...). Name it with --text-column.")
+    return ColumnError(
+        f"{source}: found no text column (text, impression, {usual}, ...). Name it with --text-column.", names
+    )

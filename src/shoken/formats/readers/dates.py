@@ -11,13 +11,15 @@ from shoken.languages.patterns import compile_pattern, merged_data
 _WORDS = merged_data("dates")
 _ERAS, _MONTHS = _WORDS["eras"], _WORDS["months"]
 _WEEKDAY = compile_pattern(r"\(.{1,3}\)|{weekday}", _WORDS)
+_HALF_DAY = compile_pattern("{morning}|(?P<afternoon>{afternoon})", _WORDS)
+_CLOCK = compile_pattern(r"(\d\d?)(?:(?:[:.]|{hour}) ?(\d\d?)?)?(?:\D(\d\d))?", _WORDS)
 _PARTS = compile_pattern(
     r"""(?x) (?P<era>{era})?[. ]*
     (?P<a>\d{1,4}|(?P<first>{first_year})|[a-z]{3,9}) (?:[-/. ]|{year})+
     (?P<b>\d{1,2}|[a-z]{3,9}) (?:[-/., ]|{month})+ (?P<c>\d{1,4}) (?!\d) (?:\.|{day})? [t_, ]* (?P<time>.*)""",
     _WORDS | {"era": "|".join(_ERAS)},
 )
-_PACKED = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:\.0+|[t_ ]*(\d\d[\d:.]*)?(?:z|[-+][\d:]+)?)")
+_PACKED = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:\.0+|[t_ ]*(\d[\d:.]+)?(?:z|[-+][\d:]+)?)")
 _PACKED_SHORT = re.compile(r"([a-z]?\d\d)(\d\d)(\d\d)")
 _SERIAL = re.compile(r"([1-7]\d{4})([.,]\d+)?")
 _EXCEL_EPOCH = date(1899, 12, 30)
@@ -29,7 +31,9 @@ def read_date(written: str, order: str | None = None) -> tuple[str, str] | None:
 
     A date that can be read in two ways is refused, unless ``order`` says which.
     """
-    text = _WEEKDAY.sub(" ", unicodedata.normalize("NFKC", written[:80]).lower()).strip()
+    text = unicodedata.normalize("NFKC", written[:80]).lower()
+    half = _HALF_DAY.search(text)
+    text = _WEEKDAY.sub(" ", _HALF_DAY.sub(" ", text)).strip()
     if match := _SERIAL.fullmatch(text):
         minutes = min(round(float((match[2] or "0").replace(",", ".")) * 1440), 1439)
         days, time = {_EXCEL_EPOCH + timedelta(int(match[1]))}, f"{minutes // 60:02}:{minutes % 60:02}"
@@ -42,6 +46,9 @@ def read_date(written: str, order: str | None = None) -> tuple[str, str] | None:
         return None
     if len(days) > 1:
         raise ShokenError(f"the date {written!r} can be read in several ways. Add --date-order ymd, dmy or mdy.")
+    if half and (clock := _CLOCK.search(time)) and int(clock[1]) <= 12:
+        hour = int(clock[1]) % 12 + 12 * bool(half["afternoon"])
+        time = f"{hour:02}:{int(clock[2] or 0):02}:{clock[3] or ''}"
     time = time.rstrip(":") if re.search("[1-9]", re.split("[-+]", time)[0]) else ""
     return (days.pop().isoformat(), time) if days else None
 

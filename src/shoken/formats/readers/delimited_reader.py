@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import count, islice
 from typing import NamedTuple
 
-from shoken.errors import ShokenError
+from shoken.errors import ColumnError, ShokenError
 from shoken.formats.readers.columns import header_score, no_text_column
-from shoken.formats.readers.grids import reports_from_cells
+from shoken.formats.readers.grids import likely_names, reports_from_cells
 from shoken.formats.readers.source import MAX_CHARACTERS, Source
 from shoken.schema.records import Report
 
@@ -33,12 +33,18 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Report]:
     header = _find_header(source, alone=True)
     if header.score[0]:
-        yield from reports_from_cells(_rows(source, header), source.options, count(1), header.separator)
+        above = _cells(source.first_lines[header.line - 1], header.separator) if header.line else []
+        yield from reports_from_cells(_rows(source, header), source, count(1), header.separator, above)
     elif "".join(source.first_lines).strip():
-        error = no_text_column(source.name, source.options.columns)
+        names = likely_names(_cells(line, separator) for line in source.first_lines for separator in _SEPARATORS)
+        error = no_text_column(source.name, source.options.columns, names)
         if "\udcff" in "".join(source.first_lines):
-            error = ShokenError(f"{error} Some bytes did not decode, so you may have to name its --encoding.")
+            error = ColumnError(f"{error} Some bytes did not decode, so you may have to name its --encoding.")
         raise error
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True), [])
 
 
 def _find_header(source: Source, *, alone: bool) -> _Header:

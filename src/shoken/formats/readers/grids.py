@@ -1,37 +1,55 @@
 """Reports from a grid of cells, such as a CSV file or a worksheet."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice, zip_longest
 
-from shoken.formats.readers.columns import BODY, TEXT_FIELDS, match_columns
-from shoken.formats.readers.read_options import ReadOptions
-from shoken.formats.readers.source import unreadable
+from shoken.formats.readers.columns import BODY, TEXT_FIELDS, header_score, match_columns
+from shoken.formats.readers.prose import check_unread, is_prose
+from shoken.formats.readers.source import Source, unreadable
 from shoken.formats.readers.table_rows import report_from_row
 from shoken.languages.sentences import STOP
 from shoken.schema.records import Report
 
 Line = tuple[str, Sequence[str]]
+#: The fields without which a row is not its report.
+_NEEDED = (*TEXT_FIELDS, "id", "accession", "patient_id")
+
+
+class NoValue(str):
+    """A cell that holds an error, or a formula that was saved without its result."""
+
+
+def likely_names(rows: Iterable[Sequence[str]]) -> list[str]:
+    """The columns to offer when no header is known: the first of the fullest rows that hold no prose."""
+    named = ([cell.strip() for cell in row if cell.strip()] for row in rows if not any(map(is_prose, row)))
+    return max(named, key=len, default=[])
 
 
 def reports_from_cells(
-    rows: Iterable[Line], options: ReadOptions, numbers: Iterator[int], separator: str = "\t"
+    rows: Iterable[Line], source: Source, numbers: Iterator[int], separator: str = "\t", above: Sequence[str] = ()
 ) -> Iterator[Report]:
     """The reports of a grid whose first row is its header. Each row comes with the words for its place.
 
     Empty rows and repeats of the header are no reports. A row that does not fit the header is an unreadable one, and
     so are lines that could as well be one row: none is ever joined to another.
     """
-    rows = iter(rows)
-    written = list(next(rows)[1])
+    rows, options = iter(rows), source.options
+    top, below = list(next(rows)[1]), list(islice(rows, 1))
+    headers, written = [top, list(above)], _stacked(above, top, options.columns) or top
+    if below and (both := _stacked(written, below[0][1], options.columns)):
+        headers, written = [*headers, list(below.pop()[1])], both
     header = [name.strip() or f"column_{i}" for i, name in enumerate(written, 1)]
     header = [f"{name}_{i + 1}" if name in header[:i] else name for i, name in enumerate(header)]
     unnamed = {name for name, cell in zip(header, written, strict=True) if not cell.strip()}
     columns = match_columns(header, options.columns)
+    source.note_columns([name for name in header if name not in unnamed], columns)
+    needed = [columns[field] for field in _NEEDED if field in columns]
     body = min(header.index(columns[field]) for field in BODY if field in columns)
     # The cells before the text are in their places whatever has gone wrong with it.
     leading = {field: name for field, name in columns.items() if name in header[:body] and field != "date"}
 
     texts = {header.index(name) for field, name in columns.items() if field in TEXT_FIELDS}
-    for lines in _possible_rows(_filled(rows, written), len(header), texts):
+    for lines in _possible_rows(_filled(chain(below, rows), headers), len(header), texts):
         for place, cells in lines:
             cells, number = [separator.join(cells)] if len(header) == 1 else cells, next(numbers)
             row = {name: cell for name, cell in zip(header, cells, strict=False) if cell or name not in unnamed}
@@ -40,7 +58,16 @@ def reports_from_cells(
             elif len(lines) > 1:
                 problem = "and the line beside it may be one row"
             else:
-                yield report_from_row(row, columns, number, options.date_order, place)
+                check_unread(row, columns, options.columns, place)
+                blank = [name for name in needed if isinstance(row.get(name), NoValue)]
+                report = report_from_row(row | dict.fromkeys(blank), columns, number, options.date_order, place)
+                if blank:
+                    report["status"] = "unreadable"
+                    report["reason"] = (
+                        f"{place}: {blank[0]} holds an error or a formula with no saved value; "
+                        "calculate and save the workbook in Excel"
+                    )
+                yield report
                 continue
             report = unreadable(number, separator.join(cells), f"{place} {problem}; a cell may be missing its quotes")
             if len(cells) > body:
@@ -48,6 +75,14 @@ def reports_from_cells(
                 known.pop("sections", None)
                 report = {**known, "status": report["status"], "reason": report["reason"], "text": report["text"]}
             yield report
+
+
+def _stacked(upper: Sequence[str], lower: Sequence[str], chosen: Mapping[str, str]) -> list[str] | None:
+    """The names of a header of two rows, if these are one: the lower names a text column, and both say no less."""
+    names = [low if low.strip() else up for up, low in zip_longest(upper, lower, fillvalue="")]
+    fields, own = header_score(names, chosen)[0], header_score(lower, {})[0]
+    is_header = own and not any(map(is_prose, lower)) and fields >= max(2, header_score(upper, chosen)[0])
+    return names if is_header and (fields > own or header_score(upper, chosen)[0]) else None
 
 
 def _possible_rows(lines: Iterable[Line], width: int, texts: set[int]) -> Iterator[list[Line]]:
@@ -68,7 +103,7 @@ def _possible_rows(lines: Iterable[Line], width: int, texts: set[int]) -> Iterat
     yield from ([line] for line in held) if footer else [held]
 
 
-def _filled(rows: Iterator[Line], header: list[str]) -> Iterator[Line]:
+def _filled(rows: Iterator[Line], headers: list[list[str]]) -> Iterator[Line]:
     for place, cells in rows:
-        if "".join(cells).strip().strip("\x1a\0") and [cells[0].lstrip("\ufeff"), *cells[1:]] != header:
+        if "".join(cells).strip().strip("\x1a\0") and [cells[0].lstrip("\ufeff"), *cells[1:]] not in headers:
             yield place, cells

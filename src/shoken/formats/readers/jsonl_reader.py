@@ -34,7 +34,7 @@ def read(source: Source) -> Iterator[Report]:
         if len(first) == HEADER_LINES:
             break
     if first:
-        raise no_text_column(source.name, source.options.columns)
+        raise no_text_column(source.name, source.options.columns, list(source.columns))
 
 
 def _start(source: Source) -> str:
@@ -46,7 +46,7 @@ def _reports(source: Source) -> Iterator[tuple[Report, bool]]:
         place = f"{source.name}, {where}"
         if not isinstance(value, dict):
             yield unreadable(number, written, f"{place} is not a JSON object"), False
-        elif (report := report_from_mapping(value, source.options, number, place)) is not None:
+        elif (report := report_from_mapping(value, source.options, number, place, source)) is not None:
             yield report, True
         else:
             report = unreadable(number, written, f"{place} has no text column")

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import Any, cast
 
 from shoken.formats.readers.columns import TEXT_FIELDS, match_columns, no_text_column
+from shoken.formats.readers.prose import check_unread
 from shoken.formats.readers.read_options import ReadOptions
+from shoken.formats.readers.source import Source
 from shoken.formats.readers.table_rows import report_from_row
 from shoken.schema.labelled import Labelled
 from shoken.schema.records import FIELDS, RESULTS, SECTIONS, Part, Report
@@ -18,23 +20,28 @@ _REDONE = ({*RESULTS, *Labelled.__annotations__} - {"id", *FIELDS} | {*TEXT_FIEL
 def report_from_object(item: Any, options: ReadOptions, number: int) -> Report:
     if isinstance(item, Mapping):
         if (report := report_from_mapping(item, options, number)) is None:
-            raise no_text_column(f"Row {number}", options.columns)
+            raise no_text_column(f"Row {number}", options.columns, list(map(str, item)))
         return report
     if isinstance(item, str) or item is None or isinstance(item, float) or type(item).__name__ == "NAType":
         return {"id": str(number), "id_generated": True, "text": item if isinstance(item, str) else ""}
     raise TypeError(f"Report {number} is a {type(item).__name__}, and not a text or a dictionary.")
 
 
-def report_from_mapping(row: Mapping[Any, Any], options: ReadOptions, number: int, place: str = "") -> Report | None:
-    """The report, or None when there is no text column."""
+def report_from_mapping(
+    row: Mapping[Any, Any], options: ReadOptions, number: int, place: str = "", source: Source | None = None
+) -> Report | None:
+    """The report, or None when there is no text column. The ``source`` is told which columns were read."""
     if isinstance(row.get("text"), str) and any(isinstance(row.get(k), t) for k, t in _SIGNS_OF_A_RECORD.items()):
         return _report_from_record(row, options, number, place)
     cells = {str(name): value for name, value in row.items()}
     if "text" in cells and isinstance(cells.get("findings"), list):  # another tool's results
         options = ReadOptions(columns={"text": "text", **options.columns}, date_order=options.date_order)
     columns = match_columns(list(cells), options.columns)
+    if source:
+        source.note_columns(cells, columns)
     if not columns or any(isinstance(cells[name], Mapping) for field, name in columns.items() if field in TEXT_FIELDS):
         return None
+    check_unread(cells, columns, options.columns, place or f"Row {number}")
     return report_from_row(cells, columns, number, options.date_order, place)
 
 

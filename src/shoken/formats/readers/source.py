@@ -1,7 +1,7 @@
 """One input that is being read."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import chain, count, islice
 from pathlib import Path
@@ -19,6 +19,8 @@ MAX_CHARACTERS = 16_000_000
 #: How far down a table's header may be.
 HEADER_LINES = 50
 _HEAD_BYTES = 200_000
+#: How far to look for the first character that shows the encoding.
+_ASCII_BYTES = 64_000_000
 
 
 class Source(io.RawIOBase):
@@ -33,6 +35,8 @@ class Source(io.RawIOBase):
         self.head = file.read(_HEAD_BYTES)
         #: Worksheets, messages and the like that hold no report.
         self.skipped = 0
+        #: Each column of its tables, with the field that it was read as, if any.
+        self.columns: dict[str, str | None] = {}
         self._position = 0
         self._share = 0.0
         self._file = file
@@ -50,6 +54,11 @@ class Source(io.RawIOBase):
         """For libraries that jump about in a file: its path, or all of its bytes where it has none."""
         path = getattr(self._file, "name", None)
         return path if isinstance(path, str) and Path(path).is_file() else self.head + self._file.read()
+
+    def note_columns(self, names: Iterable[str], columns: Mapping[str, str]) -> None:
+        for name in names:
+            self.columns.setdefault(name, None)
+        self.columns |= {name: field for field, name in columns.items()}
 
     def counted(self, rows: Iterable[T], total: int) -> Iterator[T]:
         """Measure progress in rows, where bytes say nothing."""
@@ -69,9 +78,19 @@ class Source(io.RawIOBase):
         """Every line, with its ending as it is. It can be gone through once."""
         return chain(self.first_lines, self._lines)
 
+    def _sample(self) -> bytes:
+        """The head, or where that is plain ASCII, the first stretch that is not."""
+        blocks = [self.head]
+        while blocks[-1].isascii() and b"\x1b" not in blocks[-1] and len(blocks) * _HEAD_BYTES < _ASCII_BYTES:
+            if self.options.encoding or not (block := self._file.read(_HEAD_BYTES)):
+                break
+            blocks.append(block)
+        self.head = b"".join(blocks)
+        return blocks[-1]
+
     @cached_property
     def _lines(self) -> Iterator[str]:
-        text = open_text(io.BufferedReader(self), self.head, self.options.encoding)
+        text = open_text(io.BufferedReader(self), self._sample(), self.options.encoding)
         for number in count(1):
             try:
                 line = text.readline(MAX_CHARACTERS + 1)

@@ -1,5 +1,6 @@
 """Reports that are pasted or uploaded. None of them is stored."""
 
+import re
 import shutil
 from itertools import islice
 from pathlib import Path, PureWindowsPath
@@ -11,8 +12,9 @@ from pydantic import Field
 
 from shoken.api import apply
 from shoken.batch.jobs import LabelJob
-from shoken.errors import LimitError, ShokenError
-from shoken.formats.readers import READERS, ReadOptions, read_reports
+from shoken.errors import ColumnError, LimitError, ShokenError
+from shoken.formats.readers import ReadOptions, ReportStream
+from shoken.formats.readers.files import printable
 from shoken.formats.readers.withdrawals import with_withdrawals
 from shoken.formats.record_files import JsonLines
 from shoken.formats.record_files import TableFile as TableFormat
@@ -66,15 +68,30 @@ def read(
     text_column: Annotated[str | None, Form()] = None,
     encoding: Annotated[str | None, Form()] = None,
     date_order: Annotated[str | None, Form()] = None,
+    column: Annotated[list[str] | None, Form(description="`FIELD=NAME`, such as `findings=Body`.")] = None,
+    sheet: Annotated[str | None, Form()] = None,
 ) -> Response:
-    """The `reports` in uploaded files, of any kind that `shoken structure` reads."""
-    options = ReadOptions(encoding, {"text": text_column} if text_column else {}, date_order=date_order)
+    """The `reports` in uploaded files, of any kind that `shoken structure` reads.
+
+    `columns` has each column of their tables, with the field that it was read as, or null. An error with the code
+    `choose_column` lists the names to choose from as `columns`.
+    """
+    chosen = dict(given.partition("=")[::2] for given in column or ()) | ({"text": text_column} if text_column else {})
+    options = ReadOptions(encoding, chosen, sheet, date_order=date_order)
+    columns: dict[str, str | None] = {}
     reports: list[Report] = []
     for file in files:
-        reports += _read_upload(file, options, MAX_REPORTS + 1 - len(reports), alone=len(files) == 1)
+        try:
+            reports += _read_upload(file, options, MAX_REPORTS + 1 - len(reports), columns, alone=len(files) == 1)
+        except ColumnError as error:
+            refusal = answer(
+                {"code": "choose_column", "message": str(error), "columns": list(map(printable, error.columns))}
+            )
+            refusal.status_code = 400
+            return refusal
         if len(reports) > MAX_REPORTS:
             raise LimitError(_TOO_MANY)
-    return answer({"reports": list(with_withdrawals(reports))})
+    return answer({"reports": list(with_withdrawals(reports)), "columns": columns})
 
 
 def structured(body: Reports, served: Settings) -> list[Result]:
@@ -84,22 +101,29 @@ def structured(body: Reports, served: Settings) -> list[Result]:
     return [labelled(record | chosen, knowledge) for record in apply(served.job, body.reports, workers=0)]
 
 
-def _read_upload(file: UploadFile, options: ReadOptions, limit: int, *, alone: bool) -> list[Report]:
-    """The sender's file name is only ever a label, and never part of a path."""
+def _read_upload(
+    file: UploadFile, options: ReadOptions, limit: int, columns: dict[str, str | None], *, alone: bool
+) -> list[Report]:
+    """The sender's file name is only ever a label, but for its ending. The file's columns are added to ``columns``."""
     name = PureWindowsPath(file.filename or "upload")
-    ending = name.suffix.lower() if name.suffix.lower() in READERS else ""
+    ending = name.suffix.lower() if re.fullmatch(r"\.[a-zA-Z0-9]{1,8}", name.suffix) else ""
     with TemporaryDirectory(prefix="shoken-") as folder:
         path = Path(folder, f"upload{ending}")
         with path.open("wb") as copy:
             shutil.copyfileobj(file.file, copy)
+        stream = ReportStream([path], options)
         try:
-            reports = list(islice(read_reports([path], options), limit))
+            reports = list(islice(stream, limit))
         except ShokenError as error:
-            raise ShokenError(str(error).replace(str(path), name.name)) from None
+            error.args = (printable(str(error).replace(str(path), name.name)),)
+            raise
+    columns |= stream.columns
     for report in reports:
+        if reason := report.get("reason"):
+            report["reason"] = reason.replace(str(path), name.name)
         if report.get("source") == str(path):
             report["source"] = name.name
-        if report.get("id_generated") and report["id"] == path.stem:
+        if report.get("id_generated") and report["id"] in (path.stem, path.name):
             report["id"] = name.stem
         elif report.get("id_generated") and not alone:
             report["id"] = f"{name.name}:{report['id']}"
