@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from shoken.errors import ShokenError
+from shoken.errors import ColumnError, ShokenError
 from shoken.formats.annotated import read_annotated
-from shoken.formats.readers import read_reports
+from shoken.formats.readers import ReadOptions, read_reports
 from shoken.labeling import Scheme, load_scheme
 from shoken.languages.folding import fold
 from shoken.languages.patterns import merged_data
@@ -34,7 +34,7 @@ def read_gold(
     )
     if tables:
         chosen = load_scheme(scheme)
-        records += [r if part == "entities" else {**r, "labels": _labels(r, chosen)} for r in read_reports(tables)]
+        records += [r if part == "entities" else {**r, "labels": _labels(r, chosen)} for r in _rows(tables)]
     for path in databases:
         from shoken.store.training_data import read_corrections
 
@@ -46,6 +46,13 @@ def read_gold(
     if not records:
         raise ShokenError("There is no annotated report.")
     return records
+
+
+def _rows(tables: list[Path]) -> list[Report]:
+    try:
+        return list(read_reports(tables))
+    except ColumnError:  # the evidence that `shoken label` writes beside the text looks like a report too
+        return list(read_reports(tables, ReadOptions(columns={"text": "text"})))
 
 
 def _labels(report: Report, scheme: Scheme) -> list[str]:

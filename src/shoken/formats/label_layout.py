@@ -8,7 +8,7 @@ from shoken.formats.record_layout import Columns, Highlight, Line, Row, View, fr
 from shoken.schema.labelled import Evidence, Labelled
 from shoken.schema.records import FINDING, Record
 
-_OWN = ("parents", "suspected", "outside_scheme", "evidence")
+_OWN = ("parents", "suspected", "outside_scheme", "evidence", "text")
 _HIGHLIGHTS = {"normal": "normal", "unassessable": "unassessable", "unread": "unassessable"}
 
 
@@ -31,7 +31,8 @@ class LabelsLayout:
             _phrases(own.get("outside_scheme", ())),
             [f"{name}: {_quoted(items)}" for name, items in own.get("evidence", {}).items()],
         )
-        yield (*(int(name in own["labels"]) for name, _ in self.labels), *("; ".join(x) or None for x in lists))
+        marks = (int(name in own["labels"]) for name, _ in self.labels)
+        yield (*marks, *("; ".join(x) or None for x in lists), own.get("text"))
 
     def view(self, record: Record) -> View:
         own, english = cast(Labelled, record), dict(self.labels)

@@ -10,7 +10,7 @@ from shoken.interpreting.context import Context
 from shoken.interpreting.coverage import vouching
 from shoken.interpreting.likeness import Near, is_positive, likeness_of
 from shoken.interpreting.scores import RATIO, ratios
-from shoken.labeling.rule_matching import Matcher, matcher_for
+from shoken.labeling.rule_matching import Matcher, fits_details, matcher_for
 from shoken.labeling.scheme import Concepts, Scheme, Threshold, load_scheme
 from shoken.labeling.statements import Statement, statements_of
 from shoken.languages.folding import fold
@@ -56,6 +56,9 @@ def _derive(record: Record, scheme: Scheme, vocabulary: Vocabulary) -> _Found:
     kinds = [*{(s.concept, s.site, s.side, s.concluded): s for s in statements if s.asserted}.values()]
     concluded = {is_positive(lesion) for lesion in record["lesions"] if lesion["in_impression"]}
     covered, abnormal, artefacts = set(), [], vocabulary.members(["artifact"])
+    scores = defaultdict[int | None, set[str]](set)
+    for score in record["scores"]:
+        scores[score["lesion"]].add(f"{score['name']}={score['value']}")
     for s in statements:
         assert s.lesion
         readings = [d for d in s.lesion["diagnoses"] if d["certainty"] != Certainty.ABSENT]
@@ -67,7 +70,10 @@ def _derive(record: Record, scheme: Scheme, vocabulary: Vocabulary) -> _Found:
         harmless = matcher.verdict(
             s.concept, s.site, s.context if concluded == {False} else s.context - doubted
         ).harmless
+        own = frozenset(scores[s.lesion["number"]])
         for name, rule in labels:
+            if not fits_details(rule, s, own):
+                continue
             if s.certainty == Certainty.ABSENT:
                 found.denied[name].append(s)
             elif s.asserted:
@@ -76,7 +82,7 @@ def _derive(record: Record, scheme: Scheme, vocabulary: Vocabulary) -> _Found:
                 barred = any(matcher.covering(concept) & rule.except_beside for concept in beside)
                 if not barred and not _is_explained(s, rule.yields_to, kinds, matcher, vocabulary):
                     found.asserted[name].append(s)
-        if harmless and s.lesion["placement"] != "misplaced":
+        if any(fits_details(rule, s, own) for rule in harmless) and s.lesion["placement"] != "misplaced":
             covered.add(s.start)
         elif s.asserted:
             abnormal.append(s)

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable
 from functools import lru_cache, partial
+from math import inf
 from typing import NamedTuple
 
 from shoken.errors import ShokenError
 from shoken.labeling.scheme import UNSTATED, Concepts, Rule, Scheme
+from shoken.labeling.statements import Statement
 from shoken.vocabulary import Vocabulary
 
 
 class Verdict(NamedTuple):
     #: Each label that a rule gives, with that rule.
     labels: tuple[tuple[str, Rule], ...]
-    harmless: bool
+    #: The rules that call it harmless.
+    harmless: tuple[Rule, ...]
 
 
 class Matcher:
@@ -40,7 +43,7 @@ class Matcher:
         fits = partial(_fits, kinds, places, around)
         labels = self.scheme.labels.values()
         hits = tuple((label.name, rule) for label in labels for rule in label.rules if fits(rule))
-        return Verdict(hits, any(map(fits, self.scheme.harmless)))
+        return Verdict(hits, tuple(filter(fits, self.scheme.harmless)))
 
 
 def harmless_labels(scheme: Scheme, vocabulary: Vocabulary) -> list[str]:
@@ -55,6 +58,23 @@ def harmless_labels(scheme: Scheme, vocabulary: Vocabulary) -> list[str]:
         for label in scheme.labels.values()
         if label.rules and not label.threshold and all(is_harmless(c) for rule in label.rules for c in rule.concepts)
     ]
+
+
+def fits_details(rule: Rule, statement: Statement, scores: Concepts) -> bool:
+    """The rule's tests of side, severity, change, scores and size. A denial is tested for its side alone."""
+    lesion, side = statement.lesion, statement.side
+    assert lesion
+    if rule.sides and not (side in rule.sides or side == "both" or (side is None and not statement.asserted)):
+        return False
+    if not statement.asserted:
+        return True
+    stated = ((rule.severities, {lesion["severity"]}), (rule.changes, {lesion["change"]}), (rule.scores, scores))
+    size, least, limit = lesion["size_mm"], rule.min_size_mm, rule.below_size_mm
+    return (
+        all(not wanted.isdisjoint(own) for wanted, own in stated if wanted)
+        and (least is None or (size or lesion["size_above_mm"] or -inf) >= least)
+        and (limit is None or (size < limit if size else (lesion["size_below_mm"] or inf) <= limit))
+    )
 
 
 def _fits(kinds: Concepts, places: Concepts, around: Concepts, rule: Rule) -> bool:

@@ -1,14 +1,17 @@
 """Label schemes: TOML files that say which concepts give which label."""
 
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from hashlib import sha256
+from numbers import Real
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
 from shoken.errors import ShokenError
+from shoken.schema.lesions import Change
 from shoken.schema.records import Report
 
 SHIPPED: Final = Path(__file__).parent / "data" / "schemes"
@@ -17,6 +20,8 @@ DEFAULT: Final = "ccxrd"
 UNSTATED: Final = "unstated"
 #: Anything longer may be report text in the wrong column, and is not quoted.
 _LONGEST_NAME = 12
+_SIZES = ("min_size_mm", "below_size_mm")
+_CHOICES = {"sides": ("left", "right", "both"), "severities": ("mild", "moderate", "severe"), "changes": tuple(Change)}
 
 Concepts = frozenset[str]
 
@@ -35,6 +40,15 @@ class Rule(NamedTuple):
     yields_to: Concepts = frozenset()
     #: The report asserts none of these anywhere, unless on the other side.
     except_beside: Concepts = frozenset()
+    #: The finding's side, severity and change are each one of these.
+    sides: Concepts = frozenset()
+    severities: Concepts = frozenset()
+    changes: Concepts = frozenset()
+    #: It has one of these scores, each as ``name=value``.
+    scores: Concepts = frozenset()
+    #: Its size is at least the first and below the second.
+    min_size_mm: float | None = None
+    below_size_mm: float | None = None
 
 
 class Threshold(NamedTuple):
@@ -158,16 +172,22 @@ def _label(data: Any) -> Label:
 
 
 def _rule(data: Any, place: str) -> Rule:
-    _check(data, place, **dict.fromkeys(Rule._fields, list))
+    _check(data, place, **dict.fromkeys(Rule._fields, list) | dict.fromkeys(_SIZES, Real))
     if not data.get("concepts"):
         raise ValueError(f'{place} needs "concepts"')
-    return Rule(**{key: frozenset(map(str, value)) for key, value in data.items()})
+    for key, legal in _CHOICES.items():
+        if odd := [value for value in data.get(key, ()) if value not in legal]:
+            raise ValueError(f'"{key}" in {place} has "{odd[0]}"; choose from {", ".join(legal)}')
+    if not all(re.fullmatch(r"[a-z_]+=[a-z0-9.]+", str(score)) for score in data.get("scores", ())):
+        raise ValueError(f'"scores" in {place} must be in lower case, like "bi_rads=4a"')
+    fields: dict[str, Any] = {key: v if key in _SIZES else frozenset(map(str, v)) for key, v in data.items()}
+    return Rule(**fields)
 
 
 def _check(data: Any, place: str, /, **types: type) -> None:
     if not isinstance(data, dict):
         raise ValueError(f"{place} must be a table")
-    words = {str: "text", list: "a list", dict: "a table", float: "a decimal number"}
+    words = {str: "text", list: "a list", dict: "a table", float: "a decimal number", Real: "a number"}
     for key, value in data.items():
         if key not in types:
             raise ValueError(f'{place} has the unknown key "{key}"; the keys are {", ".join(types)}')

@@ -84,6 +84,8 @@ def reward(  # type: ignore[misc]
     fingerprint, terms, rewards = job.fingerprint(), load_vocabulary(job.vocabulary), []
     for pair in zip(texts, references, strict=True):
         ours, theirs = (_summary(report_from_object(t, ReadOptions(), 1)["text"], job, fingerprint) for t in pair)
+        if theirs.status == "unsupported_language":
+            raise ShokenError(f"Reference {len(rewards) + 1} is in an unsupported language, so it gives no reward.")
         _, labels, findings = compare(ours, theirs, terms)
         rewards.append(label_weight * labels + (1 - label_weight) * findings)
     return rewards[0] if single else rewards

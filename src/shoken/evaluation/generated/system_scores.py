@@ -41,6 +41,8 @@ def score_reports(
     systems += [] if baseline is None else [_paired(reference, baseline, "the baseline")]
     scheme, size = job.load().scheme, len(reference)
     summaries = list(results(job, chain(reference, *systems), Summariser(job), execution))
+    if foreign := [reference[i]["id"] for i in range(size) if summaries[i].status == "unsupported_language"]:
+        raise ShokenError(f"Reference {foreign[0]} cannot be scored (unsupported_language; {len(foreign):,} in all).")
     kept = [i for i in range(size) if summaries[i].status == "ok"]
     if not kept:
         statuses = ", ".join(sorted({summary.status for summary in summaries[:size]}))
