@@ -1,7 +1,7 @@
 import pytest
 
 from shoken.languages.detection import detect_language
-from shoken.languages.sections import body_of, find_sections
+from shoken.languages.sections import body_of, find_sections, has_header
 
 
 @pytest.mark.parametrize(
@@ -78,3 +78,23 @@ def test_headings_as_forms_write_them(history, heading):
     sections = find_sections(text)
     assert [section["label"] for section in sections] == ["history", "findings"]
     assert body_of(text, sections).strip() == "胸水あり。"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("山田 癌治 様 肺癌術後\n【所見】\n胸水あり。\n【診断】\n胸水。", True),
+        ("胸部CT 肺癌术后复查\n病史：咳嗽\n检查所见：胸水。", True),
+        ("エコーで胆石あり。\nCT所見：胸水あり。", False),
+        ("1.右肺癌。\n影像所见：右肺肿块。", False),
+        ("部位：右肺\n所見：結節\n部位：肝\n所見：嚢胞", False),
+        ("所見：胸水あり。\n所見：腹水あり。", False),
+    ],
+)
+def test_what_stands_above_the_findings_is_a_header_unless_it_may_hold_some(text, expected):
+    assert has_header(text, find_sections(text)) is expected
+
+
+def test_a_history_heading_needs_no_colon():
+    text = "依頼目的\u3000肺癌の疑い\n既往 の手術痕あり。\n胸水あり。"
+    assert body_of(text, find_sections(text)) == "既往 の手術痕あり。\n胸水あり。"

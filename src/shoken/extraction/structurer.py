@@ -13,7 +13,7 @@ from shoken.extraction.target_lists import with_listed_lesions
 from shoken.interpreting import interpret
 from shoken.languages import languages
 from shoken.languages.detection import detect_language
-from shoken.languages.sections import body_of, find_sections
+from shoken.languages.sections import body_of, find_sections, has_header
 from shoken.schema.marks import Mark, annotations, marks_of, within
 from shoken.schema.records import RESULTS, Marked, Record, Report, Span
 from shoken.vocabulary import Vocabulary, load_vocabulary
@@ -69,7 +69,7 @@ class Structurer:
             return _refuse(record, *failure(error))
 
     def _extract(self, text: str, language: str, sections: list[Span]) -> Iterator[tuple[int, list[Mark]]]:
-        for section in sections:
+        for section in sections[has_header(text, sections) :]:
             if section["label"] != "history":
                 own = text[section["start"] : section["end"]]
                 yield section["start"], with_listed_lesions(own, self.extractor.extract(own, language))

@@ -169,7 +169,8 @@ class Surroundings:
         whole = self._context.sentences.around(start)[1] <= end
         if marked or start >= end or (whole and any(e["label"] == FINDING for e in self._marks(start, end))):
             # What a whole sentence was about is its lesion, more than what it went on to say of the neighbours.
-            return [place for _, place in sorted(marked[::-1], key=lambda a: whole and a[0] not in self._focal)]
+            marked.sort(key=lambda anchor: (whole and anchor[0] not in self._focal, -anchor[0]))
+            return [place for _, place in marked]
         return list(self._context.reader.mentions(self._context.text[start : min(end, start + 24)]).places[:1])
 
     def _marks(self, start: int, end: int) -> list[Entity]:

@@ -19,9 +19,9 @@ _CANDIDATE = re.compile(
     r"""(?:^|(?<=[。．.;；\r \t　】]))
     (?: [【\[［<＜〈《≪〔] (?P<bracketed>[^\W\d_](?:[^\W\d]|[ 　]){0,17})
         [^【\[\]】>＞\n]{0,24}? [】\]］>＞〉》≫〕] [:：]?
-      | [■●◆□○◎▼#＃*＊]{0,3} (?P<plain>[^\W\d_]{1,12}(?:[ 　][^\W\d_]{1,9})?)
+      | [■●◆□○◎▼#＃*＊]{0,3} (?P<plain>[^\W\d_]{1,12}(?:[ 　][A-Za-z]{1,9}|[ 　][^\W\d_](?![^\W\d_]))?)
         (?: (?:[(（][^()（）\n]{1,12}[)）])? [ 　*]{0,3} [:：／]
-          | (?P<alone>[ 　*]{0,3}(?=\r?\n)) )
+          | (?P<alone>[ 　*]{0,3}(?=\r?\n)) | (?P<spaced>[ 　\t]) )
     )""",
     re.MULTILINE | re.VERBOSE,
 )
@@ -30,6 +30,7 @@ _HINT = re.compile(r"[:：／\n】\]］>＞〉》≫〕]")
 _LEAD = re.compile(r"^[#*■●◆\d.．)） 　]{0,6}\Z", re.MULTILINE)
 #: The sections that also have patterns for their headings.
 _PATTERNED = ("history", "findings")
+_FIRST_ITEM = re.compile(r"^\s*(?:[#＃]?[1１][.．、)）](?!\d)|①)", re.MULTILINE)
 _LINE = re.compile(r"\s*[^\r\n]*")
 
 
@@ -75,8 +76,29 @@ def body_of(text: str, sections: Sequence[Span]) -> str:
     for section in sections:
         if section["label"] != "history":
             heading = _CANDIDATE.match(text, section["start"], section["end"] + 2)
-            parts.append(text[heading.end() if heading and _label_of(heading) else section["start"] : section["end"]])
+            headed = heading and not heading["spaced"] and _label_of(heading)
+            parts.append(text[heading.end() if heading and headed else section["start"] : section["end"]])
     return "\n".join(parts)
+
+
+def has_header(text: str, sections: Sequence[Span]) -> bool:
+    """Whether the first section is only a form's header: all that stands above the one heading of the findings.
+
+    A heading that names a modality may follow another study's findings, and a numbered list may be the impression.
+    """
+    read = [section for section in sections if section["label"] != "history"]
+    if [section["label"] == "findings" for section in read] != [True, True, *[False] * (len(read) - 2)]:
+        return False
+    header, findings = read[:2]
+    heading = _CANDIDATE.match(text, findings["start"], findings["end"])
+    return (
+        header is sections[0]
+        and heading is not None
+        and bool(heading["bracketed"] or _starts_line(text, heading.start()))
+        and not cue("modality").search(fold(heading[0]))
+        and not _FIRST_ITEM.search(text, header["start"], header["end"])
+        and not any(own.label != "history" for own in _headings(text, header["start"], header["end"]))
+    )
 
 
 def _label_of(candidate: re.Match[str]) -> str | None:
@@ -109,6 +131,8 @@ def _headings(text: str, start: int, end: int) -> Iterator[_Heading]:
         return
     for match in _CANDIDATE.finditer(text, start, end):
         label = _label_of(match)
+        if match["spaced"] and (label != "history" or len(match["plain"]) < 3 or match["plain"].isascii()):
+            continue  # with only a gap after it, a short word or an English one may be a sentence's first
         # A word that ends a line is a heading only if it also starts one, or every wrap after such a word would be.
         if label and (match["alone"] is None or match.start() == start or _starts_line(text, match.start())):
             yield _Heading(label, match.start(), match.end())
