@@ -30,7 +30,7 @@ def meanings_of(
     head = reader.condition(text)
     features = (*head.characteristics, *features, *["multiple"] * head.multiple)
     # The vocabulary files the interstitium under the lung, so only the words tell it apart.
-    if "interstitial" in reader.lexicon.named(key_of("".join((*site_words, text))), "characteristic"):
+    if any(_is_interstitial(reader, words) for words in (*site_words, text)):
         features += ("interstitial",)
     shapes = [feature for feature in features if _is_shape(reader, feature)]
     others = tuple(feature for feature in features if feature not in shapes)
@@ -54,11 +54,18 @@ def features_of(reader: TermReader, text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys((*(c for c in named if _is_shape(reader, c)), last)))
 
 
+@lru_cache(_CACHE_SIZE)
+def _is_interstitial(reader: TermReader, text: str) -> bool:
+    return "interstitial" in reader.lexicon.named(key_of(text), "characteristic")
+
+
+@lru_cache(_CACHE_SIZE)
 def _is_shape(reader: TermReader, feature: str) -> bool:
     """Whether a characteristic makes a kind of shadow, as "nodular" does and "round" does not."""
     return reader.tree.is_a(feature, "shape") and reader.tree.compose("opacity", feature) is not None
 
 
+@lru_cache(_CACHE_SIZE)
 def _inner(reader: TermReader, text: str, head: str | None) -> list[str]:
     """The conditions that an unlisted compound names. What an operation was for is not there now."""
     lexicon, tree, key = reader.lexicon, reader.tree, key_of(text)

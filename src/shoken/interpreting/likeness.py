@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from shoken.interpreting.context import facts
 from shoken.languages import cue
@@ -73,6 +73,7 @@ class Likeness:
         }
         self.concept_kin = lru_cache(65536)(self._concept_kin)
         self.site_near = lru_cache(65536)(self._site_near)
+        self._inside, self._ground = cache(self._all_inside), cache(self._all_ground)
         self._natures = lru_cache(16384)(self._natures_of)
 
     def kin(self, first: Lesion, second: Lesion) -> Kin:
@@ -121,7 +122,9 @@ class Likeness:
         one, other = vocabulary.unsided(first), vocabulary.unsided(second)
         if other in _DATA["apart"].get(one, ()) or one in _DATA["apart"].get(other, ()):
             return Near.APART
-        if self._ground(one) & self._inside(other) or self._ground(other) & self._inside(one):
+        if not (
+            self._ground(one).isdisjoint(self._inside(other)) and self._ground(other).isdisjoint(self._inside(one))
+        ):
             return Near.NESTED
         if vocabulary.descendants(first) or vocabulary.descendants(second):
             return Near.APART
@@ -130,10 +133,10 @@ class Likeness:
         close = whole and (whole in vocabulary[first].parents or not tree.side_of(first)) and tree.region_of(whole)
         return Near.NEIGHBOURS if close and close != whole else Near.APART
 
-    def _inside(self, site: str) -> set[str]:
+    def _all_inside(self, site: str) -> set[str]:
         return {site, *self._vocabulary.descendants(site)}
 
-    def _ground(self, site: str) -> set[str]:
+    def _all_ground(self, site: str) -> set[str]:
         """All that lies in a site or overlaps it."""
         others: list[str] = next((others for own, others in _DATA["overlaps"].items() if self.within(site, own)), [])
         return self._inside(site).union(*map(self._inside, others))

@@ -1,6 +1,7 @@
 """The language-neutral trees of concepts, and the rules by which two concepts make a third."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Final, NamedTuple
 
 #: Every kind of concept. A term of several kinds is listed in `Vocabulary.terms` under the first.
@@ -51,6 +52,7 @@ class Tree:
         for rule in compositions:
             self._rules.setdefault(rule.base, {})[rule.modifier] = rule
         self._lineages: dict[str, tuple[str, ...]] = {}
+        self.site_of, self.side_of, self.region_of = map(cache, (self._site_of, self._side_of, self._region_of))
 
     def lineage(self, concept: str) -> tuple[str, ...]:
         """The concept and all its ancestors, each before its own ancestors."""
@@ -62,24 +64,24 @@ class Tree:
 
     def is_a(self, concept: str | None, ancestor: str) -> bool:
         """Whether ``concept`` is ``ancestor``, a kind of it or a part of it."""
-        return concept is not None and ancestor in self.lineage(concept)
+        return concept is not None and ancestor in (self._lineages.get(concept) or self.lineage(concept))
 
     def common(self, first: str, second: str) -> str | None:
         """The narrowest concept that covers both."""
         other = self.lineage(second)
         return next((a for a in self.lineage(first) if a in other), None)
 
-    def site_of(self, concept: str) -> str | None:
+    def _site_of(self, concept: str) -> str | None:
         """The anatomy that a concept or its nearest ancestor implies."""
         return next((site for a in self.lineage(concept) if (site := self.concepts[a].site)), None)
 
-    def side_of(self, concept: str) -> str | None:
+    def _side_of(self, concept: str) -> str | None:
         return next((side for a in self.lineage(concept) if (side := self.concepts[a].side)), None)
 
     def is_region(self, site: str) -> bool:
         return site == BODY or BODY in self.concepts[site].parents
 
-    def region_of(self, site: str) -> str | None:
+    def _region_of(self, site: str) -> str | None:
         return next((a for a in self.lineage(site) if self.is_region(a)), None)
 
     def compose(self, base: str, modifier: str) -> str | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable
+from functools import lru_cache
 from typing import Final, NamedTuple
 
 from shoken.languages import cue
@@ -21,7 +22,7 @@ GROUPS: Final = {kind: kind for kind in KINDS} | {
 WITHIN: Final = frozenset({"within", "area", "level", "toward"})
 ENDINGS: Final = frozenset({"sign", "area", "of", "like"})
 _COMPOUND_GROUPS = ("condition", "place", "characteristic", "quantity", "examination", "word")
-_LONGEST_TERM = 40
+_LONGEST_TERM, _CACHE_SIZE = 40, 4096
 _HYPHEN = re.compile(r"-(?<=[a-z]-)(?=[a-z])")
 
 #: Group, then key, to concept.
@@ -38,6 +39,7 @@ def is_unknown_stem(token: Token) -> bool:
     return not token.known and bool(cue("stem").match(token.text))
 
 
+@lru_cache(16384)
 def key_of(text: str) -> str:
     """The form in which terms are looked up: folded, and without hyphens inside English words."""
     return _HYPHEN.sub("", fold(text))
@@ -46,7 +48,7 @@ def key_of(text: str) -> str:
 def meanings_of(rows: Iterable[Synonyms], tables: Tables) -> dict[str, Meanings]:
     """Each language's own terms."""
     rows = list(rows)
-    keys = iter(key_of("|".join(term for row in rows for term in row.terms)).split("|"))
+    keys = iter(key_of.__wrapped__("|".join(term for row in rows for term in row.terms)).split("|"))
     found: dict[str, Meanings] = {}
     for language, concept, terms in rows:
         if language not in found:
@@ -84,13 +86,14 @@ class Lexicon:
         self.places = self.groups["place"]
         self.characteristics = self.groups["characteristic"]
         self.words = self.groups["word"]
+        self.tokens = lru_cache(_CACHE_SIZE)(self._tokens)
 
     def whole(self, key: str, group: str) -> str | None:
         """The concept of a key that is a whole entity."""
         table = self.groups[group]
         return table.get(key) or table.get(WHOLE_ONLY + key)
 
-    def tokens(self, key: str) -> list[Token]:
+    def _tokens(self, key: str) -> list[Token]:
         return tokenize(key, self._pieces)
 
     def named(self, key: str, group: str) -> list[str]:
