@@ -1,6 +1,7 @@
 """``dataset-1.zip`` holds three studies' export, and the data set and private folder that release 0.1.0 made of it."""
 
 import hashlib
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -10,7 +11,7 @@ import pytest
 
 import shoken
 
-PUBLISHED = ("set/*/*.png", "set/*/metadata.jsonl", "set/annotation.json", "set-private/mapping.csv", "set-private/key")
+PUBLISHED = ("set/*/*.png", "set-private/mapping.csv", "set-private/key")
 
 
 @pytest.fixture(autouse=True)
@@ -27,10 +28,12 @@ def test_building_again_keeps_every_pseudonym_split_text_and_image():
     before = published()
     assert shoken.build_dataset("reports.csv", "dicom", "set").studies == 3
     assert published() == before
+    old, new = (json.loads(Path(p, "annotation.json").read_bytes()) for p in ("set-private/unscreened", "set"))
+    assert new == {split: [entry | {"other_abnormality": False} for entry in own] for split, own in old.items()}
     assert sum(path.suffix == ".png" for path in before) == 3
 
 
-def test_an_interrupted_run_carries_on_from_its_journal():
+def test_an_old_journal_saves_no_image_from_screening():
     before = published()
     lost, *done = images = sorted(Path("set").glob("*/*.png"))
     # The journal knows files by their place and time, which unpacking changes; so it is told again, in format 1's way.
@@ -44,4 +47,4 @@ def test_an_interrupted_run_carries_on_from_its_journal():
     times = [path.stat().st_mtime_ns for path in done]
     shoken.build_dataset("reports.csv", "dicom", "set")
     assert published() == before
-    assert [path.stat().st_mtime_ns for path in done] == times
+    assert [path.stat().st_mtime_ns for path in done] != times

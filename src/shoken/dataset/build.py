@@ -20,6 +20,7 @@ from shoken.dataset.exclusions import SWITCHABLE, choose_films, objections
 from shoken.dataset.films import Film, crashed, read_film
 from shoken.dataset.private import Pseudonyms, write_private
 from shoken.dataset.redaction import names_in, shared_names
+from shoken.dataset.review import exclusions, write_review
 from shoken.dataset.splits import SPLITS, UNKNOWN, assign_patients, draw, mismatched
 from shoken.dataset.studies import Study, join
 from shoken.errors import ShokenError
@@ -63,6 +64,9 @@ class DatasetSummary:
     #: The inputs by reason for leaving them out, with the empty string for those kept.
     reports: Counter[str]
     files: Counter[str]
+    #: Published images in which text was masked, and clauses dropped or cut from published reports.
+    masked: int = 0
+    dropped: int = 0
 
     @property
     def studies(self) -> int:
@@ -80,6 +84,8 @@ class DatasetSummary:
         if self.studies:
             splits = ", ".join(f"{number:,} {split}" for split, number in self.splits.items())
             lines.append(f"Studies: {splits}. The data card is {self.folder / published.CARD}.")
+            lines.append(f"Images with text masked: {self.masked:,}. Clauses dropped or cut: {self.dropped:,}.")
+            lines.append(f"Before sharing, look through {self.private / 'review.html'}.")
         return "\n".join([*lines, f"The manifest, mapping and key are in {self.private}: keep it, and never share it."])
 
 
@@ -102,7 +108,7 @@ def build_dataset(
     progress: bool = False,
 ) -> DatasetSummary:
     """Build a de-identified image and report data set in ``output``, or bring the one there up to date."""
-    require_dicom()
+    require_dicom("cv2", "rapidocr")
     recipe, rendering = DatasetRecipe(seed, tuple(sorted(keep)), normal_fraction, min_length), Rendering(size, window)
     job, cleaner = labeler or LabelJob(), Cleaner(patterns)
     scheme = job.load().scheme
@@ -116,6 +122,8 @@ def build_dataset(
     secret.mkdir(0o700, parents=True, exist_ok=True)
     with closing(Journal(secret / "journal", folder, eager=True)) as journal:
         names = Pseudonyms(secret / "key")
+        excluded = exclusions(secret, published.deleted_images(folder))
+        published.withdraw_unscreened(folder, secret, names)
         films = _read_films(list(walk(Path(dicom), skip=(folder, secret))), execution, progress)
         studies = join(rows, films)
         if "patient-mismatch" not in recipe.keep:
@@ -124,8 +132,14 @@ def build_dataset(
         assign_patients(_open(studies), seed)
         _prepare_texts(studies, films, job, cleaner, recipe, execution, progress)
         # An export that gives nothing is a mistake, and must not empty the data set that is there.
-        if _open(studies):
+        if begun := bool(_open(studies)):
             published.begin(folder, names)
+        for study in studies:
+            if excluded & {names.study(study), f"{names.study(study)}-frontal"} and not study.reason:
+                study.reason = "reviewer"
+            for film in study.films:
+                if film.view == "lateral" and f"{names.study(study)}-lateral" in excluded:
+                    film.reason = film.reason or "reviewer"
         converter = partial(convert, rendering=rendering, journal=journal, execution=execution)
         _convert_films(_open(studies), folder, names, converter, recipe, progress)
         for film in chain.from_iterable(study.films for study in studies if study.reason):
@@ -135,6 +149,10 @@ def build_dataset(
         kept = _open(studies)
         splits = {split: sum(study.split == split for study in kept) for split in SPLITS}
         counts = Counter(study.reason for study in studies), Counter(film.reason for film in films)
+        masked = sum(bool(film.masked) for study in kept for film in study.chosen.values())
+        dropped = sum(len(study.dropped) for study in kept)
+        if begun and not kept:
+            published.write_indexes(folder, [], scheme)
         if kept:
             from shoken.dataset.contact_sheet import contact_sheet
 
@@ -142,6 +160,8 @@ def build_dataset(
                 {"version": __version__} | asdict(recipe) | asdict(rendering) | {"labeler": job.load().fingerprint}
             )
             doubts = {
+                "masked": masked,
+                "dropped": dropped,
                 "uncleaned": sum(not study.cleaned for study in kept),
                 "unidentified": sum(study.patient[0] == UNKNOWN for study in kept),
                 "assumed_pa": sum(not study.chosen["frontal"].view for study in kept),
@@ -150,8 +170,14 @@ def build_dataset(
             published.write_indexes(folder, entries, scheme)
             write_file(folder / published.CONTACT_SHEET, contact_sheet(folder, entries))
             write_file(folder / published.CARD, data_card(entries, scheme, *counts, settings | doubts).encode())
+            write_review(secret, folder, entries, {names.study(study): _notes(study) for study in kept})
             published.finish(folder, names, settings)
-    return DatasetSummary(folder, secret, splits, *counts)
+    return DatasetSummary(folder, secret, splits, *counts, masked, dropped)
+
+
+def _notes(study: Study) -> list[str]:
+    masks = [f"Lines masked in the {role} image: {film.masked}" for role, film in study.chosen.items() if film.masked]
+    return masks + [f"Dropped or cut from {name}: {clause}" for name, clause in study.dropped]
 
 
 def _open(studies: list[Study]) -> list[Study]:
@@ -194,12 +220,15 @@ def _prepare_texts(
     results = parallel_map(work, items, crashed=texts.crashed, execution=execution, batch=_BATCH)
     for study, result in zip(studies, shown(results, "reports", len(studies), progress), strict=True):
         study.texts, study.labels, study.cleaned = result.texts, result.labels, result.cleaned
+        study.dropped, study.other_abnormality = result.dropped, result.other_abnormality
         study.objections = list(objections(study, recipe.min_length))
         study.reason = next((reason for reason in study.objections if reason not in recipe.keep), "")
         if study.reason:
             continue
         if result.status != "ok":  # no switch keeps these, as a study with no labels would pass for one with no disease
             study.reason, study.detail = "unlabelled", result.status
+        elif not result.faithful:
+            study.reason = "unaccounted-text"
         elif study.labels == [normal] and draw(recipe.seed, "thin", plain(study.accession)) >= recipe.normal_fraction:
             study.reason = "thinned"
 
@@ -215,10 +244,10 @@ def _convert_films(
             passed[study] = choose_films(study, allow_ap="ap" in recipe.keep or "bedside" in study.objections)
             study.reason = "" if "frontal" in study.chosen else "no-pa-film"
         wanted = [(study, role, film) for study in _open(waiting) for role, film in study.chosen.items()]
-        tasks = [Task(film.path, folder / names.image(study, role)) for study, role, film in wanted]
+        tasks = [Task(film.path, folder / names.image(study, role), screened=True) for study, role, film in wanted]
         outcomes = shown(converter(tasks), "images", len(tasks), progress)
         for (_, _, film), outcome in zip(wanted, outcomes, strict=True):
-            film.reason, film.detail = outcome.reason, outcome.detail
+            film.reason, film.detail, film.masked = outcome.reason, outcome.detail, outcome.masked
         waiting = list(dict.fromkeys(study for study, _, film in wanted if film.reason))
     for reasons in passed.values():
         for film, reason in reasons.items():

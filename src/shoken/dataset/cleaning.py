@@ -7,6 +7,7 @@ from pathlib import Path
 
 from shoken.errors import ShokenError
 from shoken.languages.patterns import compile_pattern, merged_data, substitute
+from shoken.languages.sentences import sentences
 
 _CHINESE = str.maketrans(",;:?!()", "，；：？！（）")
 #: Not the colon of 1:2, nor the comma of 1,000.
@@ -16,7 +17,7 @@ _RULES = merged_data("cleaning")
 _GAP: re.Pattern[str] = re.compile(_RULES["punctuation"]["gap"])
 _UNFINISHED: re.Pattern[str] = re.compile(_RULES["punctuation"]["unfinished"])
 #: The end of a long line, in a text whose writer ends sentences with full stops.
-_WRAP = re.compile(r"(?<=[^\n]{20})\n")
+_WRAP = re.compile(r"(?<=[^\n]{20})\n(?![^\n，、。：:]{1,12}[：:])")
 _ITEM = re.compile(
     rf"(?<![\d、~～-])(?<!{_RULES['punctuation']['ordinal']})(?<!\d\.)(?<!(?<![A-Za-z])[TLC])"
     r"(?:[(（]?(?P<n>\d{1,2})(?:[)）]|[.．、](?!\d)|(?<=^1)[.．、](?=\d+\.\d))|(?P<ring>[①-⑳]))"
@@ -34,15 +35,24 @@ class Cleaner:
 
     def clean(self, text: str, *, impression: bool = False) -> str:
         """Text from `shoken.dataset.redaction.redact`, punctuated and with the patterns' matches removed."""
-        text = _punctuate(text, impression)
+        return _tidy(self.remove(_punctuate(text, impression)))
+
+    def remove(self, text: str) -> str:
         for pattern in self.patterns:
             text = substitute(pattern, "", text)
-        return _tidy(text)
+        return text
 
 
 def punctuate(text: str, *, impression: bool = False) -> str:
     """Chinese punctuation, with nothing removed but an impression's item numbers."""
     return _tidy(_punctuate(text, impression))
+
+
+def join_lines(text: str, *, impression: bool = False) -> str:
+    """Text in the writer's own punctuation, with a full stop where a line's end closed a sentence."""
+    text = _without_item_numbers(text.strip()).replace("\n。", "\n").lstrip("。") if impression else text
+    parts = (" ".join(text[start:end].replace("\n", "").split()) for start, end in sentences(text))
+    return "".join(part if part[-1] in "。．.！!？?、，：:" else f"{part}。" for part in parts if part != "。")
 
 
 def _punctuate(text: str, impression: bool) -> str:

@@ -54,6 +54,8 @@ class Film:
     age: str = ""
     birth_date: str = ""
     identifiers: tuple[Identifier, ...] = ()
+    #: The lines of text masked in its image.
+    masked: int = 0
 
 
 def read_film(path: Path) -> Film:

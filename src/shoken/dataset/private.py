@@ -59,6 +59,8 @@ def write_private(folder: Path, studies: list[Study], films: list[Film], names: 
     columns = ("study_id", "subject_id", "split", "accession", "report_patient_id", "film_patient_id", "date")
     if kept:  # otherwise the data set is left as it was
         write_table(folder / "mapping.csv", dict.fromkeys(columns, str), mapping)
+    dropped = ((s.accession, "" if s.reason else names.study(s), *clause) for s in studies for clause in s.dropped)
+    write_table(folder / "dropped.csv", dict.fromkeys(("accession", "study_id", "field", "text"), str), dropped)
     listed = ("kind", "source", "report_number", "accession", "status", "reason", "detail", "output")
     write_table(folder / "manifest.csv", dict.fromkeys(listed, str), _manifest(studies, films, names))
 

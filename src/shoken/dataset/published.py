@@ -1,5 +1,6 @@
 """The data set's folder: an image folder for Hugging Face ``datasets``, and R2Gen's ``annotation.json``."""
 
+import shutil
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,7 +16,7 @@ from shoken.errors import ShokenError
 from shoken.formats.atomic import write_file
 from shoken.labeling import Scheme
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MARKER = "dataset.json"
 CARD = "README.md"
 CONTACT_SHEET = "contact-sheet.png"
@@ -31,9 +32,28 @@ def key_in_use(folder: Path) -> str | None:
         return None
     with suppress(OSError, ValueError, KeyError, TypeError):
         marker = orjson.loads((folder / MARKER).read_bytes())
-        if marker["shoken_dataset"] == FORMAT_VERSION:
+        if marker["shoken_dataset"] in (1, FORMAT_VERSION):
             return str(marker["key"])
     raise ShokenError(f"{folder} holds other files, which would be shared with the data set. Name an empty folder.")
+
+
+def deleted_images(folder: Path) -> list[str]:
+    """Images of the last finished run that someone has since deleted. A whole split that is gone was not reviewed."""
+    if not (index := folder / "annotation.json").exists():
+        return []
+    paths = (folder / p for own in orjson.loads(index.read_bytes()).values() for e in own for p in e["image_path"])
+    return [path.stem for path in paths if path.parent.exists() and not path.exists()]
+
+
+def withdraw_unscreened(folder: Path, private: Path, names: Pseudonyms) -> None:
+    """Format 1 screened nothing, so its files move to the private folder before any are made again."""
+    if (folder / MARKER).exists() and orjson.loads((folder / MARKER).read_bytes())["shoken_dataset"] == 1:
+        for path in [*(folder / name for name in _INDEXES), *folder.glob("*/s*.png*")]:
+            if path.exists():
+                target = private / "unscreened" / path.relative_to(folder)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(path, target)
+        begin(folder, names)
 
 
 def begin(folder: Path, names: Pseudonyms) -> None:
@@ -73,6 +93,7 @@ def entries_of(kept: list[Study], names: Pseudonyms, scheme: Scheme) -> list[Ent
                 "age": study.age,
                 "labels": study.labels,
                 "parents": scheme.parents_of(study.labels),
+                "other_abnormality": study.other_abnormality,
             }
         )
     return sorted(entries, key=lambda entry: (entry["subject_id"], entry["study_order"]))

@@ -37,6 +37,8 @@ class Study:
     texts: dict[str, str] = field(default_factory=dict)
     labels: list[str] = field(default_factory=list)
     cleaned: bool = True
+    dropped: tuple[tuple[str, str], ...] = ()
+    other_abnormality: bool = False
     #: The paper's exclusions that apply to it, switched off or not.
     objections: list[str] = field(default_factory=list)
 

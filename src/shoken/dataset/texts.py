@@ -1,13 +1,17 @@
 """A report's labels, and its text as it is published."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, cast
 
 from shoken.batch.jobs import LabelJob
-from shoken.dataset.cleaning import Cleaner, punctuate
+from shoken.dataset.accounting import account
+from shoken.dataset.cleaning import Cleaner, join_lines, punctuate
 from shoken.dataset.redaction import Identifier, redact
+from shoken.languages import language_data
 from shoken.languages.sections import body_of, find_sections
-from shoken.schema.records import Report, Span
+from shoken.schema.records import DIAGNOSIS, FINDING, Marked, Report, Span
+from shoken.vocabulary import load_vocabulary
 
 TEXT_FIELDS = ("findings", "impression", "clinical_diagnosis", "clinical_description")
 
@@ -19,6 +23,12 @@ class Prepared(NamedTuple):
     labels: list[str]
     #: False where cleaning would have changed the labels, so that the text was only redacted and punctuated.
     cleaned: bool = True
+    #: The field and wording of each clause that was dropped or cut.
+    dropped: tuple[tuple[str, str], ...] = ()
+    #: It has an abnormality that no label covers.
+    other_abnormality: bool = False
+    #: False where dropping text changed what the report says.
+    faithful: bool = True
 
 
 def prepare(job: LabelJob, cleaner: Cleaner, item: tuple[Report, set[Identifier]]) -> Prepared:
@@ -28,11 +38,31 @@ def prepare(job: LabelJob, cleaner: Cleaner, item: tuple[Report, set[Identifier]
     if record["status"] == "over_limit":
         return crashed(item)
     fields = {name: redact(text, known) for name, text in _fields(report).items()}
-    texts = _each(cleaner.clean, fields)
+    patterned = record.get("language") in (None, *language_data("cleaning"))
+    texts = _each(cleaner.clean if patterned else partial(_in_own_punctuation, cleaner), fields)
     cleaned = record["status"] != "ok" or labeler(_report(report, texts)).get("labels") == record["labels"]
     if not cleaned:
-        texts |= _each(punctuate, {name: fields[name] for name in ("findings", "impression")})
-    return Prepared(record["status"], texts, record.get("labels") or [], cleaned)
+        texts |= _each(
+            punctuate if patterned else join_lines, {name: fields[name] for name in ("findings", "impression")}
+        )
+    vocabulary, labels = load_vocabulary(tuple(job.vocabulary)), record.get("labels") or []
+    # Japanese family names are too many to rule out by their characters, so there a mark never counts.
+    entities = cast(Marked, record).get("entities", ()) if patterned else ()
+    marks = {entity["text"] for entity in entities if entity["label"] in (FINDING, DIAGNOSIS)}
+    accounted = {name: account(text, vocabulary, marks) for name, text in texts.items()}
+    texts = {name: text for name, (text, _) in accounted.items()}
+    dropped = tuple((name, clause) for name, (_, clauses) in accounted.items() for clause in clauses)
+    faithful = not dropped or {*labeler(_report(report, texts)).get("labels", ())} ^ {*labels} <= {
+        labeler.scheme.normal
+    }
+    # A name that the model took for a finding has no concept, and is not in the published text.
+    body = texts["findings"] + texts["impression"]
+    other = any(found["concept"] or found["text"] in body for found in record.get("outside_scheme", ()))
+    return Prepared(record["status"], texts, labels, cleaned, dropped, other, faithful)
+
+
+def _in_own_punctuation(cleaner: Cleaner, text: str, *, impression: bool) -> str:
+    return cleaner.remove(join_lines(text, impression=impression))
 
 
 def crashed(item: tuple[Report, set[Identifier]]) -> Prepared:

@@ -36,6 +36,8 @@ class Rendering:
 class Task(NamedTuple):
     source: Path
     target: Path
+    #: Mask text in the pixels, and refuse a page of text.
+    screened: bool = False
 
 
 class Outcome(NamedTuple):
@@ -44,12 +46,14 @@ class Outcome(NamedTuple):
     detail: str = ""
     #: An earlier run had made it.
     reused: bool = False
+    #: The lines of text that were masked.
+    masked: int = 0
 
 
-def require_dicom() -> None:
+def require_dicom(*more: str) -> None:
     """Fail before any work if the extra is missing, without the cost of importing it where only workers need it."""
     with needs_extra("dicom"):
-        for name in ("pydicom", "imagecodecs", "PIL", "zlib_ng"):
+        for name in ("pydicom", "imagecodecs", "PIL", "zlib_ng", *more):
             if not find_spec(name):
                 raise ModuleNotFoundError(name=name)
 
@@ -57,40 +61,50 @@ def require_dicom() -> None:
 def convert(
     tasks: Sequence[Task], rendering: Rendering, journal: Journal, execution: Execution | None
 ) -> Iterator[Outcome]:
-    """Each task's outcome, in order. What the journal lists is not done again; it holds only digests."""
-    done = [journal.get(_digest(task, rendering)) is not None for task in tasks]
+    """Each task's outcome, in order. What the journal lists is not done again; it holds digests and counts."""
+    done = [journal.get(_digest(task, rendering)) for task in tasks]
     # A cluster's workers have working folders of their own.
-    left = (Task(*map(Path.absolute, task)) for task, had in zip(tasks, done, strict=True) if not had)
+    wanted = (task for task, had in zip(tasks, done, strict=True) if had is None)
+    left = (Task(task.source.absolute(), task.target.absolute(), task.screened) for task in wanted)
     work = partial(_convert, rendering)
     with closing(parallel_map(work, left, crashed=_crashed, execution=execution, small=4)) as outcomes:
         for task, had in zip(tasks, done, strict=True):
-            outcome = Outcome(reused=True) if had else next(outcomes)
-            if outcome == Outcome() and (digest := _digest(task, rendering)):
-                journal.put(digest)
+            outcome = next(outcomes) if had is None else Outcome(reused=True, masked=int(had or 0))
+            if had is None and not outcome.reason and (digest := _digest(task, rendering)):
+                journal.put(digest, b"%d" % outcome.masked)
             yield outcome
 
 
 def _digest(task: Task, rendering: Rendering) -> bytes:
     """Changes with the options and with either file, and is empty if one is missing."""
     try:
-        files = [(str(path.absolute()), (s := path.stat()).st_size, s.st_mtime_ns) for path in task]
+        files = [
+            (str(path.absolute()), (s := path.stat()).st_size, s.st_mtime_ns) for path in (task.source, task.target)
+        ]
     except OSError:
         return b""
-    return hashlib.sha256(repr((__version__, rendering, files)).encode()).digest()
+    return hashlib.sha256(repr((__version__, rendering, files)).encode() + b"screened" * task.screened).digest()
 
 
 def _convert(rendering: Rendering, task: Task) -> Outcome:
-    from shoken.imaging.rendering import render
+    from shoken.imaging.rendering import as_png, read_grey
 
     try:
-        png = render(task.source, size=rendering.size, exact=rendering.window == "exact")
+        grey, masked = read_grey(task.source, exact=rendering.window == "exact"), 0
+        if (grey[::16, ::16] == grey[0, 0]).all() and (grey == grey[0, 0]).all():
+            return Outcome("blank", "every pixel has the same grey")
+        if task.screened:
+            from shoken.imaging.burned_text import screen
+
+            grey, lines = screen(grey)
+            masked = len(lines)
     except UnusableError as error:
         return Outcome(error.reason, error.detail)
     try:
-        write_file(task.target, png)
+        write_file(task.target, as_png(grey, rendering.size))
     except OSError as error:
         raise cannot_write(task.target, error) from error
-    return Outcome()
+    return Outcome(masked=masked)
 
 
 def _crashed(task: Task) -> Outcome:

@@ -19,7 +19,7 @@ _ENDINGS = (".dcm", ".dicom", ".dic", ".ima")
 
 
 class UnusableError(Exception):
-    """A file gives no image. ``reason`` is ``unreadable``, ``not-dicom``, ``not-an-image`` or ``unsupported``."""
+    """A file gives no image. ``reason`` is a word for the manifest, such as ``unreadable`` or ``blank``."""
 
     def __init__(self, reason: str, detail: str = "") -> None:
         super().__init__(reason, detail)

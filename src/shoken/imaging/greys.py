@@ -29,7 +29,7 @@ def to_grey(pixels: NDArray[Any], data: Dataset, *, exact: bool = False) -> NDAr
 
 
 def _greys(patterns: NDArray[np.int64], pixels: NDArray[Any], data: Dataset, exact: bool) -> NDArray[np.uint8]:
-    measured = _rescale(patterns, data)
+    measured, padding = _rescale(patterns, data), np.zeros(patterns.shape, np.bool_)
     centres, widths = values(data, "WindowCenter"), values(data, "WindowWidth")
     if centres and widths and centres[0] != "" and float(widths[0] or 0) > 0:
         function = str(data.get("VOILUTFunction") or "LINEAR").upper()
@@ -37,23 +37,42 @@ def _greys(patterns: NDArray[np.int64], pixels: NDArray[Any], data: Dataset, exa
     elif tables := values(data, "VOILUTSequence"):
         level = _look_up(measured, tables[0], data) / (2 ** tables[0].LUTDescriptor[2] - 1)
     else:
-        present = _rescale(np.unique(pixels).astype(np.int64), data)
+        used, padding = np.unique(pixels).astype(np.int64), _is_padding(patterns, data)
+        present = _rescale(used if (spare := _is_padding(used, data)).all() else used[~spare], data)
         level = (measured - present.min()) / (np.ptp(present) or 1)
     level = level.clip(0, 1)
     # The Presentation LUT Shape, where there is one, already says what MONOCHROME1 would (C.7.6.1).
     shape = data.get("PresentationLUTShape")
     if shape == "INVERSE" or (shape != "IDENTITY" and data.PhotometricInterpretation == "MONOCHROME1"):
         level = 1 - level
+    level[padding] = 0
     return (level * 255 + 1e-9).astype(np.uint8)
 
 
-def _rescale(patterns: NDArray[np.int64], data: Dataset) -> Floats:
-    """Drop the unused bits, which may hold an overlay, restore the sign, and apply the Modality LUT (C.11.1)."""
+def _is_padding(patterns: NDArray[np.int64], data: Dataset) -> NDArray[np.bool_]:
+    """Pixels that only fill the image out to a rectangle (C.7.5.1.1.2)."""
+    ends = [*values(data, "PixelPaddingValue"), *values(data, "PixelPaddingRangeLimit")]
+    if not ends:
+        return np.zeros(patterns.shape, np.bool_)
+    # As bit patterns, since writers mix up the signed and unsigned forms of these elements.
+    numbers = [int.from_bytes(end, "little") if isinstance(end, bytes) else end for end in ends]
+    limits, stored = _stored(np.array(numbers, np.int64), data), _stored(patterns, data)
+    return np.asarray((limits.min() <= stored) & (stored <= limits.max()))
+
+
+def _stored(patterns: NDArray[np.int64], data: Dataset) -> NDArray[np.int64]:
+    """Drop the unused bits, which may hold an overlay, and restore the sign."""
     bits = int(data.BitsStored)
     spare = max(int(data.get("HighBit") or 0) + 1 - bits, 0)
-    stored = (patterns >> spare) & (2**bits - 1)
+    stored: NDArray[np.int64] = (patterns >> spare) & (2**bits - 1)
     if data.get("PixelRepresentation"):
         stored -= (stored >> (bits - 1)) << bits
+    return stored
+
+
+def _rescale(patterns: NDArray[np.int64], data: Dataset) -> Floats:
+    """Apply the Modality LUT (C.11.1)."""
+    stored = _stored(patterns, data)
     if tables := values(data, "ModalityLUTSequence"):
         return _look_up(stored, tables[0], data)
     slope, intercept = float(data.get("RescaleSlope") or 1), float(data.get("RescaleIntercept") or 0)

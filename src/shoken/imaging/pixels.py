@@ -10,10 +10,10 @@ from pydicom.encaps import get_frame
 from pydicom.pixels.decoders.base import get_decoder
 
 from shoken.imaging.dicom_files import UNREADABLE, UnusableError
+from shoken.imaging.whole_jpeg import decode_whole_jpeg
 
 #: A large radiograph has about 20 million.
 MAX_PIXELS = 100_000_000
-_JPEG_END = b"\xff\xd9"
 
 
 def stored_pixels(data: Dataset) -> NDArray[Any]:
@@ -47,7 +47,5 @@ def _decompress(data: Dataset, syntax: uid.UID, frame: bytes) -> NDArray[Any]:
     if syntax in uid.JPEGLSTransferSyntaxes:
         return imagecodecs.jpegls_decode(frame)
     if syntax in uid.JPEGTransferSyntaxes:
-        if _JPEG_END not in frame:  # the decoder would fill in the missing rows without a word
-            raise UnusableError(UNREADABLE, "the pixels are cut short")
-        return imagecodecs.jpeg8_decode(frame)
+        return decode_whole_jpeg(frame, lossy=syntax in (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit))
     raise UnusableError("unsupported", "its transfer syntax")
