@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from shoken.api import label as label
     from shoken.api import read as read
+    from shoken.api import stage as stage
     from shoken.api import structure as structure
     from shoken.dataset.build import build_dataset as build_dataset
     from shoken.errors import ShokenError as ShokenError
     from shoken.evaluation.generated.score_and_reward import reward as reward
     from shoken.evaluation.generated.score_and_reward import score as score
+    from shoken.evaluation.overview.archive_overview import overview as overview
+    from shoken.evaluation.validation.validating import validate as validate
     from shoken.imaging.png_folder import to_png as to_png
     from shoken.store.corrections import correct as correct
     from shoken.store.deleting import delete as delete
@@ -19,7 +22,14 @@ if TYPE_CHECKING:
     from shoken.store.loading import load as load
     from shoken.store.reports import get_report as get_report
     from shoken.store.searching import search as search
+    from shoken.store.tracking import forget_links as forget_links
+    from shoken.store.tracking import join_lesions as join_lesions
+    from shoken.store.tracking import split_lesion as split_lesion
     from shoken.store.tracking import track as track
+    from shoken.store.worklists import close_followup as close_followup
+    from shoken.store.worklists import followup as followup
+    from shoken.store.worklists import reopen_followup as reopen_followup
+    from shoken.store.worklists import use_followup_rules as use_followup_rules
     from shoken.vocabulary.term_entries import terms as terms
 
 __version__ = "0.1.0"
@@ -33,6 +43,7 @@ _EXPORTS = {
     "build_dataset": "shoken.dataset.build",
     "label": "shoken.api",
     "read": "shoken.api",
+    "stage": "shoken.api",
     "structure": "shoken.api",
     "correct": "shoken.store.corrections",
     "delete": "shoken.store.deleting",
@@ -44,6 +55,15 @@ _EXPORTS = {
     "search": "shoken.store.searching",
     "terms": "shoken.vocabulary.term_entries",
     "track": "shoken.store.tracking",
+    "followup": "shoken.store.worklists",
+    "close_followup": "shoken.store.worklists",
+    "reopen_followup": "shoken.store.worklists",
+    "use_followup_rules": "shoken.store.worklists",
+    "join_lesions": "shoken.store.tracking",
+    "split_lesion": "shoken.store.tracking",
+    "forget_links": "shoken.store.tracking",
+    "overview": "shoken.evaluation.overview.archive_overview",
+    "validate": "shoken.evaluation.validation.validating",
     "to_png": "shoken.imaging.png_folder",
 }
 __all__ = [*_EXPORTS]

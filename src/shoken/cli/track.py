@@ -7,6 +7,7 @@ from typer import Option
 from shoken.cli import options as o
 from shoken.cli.display import print_json
 from shoken.cli.search import Database, Filters, TableFile, Words, millimetres
+from shoken.errors import ShokenError
 
 if TYPE_CHECKING:
     from shoken.store.tracking import Timeline
@@ -21,6 +22,14 @@ def track(
     ] = None,
     *,
     filters: Filters,
+    join: Annotated[
+        tuple[int, int] | None, Option(metavar="N M", help="Say that two lesions of one --patient are one.")
+    ] = None,
+    split: Annotated[
+        tuple[int, str] | None, Option(metavar="N AT", help="Say that a lesion is another from a report id or date on.")
+    ] = None,
+    forget_links: Annotated[bool, Option("--forget-links", help="Drop the patient's joins and splits.")] = False,
+    by: Annotated[str | None, Option(metavar="NAME", help="Who joins or splits; by default your login name.")] = None,
     output: TableFile = None,
     json: o.Json = False,
 ) -> None:
@@ -28,8 +37,19 @@ def track(
 
     The options of search pick the lesions that it finds in any study.
     """
+    from shoken.store import tracking
     from shoken.store.tracking import count_untracked, track, write_lesions
 
+    if join or split or forget_links:
+        patients, facilities = filters.get("patient", ()), filters.get("facility", [None])
+        if len(patients) != 1 or len(facilities) != 1 or sum(map(bool, (join, split, forget_links))) > 1:
+            raise ShokenError("Give one --patient, and one of --join, --split and --forget-links.")
+        if join:
+            tracking.join_lesions(database, patients[0], *join, facility=facilities[0], author=by)
+        elif split:
+            tracking.split_lesion(database, patients[0], *split, facility=facilities[0], author=by)
+        else:
+            tracking.forget_links(database, patients[0], facility=facilities[0])
     lesions = track(database, status=status, **filters)
     if output:
         write_lesions(output, lesions)
@@ -44,12 +64,16 @@ def track(
             print(*("".join(c for c in line if c.isprintable() or c == "　") for line in lines), "", sep="\n")
         if patient is None:
             print("No lesions.", file=sys.stderr)
+        else:
+            print("These links are candidates for a person to check; --join and --split correct them.", file=sys.stderr)
     if untracked := count_untracked(database):
         print(f"Reports left out for having no patient id or no date: {untracked:,}.", file=sys.stderr)
 
 
 def _lines(lesion: "Timeline") -> list[str]:
-    sizes = [size for point in lesion["points"] if (size := point["size_mm"])]
+    from shoken.patients.timelines import sizes_alike
+
+    sizes = [size for _, size in sizes_alike(lesion["points"])]
     notes = [lesion["status"].replace("_", " ")]
     if len(sizes) > 1:
         curve = "".join(_BARS[round(size / max(sizes) * (len(_BARS) - 1))] for size in sizes)

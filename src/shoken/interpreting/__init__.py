@@ -6,7 +6,9 @@ from shoken.interpreting.advice import advice_of, describe_remarks
 from shoken.interpreting.context import Context
 from shoken.interpreting.findings import findings_of
 from shoken.interpreting.merging import lesions_of
+from shoken.interpreting.qualifiers import qualify
 from shoken.interpreting.scores import scores_of, values_of
+from shoken.interpreting.study import background_of, examined_of
 from shoken.schema.records import Marked, Record
 from shoken.vocabulary import Vocabulary
 
@@ -17,9 +19,12 @@ def interpret(marked: Marked, vocabulary: Vocabulary) -> Record:
     describe_remarks(context)
     record["findings"] = findings_of(context)
     record["lesions"] = lesions_of(record["findings"], context)
+    qualify(record, context)
     record["advice"] = advice_of(record, context)
     record["scores"] = scores_of(record, context)
     record["values"] = values_of(record, context)
+    record["examined"] = examined_of(record, context)
+    record["background"] = background_of(record, context)
     return record
 
 

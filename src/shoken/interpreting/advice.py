@@ -1,11 +1,14 @@
 """Advice, and the lesions that each piece is for."""
 
+import re
 from collections.abc import Sequence
 
 from shoken.interpreting.context import Context
+from shoken.interpreting.courses import course_cue
 from shoken.interpreting.likeness import Near, is_positive, likeness_of
-from shoken.schema.lesions import Advice, Lesion
+from shoken.schema.lesions import Advice, Lesion, Purpose
 from shoken.schema.records import Record, Remark
+from shoken.vocabulary.mentions import NO_FOLLOW_UP
 
 #: How many characters before its mark the interval of a piece of advice may start.
 _INTERVAL_REACH = 14
@@ -18,6 +21,9 @@ def describe_remarks(context: Context) -> None:
         if remark["label"] in ("advice", "normal", "unassessable"):
             mentions = context.reader.mentions(remark["text"])
             remark["sites"], remark["concepts"] = list(mentions.sites), list(mentions.concepts)
+            sides = {place.side for place in mentions.places if place.side}
+            if remark["label"] == "normal" and sides in ({"left"}, {"right"}):
+                remark["side"] = sides.pop()
         if remark["label"] == "advice":
             start = max(done, remark["start"] - _INTERVAL_REACH, context.sentences.around(remark["start"])[0])
             wider = context.reader.mentions(context.text[start : remark["end"]]).interval_days
@@ -33,12 +39,48 @@ def advice_of(record: Record, context: Context) -> list[Advice]:
             "end": remark["end"],
             "examination": remark["examination"],
             "interval_days": remark["interval_days"],
+            "earliest_days": _earliest(remark, context),
+            "purpose": _purpose(remark, context),
+            "sites": remark["sites"],
             "lesions": [lesion["number"] for lesion in _concerned(remark, record, context)],
             "sentence": context.sentences.quote(remark["start"], remark["end"]),
         }
         for remark in context.remarks
         if remark["label"] == "advice"
     ]
+
+
+def _clause(remark: Remark, context: Context) -> str:
+    """The folded clauses that a remark lies in."""
+    start, end = remark["start"], remark["end"]
+    first, last = context.sentences.around(start, end)
+    around = context.sentences.clauses(max(first, start - 2 * _INTERVAL_REACH), min(last, end + 2 * _INTERVAL_REACH))
+    own = [edge for clause in around if clause[0] < end and start < clause[1] for edge in clause] or [start, end]
+    return context.plain[own[0] : own[-1]]
+
+
+def _purpose(remark: Remark, context: Context) -> Purpose | None:
+    clause, examination = _clause(remark, context), remark["examination"]
+    if course_cue("waived").search(clause) and not remark["interval_days"]:
+        return Purpose.WAIVED
+    if course_cue("work_up").search(context.plain, remark["start"], remark["end"]) and examination != "treatment":
+        return Purpose.WORK_UP
+    if examination in NO_FOLLOW_UP:
+        return None
+    return Purpose.WATCHING if examination == "follow_up" or course_cue("watching").search(clause) else Purpose.WORK_UP
+
+
+def _earliest(remark: Remark, context: Context) -> int | None:
+    days, clause = remark["interval_days"], _clause(remark, context)
+    if not days or course_cue("within").search(clause):
+        return None
+    if not (sign := course_cue("range_sign").search(clause)):
+        return days
+    # The near end has its own unit, or else the far end's.
+    near, far = clause[: sign.start()], clause[sign.end() :]
+    if near[-1].isdigit():
+        near += re.sub(r"^[\d.]+", "", far)
+    return min(context.reader.mentions(near).interval_days or days, days)
 
 
 def targets_of(advice: Advice) -> Sequence[int | None]:

@@ -6,9 +6,11 @@ from typing import Any, cast
 
 from shoken.interpreting.addenda import apply_corrections
 from shoken.interpreting.context import Context, kinds
+from shoken.interpreting.courses import course_cue, mark_references
 from shoken.interpreting.likeness import Kin, Likeness, Near, is_plural, is_positive, likeness_of
 from shoken.interpreting.sizes import UNMEASURED, size_change
 from shoken.languages import cue
+from shoken.languages.folding import fold
 from shoken.schema.lesions import Attribute, Change, Lesion, Observation
 from shoken.schema.records import SEGMENT, Finding
 
@@ -30,6 +32,7 @@ def lesions_of(findings: list[Finding], context: Context) -> list[Lesion]:
         graphs = [_lesion(number, finding, context) for number, finding in group]
         found += _join_sites(graphs, findings, context) if len(graphs) > 1 else graphs
     found = apply_corrections(found, context)
+    mark_references(found, context)
     _mark_unheaded_impression(found, context)
     described = [lesion for lesion in found if lesion["in_findings"]][:_COMPARED]
     found = [lesion for lesion in found if lesion["in_findings"] or not _restates(lesion, described, likeness)]
@@ -51,6 +54,8 @@ def _lesion(graph: int, finding: Finding, context: Context) -> Lesion:
         "sentence": context.sentences.quote(finding["start"], finding["end"]),
         "restatements": [],
         "other_sites": [],
+        "reference": None,
+        "listed_as": None,
     }
     del lesion["entities"], lesion["section"]
     return cast(Lesion, lesion)
@@ -198,7 +203,7 @@ def _fit(statement: Lesion, lesion: Lesion, likeness: Likeness) -> tuple[int, in
     same_size = False
     if statement["size_mm"] is not None and lesion["size_mm"] is not None:
         same_size = abs(statement["size_mm"] - lesion["size_mm"]) <= _SAME_SIZE_MM
-        if not same_size and not plural:
+        if not same_size and not plural and not _is_other_measure(statement, lesion):
             return None
     changes = {statement["change"], lesion["change"]}
     if changes == {Change.NEW, Change.STABLE} and not plural:
@@ -206,6 +211,13 @@ def _fit(statement: Lesion, lesion: Lesion, likeness: Likeness) -> tuple[int, in
     change = 0 if None in changes else 1 if len(changes) == 1 else -1
     closeness = near + nature + position + 2 * change + 3 * same_size + (statement["side"] == lesion["side"])
     return min(kin, Kin.RELATED) + 2 * same_size, closeness + kin
+
+
+def _is_other_measure(statement: Lesion, lesion: Lesion) -> bool:
+    """Whether a statement's size is the lesion's mean diameter, short axis or solid part."""
+    size, whole = statement["size_mm"] or 0, lesion["size_mm"] or 0
+    is_mean = whole / 2 <= size < whole and course_cue("mean_size").search(fold(statement["sentence"]))
+    return bool(is_mean) or size in (lesion["short_axis_mm"], lesion["solid_size_mm"])
 
 
 def _merge(statement: Lesion, lesion: Lesion, likeness: Likeness, *, alone: bool) -> None:
@@ -238,4 +250,4 @@ def _united(own: list[Attribute], others: list[Attribute]) -> list[Attribute]:
 
 
 def _attribute(of: Observation) -> Attribute:
-    return cast(Attribute, {name: cast(Any, of)[name] for name in Attribute.__annotations__})
+    return cast(Attribute, {name: cast(Any, of)[name] for name in Attribute.__annotations__ if name in of})

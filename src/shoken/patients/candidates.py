@@ -5,8 +5,8 @@ from collections.abc import Hashable
 
 from shoken.interpreting.likeness import Likeness, Near, is_plural, is_positive, names_of, sites_of, traits_of
 from shoken.patients.assignment import Odds
-from shoken.patients.odds import MEMORY, Track, nearness, odds
-from shoken.schema.lesions import Lesion
+from shoken.patients.odds import MEMORY, Track, is_compared, nearness, odds
+from shoken.schema.lesions import Lesion, Reference
 
 NEGLIGIBLE = 0.01
 
@@ -18,9 +18,10 @@ def candidates_of(findings: list[Lesion], tracks: list[Track], likeness: Likenes
     """
     places: dict[Hashable, dict[Hashable, list[int]]] = defaultdict(lambda: defaultdict(list))
     for at, track in enumerate(tracks):
-        mentions, sized = track.mentions[-MEMORY:], track.last_sized()
-        state = (sized and sized["size_mm"], track.succeeded, track.resolved, bool(track.skipped))
-        places[tuple(map(_place, mentions))][(*map(_wording, mentions), state)].append(at)
+        if track.reading is None:
+            mentions, sized = track.mentions[-MEMORY:], track.last_sized()
+            track.reading = frozenset(map(_place, mentions)), (*map(_wording, mentions), sized and _wording(sized))
+        places[track.reading[0]][track.reading[1], track.succeeded, track.resolved, bool(track.skipped)].append(at)
     groups = [list(alike.values()) for alike in places.values()]
 
     nearby: dict[Hashable, list[list[int]]] = {}
@@ -40,7 +41,19 @@ def candidates_of(findings: list[Lesion], tracks: list[Track], likeness: Likenes
             weighed = ((alike, odds(tracks[alike[0]], finding, likeness)) for alike in nearby[place])
             rows[key] = dict(sorted((at, value) for alike, value in weighed if value > NEGLIGIBLE for at in alike))
         found.append(rows[key])
+        if finding["reference"] == Reference.ANOTHER and found[-1] and not is_compared(finding):
+            found[-1] = _as_another(finding, found, tracks)
     return found
+
+
+def _as_another(finding: Lesion, rows: Odds, tracks: list[Track]) -> dict[int, float]:
+    """The last row, for "another" lesion: not the one just described, or else only one that has kept its size."""
+    row = rows[-1]
+    for before in reversed(rows[-4:-1]):
+        if before and (taken := max(before, key=before.__getitem__)) in row:
+            return {at: value * (0.02 if at == taken else 1) for at, value in row.items()}
+    sizes = {at: (sized := tracks[at].last_sized()) and sized["size_mm"] for at in row}
+    return {at: value for at, value in row.items() if abs((sizes[at] or 0) - (finding["size_mm"] or 0)) <= 1}
 
 
 def _place(finding: Lesion) -> Hashable:
@@ -50,4 +63,5 @@ def _place(finding: Lesion) -> Hashable:
 def _wording(f: Lesion) -> Hashable:
     """All that `odds` reads of a finding, apart from its place."""
     names = f["text"], f["concept"], names_of(f), traits_of(f), f["site_text"]
-    return names, is_positive(f), is_plural(f), f["change"], f["size_mm"], f["previous_size_mm"]
+    sizes = f["size_mm"], f["previous_size_mm"], f["short_axis_mm"]
+    return names, sizes, f["side"], is_positive(f), is_plural(f), f["change"], f["reference"], f["listed_as"]

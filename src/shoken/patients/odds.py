@@ -1,6 +1,7 @@
 """How much likelier it is that a finding is a known lesion than that it is another."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from shoken.interpreting.likeness import (
@@ -14,8 +15,8 @@ from shoken.interpreting.likeness import (
     sites_of,
     traits_of,
 )
-from shoken.patients.timelines import Point
-from shoken.schema.lesions import Certainty, Change, Lesion
+from shoken.patients.timelines import Point, Study
+from shoken.schema.lesions import Certainty, Change, Lesion, Reference
 from shoken.vocabulary import Vocabulary
 
 #: The odds for the same concept at the same site, before sizes and wording are weighed.
@@ -35,14 +36,18 @@ MEMORY = 6
 class Track:
     """A lesion while it is being followed."""
 
-    number: int
+    #: Each finding that speaks of it, denials too, as `points` shows them.
+    entries: list[tuple[Study, Lesion]] = field(default_factory=list)
     mentions: list[Lesion] = field(default_factory=list)
     points: list[Point] = field(default_factory=list)
-    candidates: list[int] = field(default_factory=list)
+    candidates: list["Track"] = field(default_factory=list)
     #: A later lesion may be this one, and has taken its place unless the reports say otherwise.
     succeeded: bool = False
     #: Studies since its last mention.
     skipped: int = 0
+    corrected: bool = False
+    #: What `candidates_of` has worked out from its mentions, until it gains one.
+    reading: tuple[Hashable, Hashable] | None = None
 
     @property
     def resolved(self) -> bool:
@@ -58,15 +63,22 @@ def nearness(track: Track, finding: Lesion, likeness: Likeness) -> Near:
     return min(each) if min(each) <= Near.NEIGHBOURS else max(each)
 
 
+def is_compared(finding: Lesion) -> bool:
+    return bool(finding["change"] or finding["previous_size_mm"])
+
+
 def odds(track: Track, finding: Lesion, likeness: Likeness) -> float:
-    if is_positive(finding) and finding["change"] == Change.NEW:
+    quoted = finding["previous_size_mm"] or finding["reference"] == Reference.KNOWN
+    if is_positive(finding) and finding["change"] == Change.NEW and not quoted:
+        return 0.0
+    if finding["reference"] == Reference.SEPARATE and not is_compared(finding):
         return 0.0
     mentions, last = track.mentions[-MEMORY:], track.mentions[-1]
     near = nearness(track, finding, likeness)
     if near == Near.APART:
         return 0.0
     kin = max(likeness.kin(mention, finding) for mention in mentions)
-    compared, earlier = bool(finding["change"] or finding["previous_size_mm"]), track.last_sized()
+    compared, earlier = is_compared(finding) or bool(quoted), track.last_sized()
     if near <= Near.UNKNOWN and kin < (Kin.FAMILY if compared else Kin.RELATED):
         return 0.0
     if kin == Kin.NONE:
@@ -82,6 +94,8 @@ def odds(track: Track, finding: Lesion, likeness: Likeness) -> float:
     value *= _size_odds(earlier, finding)
     if compared:  # a comparison has something to compare with
         value *= 5
+    if finding["listed_as"] and last["listed_as"]:
+        value *= 20 if finding["listed_as"] == last["listed_as"] else 0.05
     if is_plural(last) != is_plural(finding):
         value *= 0.2
     if last["side"] != finding["side"]:
@@ -137,6 +151,8 @@ def _size_odds(earlier: Lesion | None, finding: Lesion) -> float:
         )
     if not before or not (size := finding["size_mm"]):
         return 0.3
+    if earlier and earlier["short_axis_mm"] and finding["short_axis_mm"]:
+        before, size = earlier["short_axis_mm"], finding["short_axis_mm"]
     if size == before:  # a reader who sees no change tends to repeat the figure
         return 0.1 if finding["change"] in (Change.INCREASED, Change.DECREASED) else 2.5
     if finding["change"] in (Change.INCREASED, Change.DECREASED):

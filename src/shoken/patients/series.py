@@ -1,58 +1,121 @@
 """Following one patient's findings from study to study."""
 
 import datetime
-from collections.abc import Iterable
-from typing import NamedTuple
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from shoken.interpreting.likeness import (
     ANYTHING,
-    Likeness,
     is_plural,
     is_positive,
     likeness_of,
 )
 from shoken.interpreting.sizes import size_change
+from shoken.patients.anchors import find_again
 from shoken.patients.assignment import probabilities
 from shoken.patients.candidates import NEGLIGIBLE, candidates_of
-from shoken.patients.odds import Track, denies, odds
-from shoken.patients.timelines import STATUS_OF, Point, Timeline, growth
-from shoken.schema.lesions import Certainty, Change, Lesion
-from shoken.schema.records import Record
+from shoken.patients.odds import MEMORY, Track, denies, odds
+from shoken.patients.timelines import STATUS_OF, Decision, Point, Study, Timeline, growth, sizes_alike
+from shoken.schema.lesions import Certainty, Change, Lesion, Reference
 from shoken.vocabulary import Vocabulary
 
 #: A link is made at this probability. Below it, a finding is ambiguous unless it is as surely no known lesion.
 _SURE = 0.8
 _CANDIDATE = 0.05
-
-
-class Study(NamedTuple):
-    key: int
-    record: Record
-    date: datetime.date
+#: Of the lesions of one name and site that a study passes over, only the latest so many can still be linked to.
+_DORMANT = 8
 
 
 def follow(studies: Iterable[Study], vocabulary: Vocabulary) -> list[Timeline]:
     """The timelines of one patient's studies, which come oldest first."""
-    series = _Series(vocabulary)
-    for study in studies:
-        series.add(study)
-    return [series.lesion(track) for track in series.tracks]
+    return Series(studies, vocabulary).timelines()
 
 
-class _Series:
-    def __init__(self, vocabulary: Vocabulary) -> None:
+class Series:
+    """One patient's studies, oldest first, with their findings linked."""
+
+    def __init__(self, studies: Iterable[Study], vocabulary: Vocabulary, decisions: Iterable[Decision] = ()) -> None:
         self.vocabulary, self.likeness = vocabulary, likeness_of(vocabulary)
         self.tracks: list[Track] = []
         self.studies: list[Study] = []
-        #: Each modality and region of the body that an earlier study spoke of.
-        self.examined: set[tuple[str | None, str | None]] = set()
+        #: By a report's key and a finding's number.
+        self.track_of: dict[tuple[int, int], Track] = {}
+        #: The key of the first study of each modality that spoke of each region of the body.
+        self._examined: dict[tuple[str | None, str | None], int] = {}
+        #: The positions of the studies that speak of each region.
+        self._of_region: dict[str | None, list[int]] = {}
+        self._active: list[Track] = []
+        for study in studies:
+            self._add(study)
+        for decision in decisions:
+            self._obey(decision)
 
-    def add(self, study: Study) -> None:
+    def timelines(self) -> list[Timeline]:
+        numbers = {track: number for number, track in enumerate(self.tracks, 1)}
+        dates = sorted({study.date for study in self.studies})
+        return [self._timeline(track, numbers, dates) for track in self.tracks]
+
+    def worth_considering(self, lesion: Lesion | None, start: int, listed: int) -> Iterator[Study]:
+        """The studies from a position on; after the first ``listed``, only those that speak of the lesion's region."""
+        yield from self.studies[start : start + listed]
+        region = lesion and self.vocabulary.region(lesion["site"])
+        positions = self._of_region.get(region, []) if region else range(len(self.studies))
+        yield from (self.studies[positions[at]] for at in range(bisect_left(positions, start + listed), len(positions)))
+
+    def is_unassessable(self, site: str | None, study: Study) -> bool:
+        """Whether the study says that it could not assess a site, or names nothing and so means all of it."""
+        within = self.likeness.within
+        return any(
+            not remark.get("sites") or any(within(site, own) or (site and within(own, site)) for own in remark["sites"])
+            for remark in study.record.get("remarks", ())
+            if remark["label"] == "unassessable"
+        )
+
+    def _obey(self, decision: Decision) -> None:
+        """A decision waits, unused, while either of its findings is in no report of this patient."""
+        ends = []
+        for key, anchor in (decision.first, decision.second):
+            lesions = (x for study in self.studies if study.key == key for x in study.record["lesions"])
+            lesion = find_again(anchor, (x for x in lesions if (key, x["number"]) in self.track_of), self.likeness)
+            if lesion is None:
+                return
+            ends.append((self.track_of[key, lesion["number"]], lesion))
+        (first, _), (second, lesion) = ends
+        order = {study.key: at for at, study in enumerate(self.studies)}
+
+        def position(entry: tuple[Study, Lesion]) -> tuple[int, int]:
+            return order[entry[0].key], entry[1]["number"]
+
+        if decision.same and first is not second:
+            first, second = sorted((first, second), key=self.tracks.index)
+            self.tracks.remove(second)
+            self._replay(first, sorted(first.entries + second.entries, key=position))
+            for track in self.tracks:
+                track.candidates = list(dict.fromkeys(first if own is second else own for own in track.candidates))
+        elif not decision.same and first is second:
+            entries = first.entries
+            if cut := next(at for at, entry in enumerate(entries) if entry[1] is lesion):
+                self.tracks.append(second := Track())
+                self._replay(first, entries[:cut])
+                self._replay(second, entries[cut:])
+        for track, other in ((first, second), (second, first)):
+            track.corrected, track.candidates = True, [own for own in track.candidates if own not in (track, other)]
+            if not track.candidates and track.points[0]["status"] == "ambiguous":
+                self._replay(track, track.entries)
+        self.tracks.sort(key=lambda track: position(track.entries[0]))
+
+    def _replay(self, track: Track, entries: list[tuple[Study, Lesion]]) -> None:
+        track.entries, track.mentions, track.points = [], [], []
+        for study, finding in entries:
+            self._extend(track, finding, study)
+
+    def _add(self, study: Study) -> None:
         findings = study.record["lesions"]
         mentions = [
             f for f in findings if (is_positive(f) and f["concept"] != ANYTHING) or f["change"] == Change.RESOLVED
         ]
-        known = list(self.tracks)
+        known = self._linkable()
         rows = candidates_of(mentions, known, self.likeness)
         for track in known:
             track.skipped += 1
@@ -72,24 +135,41 @@ class _Series:
         for track in known:
             if track.skipped and not track.resolved and track not in possible:
                 self._resolve(track, denials, findings, study)
+        regions = {self.vocabulary.region(f["site"]) for f in findings}
+        for region in regions:
+            self._examined.setdefault((study.modality, region), study.key)
+        named = (site for remark in study.record["remarks"] for site in remark.get("sites", ()))
+        for region in {*regions, *map(self.vocabulary.region, named), *study.record["examined"]}:
+            self._of_region.setdefault(region, []).append(len(self.studies))
         self.studies.append(study)
-        self.examined |= {(study.record.get("modality"), self.vocabulary.region(f["site"])) for f in findings}
 
-    def lesion(self, track: Track) -> Timeline:
+    def _linkable(self) -> list[Track]:
+        if len(self._active) > _DORMANT:
+            counts, retired = Counter[object](), set()
+            for track in sorted(self._active, key=lambda track: track.skipped):
+                kind = tuple(map(track.mentions[-1].get, ("concept", "site", "side")))
+                counts[kind] += track.skipped > _DORMANT
+                if counts[kind] > _DORMANT:
+                    retired.add(track)
+            self._active = [track for track in self._active if track not in retired]
+        return list(self._active)
+
+    def _timeline(self, track: Track, numbers: dict[Track, int], dates: list[datetime.date]) -> Timeline:
         points, latest = track.points, self.studies[-1]
         last = track.mentions[-1]
         placed = self._narrowest(track)
         status = points[-1]["status"]
         if points[-1]["date"] < latest.date and not track.resolved:
-            unassessable = _unassessable(track, latest, self.likeness)
+            unassessable = self.is_unassessable(last["site"], latest)
             status = "ambiguous" if track.succeeded else "not_assessable" if unassessable else "not_mentioned"
         trend, doubling_days = growth(points)
         spoken = {point["date"] for point in points}
         end = points[-1]["date"] if track.resolved else latest.date
+        since = dates[bisect_right(dates, points[0]["date"]) : bisect_right(dates, end)]
         return {
             "patient_id": latest.record["patient_id"],
             "facility": latest.record.get("facility"),
-            "lesion": track.number,
+            "lesion": numbers[track],
             "finding": last["text"],
             "concept": last["concept"],
             "site": placed["site"],
@@ -99,47 +179,56 @@ class _Series:
             "trend": trend,
             "doubling_days": doubling_days,
             "ambiguous": bool(track.candidates),
-            "candidates": track.candidates,
+            "candidates": sorted(numbers[own] for own in track.candidates),
             "points": points,
-            "not_mentioned": sorted({s.date for s in self.studies if points[0]["date"] < s.date <= end} - spoken),
+            "not_mentioned": [day for day in since if day not in spoken],
+            "corrected": track.corrected,
         }
 
     def _extend(self, track: Track, finding: Lesion, study: Study) -> None:
-        if finding["change"] == Change.RESOLVED:
-            status = "resolved"
-        elif track.resolved:
-            status = "new"
-        else:
-            earlier = track.last_sized()
-            comparable = earlier and not (earlier["size_shared"] or finding["size_shared"])
-            measured = size_change(earlier["size_mm"], finding["size_mm"]) if earlier and comparable else None
-            change = (
-                finding["change"] if finding["change"] not in (None, Change.CHANGED) else measured or finding["change"]
-            )
-            status = STATUS_OF.get(change or "", "seen")
-        if is_positive(finding):
+        point = _point(finding, study)
+        point["status"] = self._status(track, finding, point, study)
+        if is_positive(finding) or not track.mentions:
             track.mentions.append(finding)
-        track.points.append(_point(finding, study, status))
-        track.skipped, track.succeeded = 0, False
+        track.points.append(point)
+        track.entries.append((study, finding))
+        track.skipped, track.succeeded, track.reading = 0, False, None
+        self.track_of[study.key, finding["number"]] = track
+
+    def _status(self, track: Track, finding: Lesion, point: Point, study: Study) -> str:
+        change = finding["change"]
+        if not is_positive(finding) or change == Change.RESOLVED:
+            return "resolved"
+        if not track.points:
+            region = self.vocabulary.region(finding["site"])
+            first = self._examined.get((study.modality, region), study.key)
+            unseen = region is not None and first != study.key and finding["reference"] != Reference.KNOWN
+            return "ambiguous" if track.candidates else STATUS_OF.get(change or "", "new" if unseen else "seen")
+        if track.resolved:
+            return "new"
+        if change in (None, Change.CHANGED, Change.NEW):
+            sizes = sizes_alike([*track.points[-MEMORY:], point])
+            measured = size_change(sizes[-2][1], sizes[-1][1]) if sizes and sizes[-1][0] is point else None
+            stated = None if change == Change.NEW else change
+            change = stated if stated and measured == Change.STABLE else measured or stated
+        return STATUS_OF.get(change or "", "seen")
 
     def _open(self, finding: Lesion, study: Study, candidates: list[Track]) -> None:
-        region = self.vocabulary.region(finding["site"])
-        unseen = region is not None and (study.record.get("modality"), region) in self.examined
-        status = "ambiguous" if candidates else STATUS_OF.get(finding["change"] or "", "new" if unseen else "seen")
         for candidate in candidates:
             candidate.succeeded = bool(candidate.skipped) and is_positive(finding)
-        status = "resolved" if finding["change"] == Change.RESOLVED else status
-        numbers = [candidate.number for candidate in candidates]
-        self.tracks.append(Track(len(self.tracks) + 1, [finding], [_point(finding, study, status)], numbers))
+        self._extend(track := Track(candidates=candidates), finding, study)
+        self.tracks.append(track)
+        self._active.append(track)
 
     def _resolve(self, track: Track, denials: list[Lesion], findings: list[Lesion], study: Study) -> None:
         """A denial ends a lesion only if the study could have shown it, and reports nothing like it."""
-        modalities = {study.record.get("modality"), track.points[-1]["modality"]} - {None}
+        if len({study.modality, track.points[-1]["examination"]} - {None}) > 1:
+            return
         denial = next((d for d in denials if denies(d, track, self.likeness, self.vocabulary)), None)
-        if denial is None or len(modalities) > 1 or _unassessable(track, study, self.likeness):
+        if denial is None or self.is_unassessable(track.mentions[-1]["site"], study):
             return
         if not any(is_positive(f) and odds(track, f, self.likeness) > NEGLIGIBLE for f in findings):
-            track.points.append(_point(denial, study, "resolved"))
+            self._extend(track, denial, study)
 
     def _narrowest(self, track: Track) -> Lesion:
         chosen = track.mentions[-1]
@@ -151,23 +240,12 @@ class _Series:
         return chosen
 
 
-def _unassessable(track: Track, study: Study, likeness: Likeness) -> bool:
-    """Whether the study says that it could not assess the lesion's site, or names nothing and so means all of it."""
-    site = track.mentions[-1]["site"]
-    return any(
-        not remark.get("sites")
-        or any(likeness.within(site, named) or (site and likeness.within(named, site)) for named in remark["sites"])
-        for remark in study.record.get("remarks", ())
-        if remark["label"] == "unassessable"
-    )
-
-
-def _point(finding: Lesion, study: Study, status: str) -> Point:
+def _point(finding: Lesion, study: Study) -> Point:
     return {
         "report_id": study.record["id"],
         "date": study.date,
         "modality": study.record.get("modality"),
-        "status": status,
+        "status": "seen",
         "finding": finding["text"],
         "certainty": finding["certainty"],
         "site_text": finding["site_text"],
@@ -177,4 +255,6 @@ def _point(finding: Lesion, study: Study, status: str) -> Point:
         "sentence": finding["sentence"],
         "report_key": study.key,
         "number": finding["number"],
+        "short_axis_mm": finding["short_axis_mm"],
+        "examination": study.modality,
     }

@@ -4,14 +4,43 @@ import datetime
 import math
 from collections.abc import Sequence
 from statistics import linear_regression
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from shoken.interpreting.sizes import size_change
+from shoken.interpreting.study import department_of, modality_of
+from shoken.schema.lesions import Lesion
+from shoken.schema.records import Record
 
 #: A report's word for a change, as a status.
 STATUS_OF = {"new": "new", "increased": "grown", "decreased": "shrunk", "stable": "stable", "changed": "changed"}
 #: ``seen``: mentioned, with nothing to compare. The last two are a lesion's alone, and never a point's.
 STATUSES = (*STATUS_OF.values(), "resolved", "seen", "ambiguous", "not_mentioned", "not_assessable")
+
+
+#: Sizes compare within one of these, and otherwise only within a modality.
+_SCALES = {"ct": "sectional", "mri": "sectional", "pet": "sectional"}
+
+
+class Study(NamedTuple):
+    key: int
+    record: Record
+    date: datetime.date
+
+    @property
+    def modality(self) -> str | None:
+        return modality_of(self.record)
+
+    @property
+    def department(self) -> str | None:
+        return department_of(self.record)
+
+
+class Decision(NamedTuple):
+    """A person's word that two findings, each with its report's key, are one lesion or are not."""
+
+    same: bool
+    first: tuple[int, Lesion]
+    second: tuple[int, Lesion]
 
 
 class Point(TypedDict):
@@ -32,6 +61,9 @@ class Point(TypedDict):
     report_key: int
     #: The finding's number in its report.
     number: int
+    short_axis_mm: float | None
+    #: The modality under one name, such as ``ct``, from the report's column or its words.
+    examination: str | None
 
 
 class Timeline(TypedDict):
@@ -57,11 +89,29 @@ class Timeline(TypedDict):
     points: list[Point]
     #: The dates of the studies since its first mention that do not speak of it.
     not_mentioned: list[datetime.date]
+    #: A person joined or split it.
+    corrected: bool
+
+
+def are_comparable(first: str | None, second: str | None) -> bool:
+    """Whether sizes from two modalities can be compared. An unknown one is given the benefit of the doubt."""
+    return not (first and second) or _SCALES.get(first, first) == _SCALES.get(second, second)
+
+
+def sizes_alike(points: Sequence[Point]) -> list[tuple[Point, float]]:
+    """The latest run of sizes that compare, one for each report; short axes where all have one."""
+    sized = list({p["report_key"]: p for p in reversed(points) if p["size_mm"] and not p["size_shared"]}.values())
+    for modality in dict.fromkeys(p["examination"] for p in sized if p["examination"]) or [None]:
+        alike = [p for p in reversed(sized) if are_comparable(modality, p["examination"])]
+        if len(alike) > 1:
+            short = all(p["short_axis_mm"] for p in alike)
+            return [(p, (p["short_axis_mm"] if short else p["size_mm"]) or 0) for p in alike]
+    return []
 
 
 def growth(points: Sequence[Point]) -> tuple[str | None, float | None]:
     """The trend and the volume doubling time, taking volume to go with the cube of the size."""
-    sized = [(p["date"].toordinal(), size) for p in points if (size := p["size_mm"]) and not p["size_shared"]]
+    sized = [(p["date"].toordinal(), size) for p, size in sizes_alike(points)]
     if not sized or sized[0][0] == sized[-1][0]:
         return None, None
     trend = STATUS_OF[size_change(sized[0][1], sized[-1][1]) or "stable"]

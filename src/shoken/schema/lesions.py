@@ -27,6 +27,23 @@ class Change(_Word):
     CHANGED = "changed"
 
 
+class Reference(_Word):
+    """What a report says of whether a lesion is one that was spoken of before."""
+
+    KNOWN = "known"
+    #: Not the one that an earlier study showed.
+    SEPARATE = "separate"
+    #: Not the one just described.
+    ANOTHER = "another"
+
+
+class Purpose(_Word):
+    WORK_UP = "work_up"
+    WATCHING = "watching"
+    #: The report says that no follow-up is needed.
+    WAIVED = "waived"
+
+
 POSITIVE: Final = (Certainty.PRESENT, Certainty.SUSPECTED)
 
 
@@ -43,6 +60,8 @@ class Attribute(TypedDict):
     side: NotRequired[str | None]
     #: The concepts that its own words add, such as ``old``.
     features: NotRequired[list[str]]
+    #: Given only for a diagnosis that is suspected no more than that it cannot be excluded.
+    unexcluded: NotRequired[bool]
 
 
 class Sizes(TypedDict):
@@ -98,6 +117,19 @@ class Lesion(Observation):
     restatements: list[Attribute]
     #: The further sites of a lesion that reaches over several, or of the smaller ones of several lesions.
     other_sites: list[Attribute]
+    #: The rest are given only where the report says so. It is suspected no more than that it cannot be excluded.
+    unexcluded: NotRequired[bool]
+    #: Where it lies from the main lesion: ``same_lobe``, ``other_lobe``, ``ipsilateral`` or ``contralateral``.
+    relation: NotRequired[str]
+    #: The report's list that it stands in, for judging response: ``target``, ``non_target`` or ``new_lesion``.
+    role: NotRequired[str]
+    #: It is there, but too small to measure.
+    too_small: NotRequired[bool]
+    #: It is said to have progressed beyond doubt.
+    unequivocal: NotRequired[bool]
+    reference: Reference | None
+    #: Its standing number, where the report numbers its lesions or targets.
+    listed_as: int | None
 
 
 class Advice(TypedDict):
@@ -106,6 +138,12 @@ class Advice(TypedDict):
     end: int
     examination: str | None
     interval_days: int | None
+    #: The near end of the interval; None where there is none, or it is only a deadline.
+    earliest_days: int | None
+    #: None for treatment and clinical correlation.
+    purpose: Purpose | None
+    #: The anatomy that it names.
+    sites: list[str]
     #: The numbers of the lesions that it is for; none where it stands by itself.
     lesions: list[int]
     sentence: str

@@ -65,7 +65,18 @@ FIELDS: Final = (
     "report_status",
 )
 #: What marking and interpreting add to a report.
-RESULTS: Final = ("entities", "relations", "remarks", "findings", "lesions", "advice", "scores", "values")
+RESULTS: Final = (
+    "entities",
+    "relations",
+    "remarks",
+    "findings",
+    "lesions",
+    "advice",
+    "scores",
+    "values",
+    "examined",
+    "background",
+)
 
 
 class Span(TypedDict):
@@ -100,6 +111,8 @@ class Remark(Span):
     sites: NotRequired[list[str]]
     #: The finding concepts that the remark names.
     concepts: NotRequired[list[str]]
+    #: Where a statement of normality is of one side only.
+    side: NotRequired[str]
 
 
 class Graph(TypedDict):
@@ -172,6 +185,10 @@ class Record(Marked):
     scores: list[Score]
     #: Other named values, such as percentages and ratios.
     values: list[Score]
+    #: The modality that its words give, and the regions that its title names.
+    examined: list[str]
+    #: The patient's known cancers, ``immunosuppression`` and ``screening``.
+    background: list[str]
 
 
 def make_entity(label: str, text: str, start: int, end: int, sign: str = "") -> Entity:

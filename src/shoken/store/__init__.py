@@ -8,7 +8,8 @@ processes can use one database. A report is named by its ``report_key``, as ids 
     reports       `get_report`, `list_reports`, `list_patients`, `overview`
     corrections   `correct`, `withdraw_correction`
     annotated     `read_corrections`: corrections as training data
-    tracking      `track`
+    tracking      `track`, `join_lesions`, `split_lesion`
+    worklists     `followup`, `close_followup`
     exports       `export`
     deleting      `delete`
 """

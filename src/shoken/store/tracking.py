@@ -1,20 +1,24 @@
 """Each patient's lesions over time."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
 from pathlib import Path
-from typing import Any, cast, get_args, get_type_hints
+from typing import Any, get_args, get_type_hints
 
+from shoken.errors import ShokenError
 from shoken.formats.writers import write_table
-from shoken.patients.series import Study, follow
-from shoken.patients.timelines import STATUSES, Point, Timeline
-from shoken.schema.records import Record
-from shoken.store.connection import Database, reading
+from shoken.patients.series import Series
+from shoken.patients.timelines import STATUSES, Point, Study, Timeline
+from shoken.schema.lesions import Lesion
+from shoken.store.bulk import insert, now
+from shoken.store.connection import Database, reading, writing
+from shoken.store.decisions import Patient, author_or_user, stored
 from shoken.store.filters import Filters, Terms, choose, listed
 from shoken.store.knowledge import Knowledge
-from shoken.store.results import results
+from shoken.store.patient_series import patient_series, studies_of
+from shoken.store.reports import NotFoundError, equal_to
 from shoken.store.searching import find_hits
 from shoken.store.sql_conditions import Conditions
+from shoken.store.worklists import advice_found
 
 __all__ = ["STATUSES", "Point", "Timeline", "count_untracked", "track", "write_lesions"]
 
@@ -31,17 +35,14 @@ def track(database: Database, finding: Terms = None, *, status: Terms = None, **
     """
     asked = Filters(finding, **filters)
     statuses = {choose("status", word, STATUSES) for word in listed(status)}
+    owed = advice_found(database, asked)
     with reading(database) as connection:
         knowledge = Knowledge.of(connection)
-        find_hits(connection, Conditions(asked, knowledge))
+        find_hits(connection, Conditions(asked, knowledge, owed))
         hits = None
         if asked != Filters(patient=asked.patient, facility=asked.facility):
             hits = set(connection.execute("SELECT report_key, number FROM hits").fetchall())
-        studies = connection.execute(
-            """SELECT report_key, date FROM reports r WHERE date IS NOT NULL AND status <> 'withdrawn' AND EXISTS
-            (FROM hits h WHERE h.patient_id = r.patient_id AND h.facility IS NOT DISTINCT FROM r.facility)
-            ORDER BY patient_id, facility NULLS FIRST, date, time NULLS FIRST, report_key"""
-        ).fetchall()
+        studies = studies_of(connection, "hits")
 
     def wanted(lesion: Timeline) -> bool:
         points = lesion["points"]
@@ -50,17 +51,75 @@ def track(database: Database, finding: Terms = None, *, status: Terms = None, **
             hits is None or any((p["report_key"], n) in hits for p in points for n in (p["number"], None))
         )
 
-    days = dict(studies)
-    records = results(database, list(days), knowledge)
-    marked = (Study(key, cast(Record, record), days[key]) for key, record in records if "lesions" in record)
-    patients = groupby(marked, lambda study: (study.record.get("facility"), study.record.get("patient_id")))
-    return (lesion for _, series in patients for lesion in follow(series, knowledge.vocabulary) if wanted(lesion))
+    patients = patient_series(database, studies, knowledge)
+    return (lesion for _, series in patients for lesion in series.timelines() if wanted(lesion))
+
+
+def join_lesions(
+    database: Database, patient: str, first: int, second: int, *, facility: str | None = None, author: str | None = None
+) -> None:
+    """Say that two of a patient's lesions, by the numbers that `track` gives them now, are one."""
+    whose, series = _series_of(database, patient, facility)
+    if first == second:
+        raise ShokenError("Name two different lesions to join.")
+    _decide(database, whose, True, _entries(series, first)[-1], _entries(series, second)[0], author)
+
+
+def split_lesion(
+    database: Database, patient: str, lesion: int, at: str, *, facility: str | None = None, author: str | None = None
+) -> None:
+    """Say that a lesion is another one from a study on. ``at`` is that study's report id or date."""
+    whose, series = _series_of(database, patient, facility)
+    entries = _entries(series, lesion)
+    cut = next((n for n, (study, _) in enumerate(entries) if n and str(at) in (study.record["id"], str(study.date))), 0)
+    if not cut:
+        raise ShokenError(f"Lesion {lesion} has no point after its first with the report id or date {at}.")
+    _decide(database, whose, False, entries[cut - 1], entries[cut], author)
+
+
+def forget_links(database: Database, patient: str, *, facility: str | None = None) -> None:
+    """Drop all of a patient's joins and splits."""
+    whose, _ = _series_of(database, patient, facility)
+    with writing(database) as connection:
+        connection.execute("DELETE FROM lesion_links WHERE facility IS NOT DISTINCT FROM ? AND patient_id = ?", whose)
+
+
+def _series_of(database: Database, patient: str, facility: str | None) -> tuple[Patient, Series]:
+    where, values = equal_to(patient_id=patient, facility=facility)
+    with reading(database) as connection:
+        connection.execute(f"CREATE TEMP TABLE own AS SELECT facility, patient_id FROM reports WHERE {where}", values)
+        studies, knowledge = studies_of(connection, "own"), Knowledge.of(connection)
+    found = list(patient_series(database, studies, knowledge))
+    if not found:
+        raise NotFoundError(f"There is no dated report of patient {patient}.")
+    if len(found) > 1:
+        raise ShokenError(f"There is a patient {patient} in several facilities. Add --facility.")
+    return found[0]
+
+
+def _entries(series: Series, number: int) -> list[tuple[Study, Lesion]]:
+    if not 0 < number <= len(series.tracks):
+        raise ShokenError(f"There is no lesion {number}; the patient has {len(series.tracks)}.")
+    return series.tracks[number - 1].entries
+
+
+def _decide(
+    database: Database,
+    whose: Patient,
+    same: bool,
+    one: tuple[Study, Lesion],
+    other: tuple[Study, Lesion],
+    by: str | None,
+) -> None:
+    row = (one[0].key, other[0].key, *whose, same, author_or_user(by), now(), stored(one[1]), stored(other[1]))
+    with writing(database) as connection:
+        insert(connection, "lesion_links", [row])
 
 
 def count_untracked(database: Database) -> int:
     """How many reports `track` leaves out for having no patient or no date."""
     with reading(database) as connection:
-        query = "SELECT count(*) FROM reports WHERE patient_id IS NULL OR date IS NULL"
+        query = "SELECT count(*) FROM reports WHERE (patient_id IS NULL OR date IS NULL) AND status <> 'withdrawn'"
         return int(connection.execute(query).fetchall()[0][0])
 
 

@@ -52,6 +52,11 @@ CREATE TABLE IF NOT EXISTS corrections (
     report_key BIGINT, text_digest BIGINT, author VARCHAR, corrected_at TIMESTAMP, record VARCHAR
 );
 
+CREATE TABLE IF NOT EXISTS correction_history (
+    report_key BIGINT, text_digest BIGINT, author VARCHAR, corrected_at TIMESTAMP, record VARCHAR,
+    number INTEGER, action VARCHAR, source INTEGER, previous INTEGER
+);
+
 CREATE TABLE IF NOT EXISTS superseded (report_key BIGINT, text_digest BIGINT, version VARCHAR, text VARCHAR, replaced_at TIMESTAMP);
 ALTER TABLE superseded ADD COLUMN IF NOT EXISTS report_status VARCHAR;
 ALTER TABLE superseded ADD COLUMN IF NOT EXISTS facility VARCHAR;
@@ -63,6 +68,13 @@ CREATE TABLE IF NOT EXISTS blocked (facility VARCHAR, patient_id VARCHAR, report
 ALTER TABLE blocked ADD COLUMN IF NOT EXISTS identity BIGINT;
 ALTER TABLE blocked ADD COLUMN IF NOT EXISTS text_digest BIGINT;
 ALTER TABLE blocked ADD COLUMN IF NOT EXISTS study VARCHAR;
+
+CREATE TABLE IF NOT EXISTS validations (validation INTEGER, filters VARCHAR, seed BIGINT, drawn_on DATE, model VARCHAR);
+
+CREATE TABLE IF NOT EXISTS validation_reports (
+    report_key BIGINT, text_digest BIGINT, validation INTEGER, stratum VARCHAR, position BIGINT,
+    drawn BOOLEAN, sentence VARCHAR, correct BOOLEAN
+);
 
 CREATE TABLE IF NOT EXISTS concepts (concept VARCHAR, kind VARCHAR, en VARCHAR, ja VARCHAR, zh VARCHAR);
 
@@ -84,3 +96,15 @@ CREATE OR REPLACE VIEW positive_findings AS FROM report_findings WHERE certainty
 CREATE OR REPLACE VIEW report_labels AS
 SELECT report_key, report_id, facility, patient_id, date, l.* EXCLUDE (report_key)
 FROM labels l JOIN reports USING (report_key);
+
+CREATE TABLE IF NOT EXISTS lesion_links (
+    report_key BIGINT, other_report_key BIGINT, facility VARCHAR, patient_id VARCHAR, same BOOLEAN,
+    author VARCHAR, decided_at TIMESTAMP, lesion VARCHAR, other_lesion VARCHAR
+);
+
+CREATE TABLE IF NOT EXISTS followup_closures (
+    report_key BIGINT, facility VARCHAR, patient_id VARCHAR, reason VARCHAR, note VARCHAR,
+    closed_by VARCHAR, closed_at TIMESTAMP, reopened_by VARCHAR, reopened_at TIMESTAMP, anchor VARCHAR
+);
+
+CREATE TABLE IF NOT EXISTS followup_rules (content VARCHAR);
