@@ -1,7 +1,8 @@
-"""How much burned-in text is masked, and at what cost: python benchmarks/burned_text.py [--real FILE...] --fonts FILE...
+"""How much burned-in text is masked, at what cost: python benchmarks/burned_text.py [--real FILE...] --fonts FILE...
 
-Lines are drawn on drawn chests and on the real radiographs given (DICOM, PNG or JPEG). A line counts as masked when 99% of
-its ink is. A clean film counts as touched when a mask reaches its middle, 15% in from the sides and 20% from top and bottom.
+Lines are drawn on drawn chests and on the real radiographs given (DICOM, PNG or JPEG).
+A line counts as masked when 99% of its ink is.
+A clean film counts as touched when a mask reaches its middle, 15% in from the sides and 20% from top and bottom.
 """
 
 import argparse

@@ -10,7 +10,8 @@ from shoken.imaging.burned_text import screen
 from shoken.imaging.dicom_files import UnusableError
 from shoken.imaging.whole_jpeg import decode_whole_jpeg
 
-ZH = """已通知管床医生黄伟|书写：唐静 审核：方立新|接收人：邓丽萍护士|患者女儿田小雨|放射科 谭国栋|阿依古丽·买买提|Dr. Chan Tai Man
+ZH = """已通知管床医生黄伟|书写：唐静 审核：方立新|接收人：邓丽萍护士|患者女儿田小雨|放射科 谭国栋|阿依古丽·买买提
+Dr. Chan Tai Man
 梧桐路18号|微信lily_88|京A8K219|胸外科三病区12床|省肿瘤医院|139****5566|高明|张力"""
 JA = "石原先生に連絡済み|読影 小野寺誠|ヤマダタロウ|さくらさん|港区芝公園4丁目|聖路加病院|田中|5階東病棟"
 
