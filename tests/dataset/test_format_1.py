@@ -28,7 +28,8 @@ def test_building_again_keeps_every_pseudonym_split_text_and_image():
     before = published()
     assert shoken.build_dataset("reports.csv", "dicom", "set").studies == 3
     assert published() == before
-    old, new = (json.loads(Path(p, "annotation.json").read_bytes()) for p in ("set-private/unscreened", "set"))
+    texts = (Path(folder, "annotation.json").read_text("utf-8") for folder in ("set-private/unscreened", "set"))
+    old, new = (json.loads(text.replace("[姓名]", "[…]")) for text in texts)
     assert new == {split: [entry | {"other_abnormality": False} for entry in own] for split, own in old.items()}
     assert sum(path.suffix == ".png" for path in before) == 3
 

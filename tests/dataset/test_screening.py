@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
+from shoken import to_png
 from shoken.batch.jobs import LabelJob
 from shoken.dataset.cleaning import Cleaner
 from shoken.dataset.texts import prepare
@@ -60,3 +61,13 @@ def test_a_reviewers_exclusions_last(export):
         export.build()
         assert export.report_reasons() == {"1": "reviewer", "2": "reviewer", "3": ""}
         assert len(list(export.output.glob("*/*.png"))) == 1
+
+
+def test_padding_takes_no_greys_and_a_blank_image_is_named(example, tmp_path):
+    pixels = np.linspace(3800, 4000, 400).astype(np.uint16).reshape(20, 20)
+    pixels[:2] = 0
+    example.write_film(tmp_path / "in/padded", pixels, PixelPaddingValue=0, WindowCenter=None, WindowWidth=None)
+    example.write_film(tmp_path / "in/black", pixels * 0)
+    assert to_png(tmp_path / "in", tmp_path / "out").skipped == {"blank": 1}
+    with Image.open(tmp_path / "out/padded.png") as image:
+        assert np.ptp(np.asarray(image)[2:]) == 255
