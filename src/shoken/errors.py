@@ -22,8 +22,8 @@ class LimitError(ShokenError):
 class ColumnError(ShokenError):
     """The user has to say which of a table's ``columns`` holds the report."""
 
-    def __init__(self, message: str, columns: Sequence[str] = ()) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, columns: Sequence[str] = (), cause: str = "column", *parameters: object) -> None:
+        super().__init__(message, cause, *parameters)
         self.columns = list(columns)
 
 

@@ -1,11 +1,13 @@
 import io
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import shoken
 from shoken.evaluation.gold import read_gold
 from shoken.evaluation.model_scores import evaluate_structurer
-from shoken.store.corrections import AmendedError, withdraw_correction
+from shoken.store.corrections import AmendedError, ConflictError, restore_correction, withdraw_correction
 from shoken.store.reports import get_report, list_reports
 
 WRONG = "[右肺|S >1]见9mm[结节|F- 1]，建议[复查|A >1]。"
@@ -86,3 +88,69 @@ def test_only_what_a_person_corrected_is_training_data(db, record):
     assert (graphs["entities"], "labels" in graphs) == (record(RIGHT)["entities"], False)
     assert (labels["labels"], "entities" in labels) == (["胸腔积液"], False)
     assert evaluate_structurer([graphs], [record(RIGHT, id="1")])["fgs"]["f1"] == 1
+
+
+def test_no_change_goes_over_one_that_its_author_has_not_seen(db):
+    seen = get_report(db, 1)["revision"]
+    shoken.correct(db, 1, RIGHT, revision=seen)
+    for change in (
+        lambda: shoken.correct(db, 1, labels=[], revision=seen),
+        lambda: withdraw_correction(db, 1, revision=seen),
+        lambda: restore_correction(db, 1, 0, revision=seen),
+    ):
+        with pytest.raises(ConflictError):
+            change()
+    assert len(get_report(db, 1)["history"]) == 1
+
+
+@settings(max_examples=6)
+@given(st.lists(st.sampled_from(["PICC", "肺结节", "心影增大", "withdraw", 0, 1, 2]), min_size=3, max_size=6))
+def test_saves_come_off_one_at_a_time_and_any_can_be_gone_back_to(tmp_path_factory, record, steps):
+    shoken.load(db := tmp_path_factory.mktemp("history") / "a.duckdb", [record("[胸水|F+]")])
+    stack, entries = [None], [None]
+    for step in steps:
+        if step == "withdraw" and stack[-1]:
+            withdraw_correction(db, 1)
+            stack.pop()
+        elif isinstance(step, int) and step < len(entries):
+            restore_correction(db, 1, step)
+            stack.append(entries[step])
+        elif isinstance(step, str) and step != "withdraw":
+            shoken.correct(db, 1, labels=[step], author=step)
+            stack.append([step])
+        else:
+            continue
+        entries.append(stack[-1])
+        report = get_report(db, 1)
+        assert (
+            report["record"].get("labels") == stack[-1] == (report["correction"] and [report["correction"]["author"]])
+        )
+        assert [entry["record"] and entry["record"]["labels"] for entry in report["history"]] == entries[1:]
+
+
+def test_deleting_erases_the_history(db, sql):
+    shoken.correct(db, 1, RIGHT, author="first-reviewer")
+    withdraw_correction(db, 1)
+    shoken.delete(db, patients="p")
+    assert sql("FROM correction_history") == []
+    assert b"first-reviewer" not in db.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("status", "markup"), [("unreadable", "[胸水|F+]あり"), ("unreadable", "胸水あり"), ("failed", "胸水あり")]
+)
+def test_a_report_with_no_result_cannot_be_confirmed(db, record, status, markup):
+    shoken.load(db, [record("胸水あり", id="3", status=status, reason="a surplus cell")])
+    with pytest.raises(shoken.ShokenError, match="no result"):
+        shoken.correct(db, 3, markup)
+
+
+def test_a_sized_finding_that_is_set_to_absent_is_absent(db, found):
+    shoken.correct(db, 1, RIGHT.replace("F+", "F-"))
+    assert found("结节", certainty="absent") == ["1"]
+
+
+def test_a_link_stays_in_its_section(db, record):
+    shoken.load(db, [record("肝に著変なし。>>[嚢胞|F+]", id="3")])
+    with pytest.raises(shoken.ShokenError, match="another section"):
+        shoken.correct(db, 3, record("[肝|S >1]に著変なし。>>[嚢胞|F+ 1]"))

@@ -11,6 +11,7 @@ import duckdb
 import pytest
 
 import shoken
+from shoken.store.corrections import withdraw_correction
 from shoken.store.reports import get_report, list_reports
 
 KEPT = (
@@ -64,6 +65,13 @@ def test_corrections_and_earlier_texts_are_still_in_force(db):
     assert stale["correction"]["stale"]
     assert [old["text"] for old in stale["superseded"]] == ["胆石あり。"]
     assert film["record"]["labels"] == ["肺纹理增多", "心影增大"]
+
+
+def test_a_correction_becomes_the_first_entry_of_its_history(db):
+    before = report(db, "corrected")
+    assert [(entry["number"], entry["author"]) for entry in before["history"]] == [(1, "佐藤")]
+    shoken.correct(db, before["report_key"], labels=["PICC"], revision=before["revision"])
+    assert withdraw_correction(db, before["report_key"]) == before["record"]
 
 
 def test_old_reports_gain_scores_advice_and_timelines(db, found):

@@ -146,7 +146,7 @@ def test_limits_are_refused_clearly(bare_server):
 )
 def test_bad_requests_get_a_message(server, path, body, status):
     answer = server.post(path, body)
-    assert (answer.status, list(answer.json)) == (status, ["code", "message"])
+    assert (answer.status, list(answer.json)[:2]) == (status, ["code", "message"])
 
 
 def test_adding_a_report_never_replaces_one(server, db):

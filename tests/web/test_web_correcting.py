@@ -144,7 +144,7 @@ def test_labels_follow_the_marks_until_they_are_corrected(visit, server, db):
     assert (correction["certainty"], "entities" in correction) == ({"肺结节": "suspected"}, False)
 
     page.once("dialog", lambda dialog: dialog.accept())
-    click(page, "Withdraw correction")
+    click(page, "Withdraw last save")
     expect(page.locator(".labels li b")).to_have_text(["Increased lung markings"])
     assert read_corrections(db) == []
 
@@ -185,3 +185,125 @@ def test_a_pasted_report_can_be_stored_and_corrected(visit, server, db):
     click(page, "Confirm as correct")
     expect(page.locator(".bar .corrected")).to_be_visible()
     assert [correction["text"] for correction in read_corrections(db)] == ["肝に8mmの嚢胞を認めます。"]
+
+
+def history(db, key=4):
+    return [(entry["action"], entry["source"]) for entry in shoken.get_report(db, key)["history"]]
+
+
+def second_tab(page, view):
+    other = page.context.new_page()
+    other.goto(f"{page.url.split('#')[0]}#/{view}")
+    other.wait_for_selector("#view > *")
+    return other
+
+
+def test_two_tabs_on_one_report_and_the_way_back(visit, server, db):
+    first = visit(server, "report/4")
+    second = second_tab(first, "report/4")
+    press(first, "e ArrowDown ArrowDown 2")
+    press(second, "e ArrowDown ArrowDown 3")
+    first.get_by_label("Your name").fill("山田")
+    save(first)
+    press(second, "Control+s")
+    expect(second.get_by_role("alert")).to_contain_text("山田")
+    assert history(db) == [("saved", 1)]
+    click(second, "Save mine; theirs stays in the history")
+    expect(second.locator(".bar .corrected")).to_be_visible()
+
+    first.on("dialog", lambda dialog: dialog.accept())
+    click(first, "Withdraw last save")
+    expect(first.get_by_role("alert")).to_contain_text("nothing was changed")
+    click(first, "Withdraw last save")
+    expect(mark(first, "結節")).to_contain_class("suspected")
+    first.locator(".saves li", has_text="2. Saved").get_by_role("button").click()
+    expect(mark(first, "結節")).to_contain_class("absent")
+    assert history(db) == [("saved", 1), ("saved", 2), ("withdrawn", 1), ("restored", 2)]
+
+
+def test_a_name_is_composed_in_an_ime_while_a_preview_arrives(visit, server, db):
+    page, held = visit(server, "report/4"), []
+    ime = page.context.new_cdp_session(page)
+    page.route("**/preview", lambda route: held.append(route))
+    with page.expect_request("**/preview"):
+        press(page, "e ArrowDown ArrowDown")
+        ime.send("Input.dispatchKeyEvent", {"type": "keyDown", "key": "２"})
+    page.get_by_label("Your name").click()
+    ime.send("Input.imeSetComposition", {"text": "さとう", "selectionStart": 3, "selectionEnd": 3})
+    held[0].continue_()
+    expect(page.locator(".graphs li", has_text="結節").first).to_contain_text("Suspected")
+    ime.send("Input.insertText", {"text": "佐藤"})
+    page.keyboard.type(" Sato")
+    save(page)
+    expect(page.locator(".bar .corrected")).to_have_text("Reviewed · 佐藤 Sato")
+    assert [e["label"] for e in read_corrections(db)[0]["entities"]] == ["segment", "finding"] * 2
+
+
+def test_a_double_click_confirms_nothing_and_a_slow_save_cannot_be_cancelled(visit, server, db):
+    page, held = visit(server, "report/5"), []
+    page.get_by_role("button", name="Correct", exact=True).dblclick()
+    expect(page.locator(".editing")).to_be_visible()
+    page.route("**/correction", lambda route: held.append(route))
+    click(page, "Confirm as correct")
+    expect(page.get_by_role("button", name="Cancel")).to_be_disabled()
+    expect(page.locator(".waiting")).to_contain_text("Working")
+    held[0].continue_()
+    expect(page.locator(".bar .corrected")).to_be_visible()
+    assert (len(held), "labels" in read_corrections(db)[0]) == (1, False)
+
+    page.unroute("**/correction")
+    for fixed in (True, False):
+        press(page, "e")
+        page.get_by_label("Vouch for these labels").set_checked(fixed)
+        press(page, "Control+s")
+        expect(page.locator(".editing")).to_have_count(0)
+        assert ("labels" in read_corrections(db)[0]) == fixed
+
+
+def test_marks_are_carried_over_an_amendment(visit, server, db, record):
+    shoken.correct(db, 4, "𠮷田様。[左肺|S >1]に[結節|F? 1]あり。左腎に15mmの腫瘤あり。[腹水|F+]あり。")
+    amended = "[左肺|S >1]に[結節|F+ 1]あり。左腎に15mmの腫瘤あり。[腹水|F-]なし。[転移|D? >1]を疑う。"
+    shoken.load(db, [record("B1", "P-0034", "2023-02-01", "CT", amended)])
+    page = visit(server, "report/4")
+    page.get_by_text("The earlier text, with its marks").click()
+    expect(page.locator(".note mark")).to_have_text(["左肺", "結節", "腹水"])
+    page.get_by_role("button", name="Carry the marks over").first.click()
+    expect(page.locator(".editing")).to_be_visible()
+    save(page)
+    assert annotation(read_corrections(db)[0]) == annotation(parse(amended.replace("F+", "F?")))
+
+
+def test_relinking_dragging_and_sections(visit, server, db, record):
+    markup = "--- findings\n[肝|S >1][嚢胞|F+ 1]と小[結節|F+]あり。\n--- impression\n[胸水|F+]"
+    shoken.load(db, [record("D1", "P-1", "2023-02-01", "CT", markup)])
+    page = visit(server, "report/6")
+    press(page, "e ArrowDown l")
+    expect(mark(page, "胸水")).to_contain_class("dim")
+    mark(page, "結節").click()
+    start, end = mark(page, "嚢胞").bounding_box(), mark(page, "結節").bounding_box()
+    page.mouse.move(start["x"] + start["width"] / 2, start["y"] + start["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(end["x"] + end["width"] - 2, end["y"] + end["height"] / 2, steps=3)
+    page.mouse.up()
+    press(page, "f")
+    save(page)
+    expected = markup.replace("F+ 1]と小[結節|F+]", "F+][と小結節|F+ 1]")
+    assert annotation(read_corrections(db)[0]) == annotation(parse(expected))
+
+
+def test_confirm_and_next_goes_through_a_filtered_list_past_its_page(visit, server, db, record):
+    shoken.load(db, [record(f"N{n}", "P-9", "2020-01-01", "MR", "[気胸|F+]あり。") for n in range(53)])
+    page = visit(server, "reports")
+    page.get_by_label("Patient id").fill("Ｐ－９")
+    expect(page.locator(".pager span")).to_have_text("1–50 of 53")
+    with page.expect_response("**/reports/list"):
+        page.get_by_role("button", name="Not reviewed").click()
+    page.get_by_role("link", name="N48", exact=True).click()
+    for name in ("N48", "N49", "N50"):
+        expect(page.locator(".bar h2")).to_contain_text(name)
+        click(page, "Confirm and next")
+    expect(page.locator(".bar h2")).to_contain_text("N51")
+    page.get_by_label("Back").click()
+    page.reload()
+    expect(page.locator("tbody tr")).to_have_count(50)
+    assert [correction["id"] for correction in read_corrections(db)] == ["N48", "N49", "N50"]

@@ -1,5 +1,6 @@
 """Pasting, uploading, searching and timelines, in the browser."""
 
+import ast
 import csv
 import re
 import subprocess
@@ -70,9 +71,9 @@ def test_an_unusual_column_can_be_named_on_the_page(visit, bare_server, tmp_path
     page, table = visit(bare_server), tmp_path / "odd.csv"
     table.write_text("id,whatever\n7,肝に8mmの嚢胞を認めます。\n", encoding="utf-8")
     page.set_input_files("input[type=file]", table)
-    expect(page.get_by_role("alert")).to_contain_text("odd.csv: found no text column")
-    page.get_by_label("Text column").fill("whatever")
-    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("odd.csv: Choose the column")
+    page.get_by_label("Whole report").select_option(label="whatever")
+    page.get_by_role("button", name="Read again").click()
     expect(page.locator(".report-text mark.finding")).to_have_text("嚢胞")
 
 
@@ -84,7 +85,7 @@ def test_search_filters_count_and_download(visit, server, tmp_path):
     page.keyboard.press("Enter")
     expect(hits(page)).to_have_text(["A3", "A2"])
     expect(page.locator(".counts span")).to_have_text(["2 findings", "2 reports", "1 patient"])
-    expect(page.locator(".note")).to_have_text("Left out for having no size: 1 matching finding.")
+    expect(page.locator(".note span")).to_have_text("Left out for having no size: 1 matching finding.")
     assert [row["size_mm"] for row in rows_of(saved(page, page.get_by_role("button", name="CSV")))] == ["12.0", "9.0"]
     with saved(page, page.get_by_role("button", name="Excel")).open("rb") as file:
         assert [cell.value for cell in openpyxl.load_workbook(file).active["A"]] == ["report_id", "A3", "A2"]
@@ -204,6 +205,18 @@ def test_the_languages_have_the_same_strings_with_the_same_blanks():
     assert english == japanese == chinese != {}
 
 
+def test_every_cause_of_an_error_has_a_wording_that_names_no_option():
+    def causes(path):
+        for call in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(call, ast.Call) and getattr(call.func, "id", "") in ("ShokenError", "LimitError"):
+                yield from (given.value for given in call.args[1:2] if isinstance(given, ast.Constant))
+
+    strings = (STATIC / "js" / "strings" / "en.js").read_text(encoding="utf-8")
+    worded = dict(re.findall(r'^  "cause\.(.+?)": (.+),$', strings, re.MULTILINE))
+    assert set() < {cause for path in STATIC.parents[1].rglob("*.py") for cause in causes(path)} <= set(worded)
+    assert "--" not in "".join(worded.values())
+
+
 def test_the_api_documentation_works_offline(visit, server):
     page = visit(server)
     page.goto(f"{server.address}docs")
@@ -222,3 +235,83 @@ def test_the_page_asks_for_the_token_and_keeps_it_out_of_the_address(visit, serv
     page.get_by_label("Token").fill(server.link)
     page.keyboard.press("Enter")
     expect(hits(page).first).to_have_text("C1")
+
+
+def test_a_search_outlasts_a_reload_and_lists_what_it_left_out(visit, server, db, record):
+    shoken.load(db, [record("E1", "P-1", "2020-01-01", "CT", "[2cm|R >1]の[結節|F+ 1]あり。")])
+    page = visit(server, locale="ja")
+    page.locator("[name=finding]").fill("肺結節・腫瘤")
+    page.locator("[name=min_size]").fill("1cm")
+    page.keyboard.press("Enter")
+    expect(hits(page)).to_have_text(["A3"])
+    page.reload()
+    page.locator(".note", has_text="部位").get_by_role("button").click()
+    expect(hits(page)).to_have_text(["E1"])
+    assert "結節" not in page.evaluate("JSON.stringify([localStorage, sessionStorage, history.state])")
+    page.locator("[name=min_size]").fill("大")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("「大」はサイズとして読めません")
+
+
+def test_pasted_work_follows_its_text_and_is_not_wiped(visit, server, db):
+    page = visit(server, "paste")
+    paste(page, "肝に8mmの嚢胞を認めます。")
+    expect(page.locator(".report-text mark", has_text="嚢胞")).to_be_visible()
+    page.get_by_label("Report text").first.fill(text := "肝に9mmの腫瘤を認めます。")
+    expect(page.locator(".report-text")).to_have_text(text)
+    page.get_by_role("button", name="Chest X-ray, Chinese", exact=True).click()
+    page.get_by_role("button", name="Back to my earlier work", exact=True).click()
+    page.set_input_files("[type=file]", {"name": "a.pdf", "mimeType": "application/pdf", "buffer": b"%PDF-1.7"})
+    expect(page.get_by_role("alert")).to_contain_text("a.pdf: This format is not read")
+    page.get_by_role("button", name="Add to the database", exact=True).click()
+    page.wait_for_url("**/report/6")
+    assert shoken.get_report(db, 6)["record"]["text"] == text
+
+
+def test_an_upload_marks_failures_takes_any_column_and_labels_only_films(visit, server):
+    page = visit(server, "paste")
+    rows = "id,所见,甲\n1,两肺纹理增多，心影增大。建议CT增强扫描。,P1\n2,No findings.,P2\n3,肝脏回声均匀。,P3\n"
+    page.set_input_files("[type=file]", {"name": "a.csv", "mimeType": "text/csv", "buffer": rows.encode()})
+    expect(page.locator(".picker .failed")).to_contain_text("Not Japanese or Chinese")
+    page.get_by_text("Not read: 甲").click()
+    page.get_by_label("Patient id column").select_option(label="甲")
+    page.get_by_role("button", name="Read again", exact=True).click()
+    expect(page.locator(".bar h2")).to_contain_text("Patient P1")
+    labels = saved(page, page.get_by_role("button", name="CSV").first)
+    assert len(rows_of(labels)) == 3
+    table = server.post("/structure/download", {"reports": ["肝脏回声均匀。"], "table": "labels"}).content.decode()
+    assert table.splitlines()[1].startswith("1,not_chest_film,,,")
+
+
+def test_a_wrong_token_is_named_and_an_old_link_locks_nobody_out(visit, server):
+    page = visit(server, link=f"{server.address}#token=old")
+    expect(page.get_by_role("alert")).to_contain_text("That token is wrong")
+    page.get_by_label("Token").fill(server.token)
+    page.keyboard.press("Enter")
+    expect(hits(page).first).to_be_visible()
+    other = page.context.new_page()
+    other.goto(f"{server.address}#token=old")
+    expect(hits(other).first).to_be_visible()
+    page.reload()
+    expect(hits(page).first).to_be_visible()
+
+
+def test_in_a_narrow_window_what_is_clicked_opens_in_sight(visit, server, db, record):
+    markup = "[两肺|S >1][纹理增多|F+ 1]。\n" + "胸廓对称，气管居中，两侧膈面光整。\n" * 30
+    shoken.load(db, [record("F1", "P-1", "2020-01-01", "DR", markup)])
+    page = visit(server, "report/6")
+    page.set_viewport_size({"width": 420, "height": 740})
+    page.get_by_role("button", name="两肺 纹理增多", exact=True).click()
+    expect(page.locator(".report-text mark", has_text="纹理增多")).to_be_in_viewport()
+    expect(page.locator(".detail")).to_be_in_viewport(ratio=0.9)
+
+
+def test_the_chart_hides_and_flattens_nothing(visit, server, db, record):
+    markup = "[右肺|S >1]に[{0}mm|R >1]の[結節|F+ 1]。[左肺|S >2]に[{0}mm|R >2]の[結節|F+ 2]。"
+    markup += "[肝|S >3]に[120mm|R >3]の[嚢胞|F+ 3]。"
+    shoken.load(db, [record(f"G{n}", "P-2", f"202{n}-01-01", "CT", markup.format(n)) for n in (4, 6)])
+    page = visit(server, "timeline/6")
+    dots = [(dot.get_attribute("cx"), dot.get_attribute("cy")) for dot in page.locator(".curve circle").all()]
+    assert len(set(dots)) == 6
+    before, after = (float(dot.get_attribute("cy")) for dot in page.locator(".curve.chosen circle").all())
+    assert before - after > 15

@@ -20,8 +20,8 @@ def _filters(
     finding: Annotated[Words, Option(metavar="TERM", help="What it is, or is read as, such as nodule or cyst.")] = None,
     site: Annotated[Words, Option(metavar="TERM", help="Where it is, with everything that lies within.")] = None,
     side: Annotated[str | None, Option(metavar="left|right|both", help="Left and right include both.")] = None,
-    min_size: Annotated[float | None, Option(metavar="MM", help="At least this size.")] = None,
-    max_size: Annotated[float | None, Option(metavar="MM", help="At most this size.")] = None,
+    min_size: Annotated[str | None, Option(metavar="MM", help="At least this size: 8 or 1.5cm.")] = None,
+    max_size: Annotated[str | None, Option(metavar="MM", help="At most this size.")] = None,
     certainty: Annotated[
         Words,
         Option(
@@ -43,8 +43,8 @@ def _filters(
         str | None,
         Option(
             metavar="WORD",
-            help="advised; missing: and no later study; overdue: and its time has passed; "
-            "unaddressed: no later study of that body region.",
+            help="advised; missing: and no later study; overdue: it needs action in shoken followup; "
+            "unaddressed: that, or it is still waiting.",
         ),
     ] = None,
     score: Annotated[
@@ -57,6 +57,9 @@ def _filters(
     facility: Annotated[Words, Option(metavar="NAME")] = None,
     patient: Annotated[Words, Option(metavar="ID")] = None,
     modality: Annotated[Words, Option(metavar="NAME")] = None,
+    left_out: Annotated[
+        str | None, Option(metavar="size|site|date", help="In place of the hits, what was left out for having none.")
+    ] = None,
 ) -> dict[str, Any]:
     return {name: value for name, value in locals().items() if value not in (None, [], ())}
 
@@ -72,18 +75,22 @@ def search(
         int | None, Option(min=0, metavar="N", help=f"At most this many rows; a terminal shows {_SHOWN} otherwise.")
     ] = None,
     output: TableFile = None,
+    headings: o.Headings = None,
     json: o.Json = False,
 ) -> None:
     """Find findings that are stated present or suspected.
 
     Terms may be Japanese, Chinese or English. Repeat an option to allow any of several.
     """
+    from shoken.formats.writers import check_headings
     from shoken.store.searching import search
 
+    if headings:
+        check_headings(output)
     readable = not (json or output) and sys.stdout.isatty()
     results = search(database, by=by, limit=_SHOWN if limit is None and readable else limit, **filters)
     if output:
-        results.write(output)
+        results.write(output, headings)
     elif json:
         for part in results.frame.iter_slices():
             print(part.write_ndjson(), end="")
@@ -124,6 +131,8 @@ def _show(results: "Results", *, grouped: bool) -> None:
 
 def _described(hit: dict[str, Any]) -> str:
     name = " ".join(filter(None, (hit["site_text"], hit["finding"]))) or hit["advice"] or "(text only)"
+    if hit["matched"]:
+        return f"{name}: {hit['matched']} ({hit['certainty']})"
     certainty = f" ({hit['certainty']})" if hit["certainty"] not in (None, "present") else ""
     details = "; ".join(filter(None, (hit["diagnoses"], hit["scores"])))
     return name + certainty + (details and f": {details}")

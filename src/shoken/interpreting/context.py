@@ -9,7 +9,7 @@ from typing import Any
 from shoken.languages import cue
 from shoken.languages.detection import detect_language
 from shoken.languages.sentences import Sentences
-from shoken.schema.records import Marked, Span
+from shoken.schema.records import Entity, Marked, Span
 from shoken.vocabulary import Vocabulary
 
 
@@ -38,6 +38,7 @@ class Context:
         self.sentences = Sentences(text, self._section_starts)
         #: The text, folded with its offsets kept.
         self.plain = self.sentences.plain
+        self._own_terms = vocabulary.own_terms(self.plain)
         #: For each entity, those that point at it and those that it points at.
         self.sources: list[list[int]] = [[] for _ in self.entities]
         self.targets: list[list[int]] = [[] for _ in self.entities]
@@ -52,6 +53,15 @@ class Context:
         """The whole organ that a site is part of."""
         organs = kinds("organs", self.vocabulary)
         return next((wider for wider in self.tree.lineage(site) if wider in organs), site)
+
+    def wording(self, entity: Entity, group: str = "condition") -> str:
+        """An entity's text, widened to a term of the user's own that the model, which never saw it, cut apart."""
+        start, end = entity["start"], entity["end"]
+        at = bisect_right(self._own_terms, (end,))
+        for first, last, own in self._own_terms[max(at - 2, 0) : at]:
+            if own == group and first < end and start < last:
+                start, end = min(start, first), max(end, last)
+        return self.text[start:end]
 
     def says(self, name: str, start: int, end: int) -> bool:
         """Whether a cue is in a stretch of the text."""

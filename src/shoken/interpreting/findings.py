@@ -6,7 +6,7 @@ from itertools import groupby, takewhile
 
 from shoken.interpreting.compounds import Meaning, features_of, meanings_of
 from shoken.interpreting.context import Context, facts, kinds
-from shoken.interpreting.courses import changes_by_size, is_of_part, was_new
+from shoken.interpreting.courses import changes_by_size, course_cue, is_of_part, was_new
 from shoken.interpreting.places import Surroundings
 from shoken.interpreting.sizes import UNMEASURED, Measurements, size_change
 from shoken.languages import cue
@@ -18,6 +18,7 @@ from shoken.schema.records import (
     CHARACTERISTICS,
     DIAGNOSIS,
     FINDING,
+    ITEM,
     QUANTITY,
     RESULT,
     SEGMENT,
@@ -95,6 +96,8 @@ class _GraphReader:
         place = self._place(entity, path, words, diagnoses, denied)
         name = self.context.wording(entity)
         head, *others = meanings_of(reader, name, words, place, features)
+        if measurements and self._measures_a_sac(head, members):
+            head, others = head._replace(concept=reader.tree.refine("aneurysm", (), head.site)), [head, *others]
 
         sizes, source = measurements.of(members, path, head.concept) if measurements else (UNMEASURED, None)
         is_small = 0 < (sizes["size_mm"] or 0) <= _NODULE_MM
@@ -246,10 +249,18 @@ class _GraphReader:
             return "lesion"
         if sizes["solid_size_mm"] and head.concept == "ground_glass_nodule":
             return "part_solid_nodule"
+        if self.reader.tree.is_a(head.site, "artery") and course_cue("bulge").fullmatch(fold(entity["text"])):
+            return self.reader.tree.refine("aneurysm", (), head.site)
         if head.concept == "increased_lung_markings" and "increase" in head.features:
             start = self.context.sentences.around(entity["start"])[0]
             return head.concept if self.context.says("markings", start, entity["end"]) else "increase"
         return head.concept
+
+    def _measures_a_sac(self, head: Meaning, members: list[int]) -> bool:
+        """After a repair, the aneurysm may be named only in the item of its size."""
+        context, items = self.context, (e for i in members if (e := self.entities[i])["label"] == ITEM)
+        treated = any(context.tree.is_a(head.concept, kind) for kind in ("device", "post_treatment_state"))
+        return treated and any(context.says("sac", item["start"], item["end"]) for item in items)
 
     def _was_there(self, index: int) -> bool:
         """Whether the words since the last finding of its sentence point at an earlier study's lesion."""

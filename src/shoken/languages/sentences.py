@@ -17,6 +17,8 @@ _END = re.compile(rf"{STOP.pattern}|\?(?![ ,、)])|\n")
 _ITEM_NUMBER = re.compile(r"(?:^|(?<=[\n ;:。]))[#(]?\d{1,2}$")
 _CLAUSE_END = re.compile(r"[,;:。!\n]|\.(?!\d)|(?<=[^\d、~-])\d[、)]|(?<=[^\x00-\x7f]) +(?=[^\x00-\x7f])")
 _OPENING = re.compile(rf"{ITEM.pattern}| *[\n【\[<〈#]| |[^\n:、,。]{{1,12}}:")
+#: What a line of a template starts with.
+_LABEL = re.compile(r"[^\s:、,。]{1,10}(?: *:| +(?!\d))")
 #: A hard wrap leaves lines of at least this many characters, and about as long as the longest.
 _WRAP_WIDTH, _WRAP_SHARE = 18, 0.8
 #: How many characters on each side of some words their quoted sentence may take.
@@ -81,9 +83,18 @@ def _ends(plain: str) -> Iterator[int]:
         at = match.start()
         if match[0] == "\n":
             goes_on = at - line_start >= full and not _OPENING.match(plain, at + 1)
+            if goes_on:
+                labelled = _LABEL.match(plain, line_start) and _LABEL.match(plain, at + 1)
+                goes_on = not (labelled or cue("finished").search(plain[max(at - 12, 0) : at].rstrip()))
             line_start = at + 1
             if goes_on or unfinished.search(plain[max(at - 6, 0) : at].rstrip(" ")):
                 continue
-        elif match[0] == "." and _ITEM_NUMBER.search(plain, max(at - 3, 0), at):
+        elif (match[0] == "." and _ITEM_NUMBER.search(plain, max(at - 3, 0), at)) or (
+            match[0] == "." and _is_abbreviated(plain, at)
+        ):
             continue
         yield at + 1
+
+
+def _is_abbreviated(plain: str, point: int) -> bool:
+    return any(match.end() == point + 1 for match in cue("abbreviation").finditer(plain, max(point - 7, 0), point + 4))

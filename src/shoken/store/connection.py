@@ -172,7 +172,9 @@ def _spill_folder(path: Path) -> Path:
 
 def _existing(database: Database) -> Path:
     if not Path(database).is_file():
-        raise ShokenError(f"There is no database {database}. Make one with: shoken structure INPUT -o NAME.duckdb")
+        raise ShokenError(
+            f"There is no database {database}. Make one with: shoken structure INPUT -o NAME.duckdb", "database"
+        )
     return Path(database).resolve()
 
 
@@ -225,13 +227,15 @@ def _connect(path: Path, wait: float, *, read_only: bool = False, **settings: An
         (version,) = connection.execute("SELECT format_version FROM shoken").fetchall()[0]
     except (duckdb.CatalogException, duckdb.BinderException):
         connection.close()
-        raise ShokenError(f"{path} is not a shoken database.") from None
+        raise ShokenError(f"{path} is not a shoken database.", "database") from None
     connection.execute("SET enable_progress_bar = false")
     if version == FORMAT_VERSION:
         return connection
     with closing(connection):
         if version not in range(1, FORMAT_VERSION):
-            raise ShokenError(f"{path} has database format {version}; this shoken reads up to {FORMAT_VERSION}.")
+            raise ShokenError(
+                f"{path} has database format {version}; this shoken reads up to {FORMAT_VERSION}.", "database"
+            )
         upgrade = resolve_name("shoken.store.migrations:upgrade")
         if not read_only:
             logging.getLogger("shoken").warning("Bringing %s up to database format %d.", path, FORMAT_VERSION)
@@ -268,6 +272,6 @@ def _explained(path: Path) -> Iterator[None]:
         duckdb.OutOfMemoryException,
     ) as error:
         kind = ShortOfMemoryError if _MEMORY_USED in str(error) else ShokenError
-        raise kind(f"Cannot use {path}: {str(error).splitlines()[0]}") from None
+        raise kind(f"Cannot use {path}: {str(error).splitlines()[0]}", "database") from None
     except duckdb.Error as error:  # other messages may quote a row
-        raise ShokenError(f"Cannot use {path} ({type(error).__name__}).") from None
+        raise ShokenError(f"Cannot use {path} ({type(error).__name__}).", "database") from None

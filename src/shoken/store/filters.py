@@ -4,14 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from difflib import SequenceMatcher
 from typing import NamedTuple
+from unicodedata import normalize
 
 from shoken.errors import ShokenError
 from shoken.formats.readers.dates import read_date
 from shoken.interpreting.scores import ROMAN, name_of, score_names
 from shoken.languages.detection import term_language
-from shoken.languages.folding import fold_in_place
+from shoken.languages.folding import fold, fold_in_place
+from shoken.languages.lengths import read_length, unit_of
 from shoken.schema.lesions import Certainty, Change
+from shoken.store.alternatives import alternatives, place_before
 from shoken.vocabulary import Vocabulary
 from shoken.vocabulary.lexicon import key_of
 
@@ -28,8 +32,10 @@ CHANGES = tuple(map(str, Change))
 SEVERITIES = ("mild", "moderate", "severe")
 SECTIONS = ("findings", "impression", "findings-only")
 FOLLOW_UPS = ("advised", "missing", "overdue", "unaddressed")
+LEFT_OUT = ("size", "site", "date")
 _LONGEST_TERM = 200
 _COMPARISONS = str.maketrans({"≥": ">=", "≧": ">=", "≤": "<=", "≦": "<="})
+_WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 #: What may stand between the known parts of a term: an English plural, or the rest of S9/10.
 _FILLER = re.compile(r"[s\d/+,]+")
 
@@ -46,9 +52,9 @@ class Filters:
     site: Terms = None
     #: ``left`` and ``right`` also find what is on ``both`` sides.
     side: str | None = None
-    #: In millimetres, inclusive.
-    min_size: float | None = None
-    max_size: float | None = None
+    #: Inclusive; millimetres, unless written with a unit.
+    min_size: float | str | None = None
+    max_size: float | str | None = None
     #: Of `SIGNS`; by default ``positive``. It is asked of what ``finding`` and ``diagnosis`` match.
     certainty: Terms = None
     #: Of `CHANGES`, or a report's word for one.
@@ -60,8 +66,8 @@ class Filters:
     text: Terms = None
     #: Of `SECTIONS`. ``findings-only`` is in the findings of a report whose impression leaves it out.
     section: str | None = None
-    #: Of `FOLLOW_UPS`: follow-up was ``advised``; and the patient has no later study (``missing``); and the advised
-    #: interval has passed (``overdue``); or no later study covers that region of the body (``unaddressed``).
+    #: Of `FOLLOW_UPS`: follow-up was ``advised``; and the patient has no later study (``missing``); or the worklist
+    #: has it as needing action (``overdue``), or as that or still waiting (``unaddressed``).
     follow_up: str | None = None
     #: A label of the report, by its name or English name.
     label: Terms = None
@@ -75,6 +81,8 @@ class Filters:
     score: Terms = None
     #: Of `SEVERITIES`.
     severity: Terms = None
+    #: Of `LEFT_OUT`: in place of the hits, what was left out for having no size, no site or no date.
+    left_out: str | None = None
 
 
 class Term(NamedTuple):
@@ -89,6 +97,8 @@ class Term(NamedTuple):
     characteristics: tuple[str, ...] = ()
     #: For an unknown term, the concepts that look most like it.
     suggestions: tuple[str, ...] = ()
+    #: The same as terms to search for, among them compounds that are no concept.
+    close: tuple[str, ...] = ()
 
     @property
     def known(self) -> bool:
@@ -100,11 +110,18 @@ def listed(terms: Terms) -> list[str]:
     return [text for term in given if (text := str(term).strip())]
 
 
+def read_terms(field: str, text: str, vocabulary: Vocabulary) -> list[Term]:
+    """A term for each alternative that the text names."""
+    if len(text) > _LONGEST_TERM:
+        message = f"A {field} has at most {_LONGEST_TERM} characters."
+        raise ShokenError(message, "long_term", _LONGEST_TERM)
+    parts = alternatives(text, vocabulary, field)
+    return [read_term(field, part, vocabulary) for part in parts]
+
+
 def read_term(field: str, text: str, vocabulary: Vocabulary) -> Term:
     """A term counts as known only if every part of it is, so that no word of a query is dropped in silence."""
     kind = {"site": "anatomy", "characteristic": "characteristic"}.get(field, "finding")
-    if len(text) > _LONGEST_TERM:
-        raise ShokenError(f"A {field} has at most {_LONGEST_TERM} characters.")
     reader = vocabulary.reader(term_language(text))
     term, tokens = Term(field, text), reader.lexicon.tokens(key_of(text))
     listed_whole = vocabulary.lookup(text, kind) or vocabulary.lookup(text.removesuffix("s"), kind)
@@ -122,7 +139,35 @@ def read_term(field: str, text: str, vocabulary: Vocabulary) -> Term:
                 c for c in reading.characteristics if reader.tree.compose(reading.concept or "", c) is None
             )
             term = Term(field, text, concept, site, side, features)
-    return term if term.known else term._replace(suggestions=tuple(vocabulary.suggest(text, kind)))
+    return term if term.known else _with_suggestions(term, kind, vocabulary)
+
+
+def _with_suggestions(term: Term, kind: str, vocabulary: Vocabulary) -> Term:
+    language, key = term_language(term.text) or "en", key_of(term.text)
+    concepts = vocabulary.suggest(term.text, kind)
+    close = [vocabulary.name(concept, language) for concept in concepts]
+    if kind == "finding" and (place := place_before(term.text, vocabulary)):
+        heads = [c for c in vocabulary.suggest(term.text[len(place) :], kind) if not vocabulary.implied_site(c)]
+        compounds = [place + vocabulary.name(concept, language) for concept in heads]
+        close = sorted(compounds + close, key=lambda name: -SequenceMatcher(None, key, key_of(name)).quick_ratio())
+    return term._replace(suggestions=tuple(concepts), close=tuple(dict.fromkeys(close))[:5])
+
+
+def id_readings(text: str) -> list[str]:
+    """The ids that a text may list, each in both widths."""
+    ids = [own for own in re.split(r"[\s,;、]+", normalize("NFKC", text)) if own]
+    return [*ids, *(own.translate(_WIDE) for own in ids)]
+
+
+def read_size(given: float | str) -> float:
+    """Millimetres, from a number or from a length with its unit."""
+    text = fold(str(given))
+    if match := re.fullmatch(r"\d{1,6}(?:\.\d+)?(\D*)", text):
+        if not match[1]:
+            return float(text)
+        if not unit_of(match[1])[1] and (size := read_length(text).current) is not None:
+            return size
+    raise ShokenError(f"{given!r} is not a size. Write it as 8, 8mm or 1.5cm.", "size", given)
 
 
 def read_score(text: str, vocabulary: Vocabulary) -> tuple[str, str, str]:
@@ -134,10 +179,17 @@ def read_score(text: str, vocabulary: Vocabulary) -> tuple[str, str, str]:
             (name, legal), value = found, rest[2] or rest[3]
             value = ROMAN.get(value.removesuffix("f"), value.removesuffix("f")) + "f" * value.endswith("f")
             if value and legal and not rest[1] and value not in legal:
-                raise ShokenError(f"{name} cannot be {value!r}; choose from {', '.join(legal)}.")
+                raise ShokenError(
+                    f"{name} cannot be {value!r}; choose from {', '.join(legal)}.",
+                    "score_value",
+                    name,
+                    ", ".join(legal),
+                )
             return name, rest[1] or "=" * bool(value), value
     names = ", ".join(score_names(vocabulary))
-    raise ShokenError(f"{text!r} is no score. Write it as suv>=5 or bi_rads=4a, with one of: {names}.")
+    raise ShokenError(
+        f"{text!r} is no score. Write it as suv>=5 or bi_rads=4a, with one of: {names}.", "score", text, names
+    )
 
 
 def choose(field: str, given: str, choices: Sequence[str], vocabulary: Vocabulary | None = None) -> str:
@@ -149,12 +201,12 @@ def choose(field: str, given: str, choices: Sequence[str], vocabulary: Vocabular
         for ancestor in (concept, *vocabulary.ancestors(concept)):
             if ancestor in choices:
                 return ancestor
-    raise ShokenError(f"The {field} cannot be {given!r}; choose from {', '.join(choices)}.")
+    raise ShokenError(f"The {field} cannot be {given!r}; choose from {', '.join(choices)}.", "choice", given)
 
 
 def read_day(given: str | date, *, last: bool) -> date:
     """The first or last day of a day, a month or a year."""
-    text = given.isoformat() if isinstance(given, date) else str(given).strip()
+    text = given.isoformat() if isinstance(given, date) else normalize("NFKC", str(given)).strip()
     if match := re.fullmatch(r"((?:19|20)\d\d)(?:\D?(0?[1-9]|1[0-2]))?[^\W\d_a-zA-Z]?", text):
         year, month = int(match[1]), int(match[2] or (12 if last else 1))
         return date(year + month // 12, month % 12 + 1, 1) - timedelta(1) if last else date(year, month, 1)
@@ -163,5 +215,5 @@ def read_day(given: str | date, *, last: bool) -> date:
     except ShokenError:
         moment = None
     if moment is None:
-        raise ShokenError(f"{text!r} is not a date. Write it as 2023-04-10, 2023-04 or 2023.")
+        raise ShokenError(f"{text!r} is not a date. Write it as 2023-04-10, 2023-04 or 2023.", "date", text)
     return date.fromisoformat(moment[0])

@@ -30,6 +30,7 @@ def _interpret_stored_marks(connection: Connection) -> None:
     )
     connection.execute("ALTER TABLE predictions RENAME TO predictions_of_format_1")
     define_tables(connection)
+    connection.execute("INSERT INTO correction_history SELECT *, 1, 'saved', 1, 0 FROM corrections")
     knowledge = Knowledge.of(connection)
     knowledge.store(connection)
     keys = [

@@ -1,12 +1,18 @@
 """Looking up reports and patients."""
 
 from typing import Any
+from unicodedata import normalize
+
+import orjson
 
 from shoken.errors import ShokenError
+from shoken.languages.folding import fold
 from shoken.store.bulk import fetch_dicts
 from shoken.store.connection import Connection, Database, reading
+from shoken.store.filters import Filters, choose
 from shoken.store.knowledge import Knowledge
 from shoken.store.results import Held, fetch, in_force
+from shoken.store.sql_conditions import Conditions
 from shoken.store.stored_labels import Result, default_scheme
 from shoken.store.versions import digest
 
@@ -27,7 +33,10 @@ def get_report(database: Database, report_key: int) -> dict[str, Any]:
       that it was made on a text since amended, and is not in force.
     - ``scheme``: the ``name``, ``normal`` label and ``labels`` (name to English) that `correct` takes by default.
     - ``superseded``: its earlier texts, each with ``version``, ``text`` and ``replaced_at``.
-    - ``revision``: to pass to `correct`.
+    - ``history``: every change to its correction, oldest first, each with its ``number``, ``action`` (``saved``,
+      ``withdrawn`` or ``restored``), ``author``, ``corrected_at``, the number of the save that it put in force as
+      ``source`` (0 is the prediction), and that save's ``record``.
+    - ``revision``: to pass to `correct`. It changes with the text and with the correction.
     """
     with reading(database) as connection:
         knowledge = Knowledge.of(connection)
@@ -35,11 +44,12 @@ def get_report(database: Database, report_key: int) -> dict[str, Any]:
         where = f"WHERE report_key = {report_key:d}"
         about = fetch_dicts(connection, f"SELECT author, corrected_at, stale FROM report_corrections {where}")
         earlier = fetch_dicts(connection, f"SELECT version, text, replaced_at FROM superseded {where} ORDER BY 3")
+        history = history_of(connection, report_key)
     record = in_force(prediction, correction, knowledge)
     scheme = knowledge.schemes.get(record.get("scheme", ""), default_scheme())
     return {
         "report_key": report_key,
-        "revision": revision_of(prediction),
+        "revision": revision_of(prediction, history),
         "record": record,
         "prediction": prediction,
         "lesions": [
@@ -53,37 +63,56 @@ def get_report(database: Database, report_key: int) -> dict[str, Any]:
             "labels": {name: label.english for name, label in scheme.labels.items()},
         },
         "superseded": earlier,
+        "history": history,
     }
 
 
 def list_reports(
-    database: Database,
-    *,
-    report_id: str | None = None,
-    patient: str | None = None,
-    facility: str | None = None,
-    review: str | None = None,
-    limit: int | None = None,
-    offset: int = 0,
+    database: Database, *, review: str | None = None, limit: int | None = None, offset: int = 0, **filters: Any
 ) -> list[dict[str, Any]]:
     """Reports, newest first, each with its ``report_key``, ids, date, status, ``review`` and a ``preview`` of its text.
 
     Args:
         review: Only those that are ``corrected``, ``stale`` (amended since they were corrected) or ``uncorrected``.
+        filters: ``report_id``, ``facility`` and ``author``, exactly; ``text`` in the report; ``result``, whether it
+            has one; and ``patient``, ``modality``, ``label``, ``since`` and ``until`` as in a search.
     """
-    if review not in (None, *REVIEWS):
-        raise ShokenError(f"A review is one of {', '.join(REVIEWS)}.")
-    where, values = equal_to(report_id=report_id, patient_id=patient, facility=facility)
+    chosen = REVIEWS[choose("review", review, list(REVIEWS))] if review else "true"
     states = " ".join(f"WHEN {condition} THEN '{name}'" for name, condition in REVIEWS.items())
-    query = f"""
-        SELECT report_key, report_id, facility, patient_id, date, modality, version, status, reason, model,
-            CASE {states} END AS review, author, corrected_at, text[:120] AS preview
-        FROM reports LEFT JOIN report_corrections USING (report_key)
-        WHERE {where} AND {REVIEWS[review] if review else "true"}
-        ORDER BY date DESC NULLS LAST, report_key {page(limit, offset)}
-    """
+    columns = f"""report_key, report_id, facility, patient_id, date, modality, version, status, reason, model,
+        CASE {states} END AS review, author, corrected_at, text[:120] AS preview"""
+    rest = f"AND {chosen} ORDER BY date DESC NULLS LAST, report_key {page(limit, offset)}"
+    return _select(database, columns, rest, **filters)
+
+
+def count_reports(database: Database, **filters: Any) -> dict[str, int]:
+    """How many of the reports that `list_reports` gives for these filters are in each state of review."""
+    columns = ", ".join(f"count(*) FILTER ({condition}) AS {name}" for name, condition in REVIEWS.items())
+    return _select(database, columns, "", **filters)[0]
+
+
+def _select(
+    database: Database,
+    columns: str,
+    rest: str,
+    report_id: str | None = None,
+    facility: str | None = None,
+    author: str | None = None,
+    text: str | None = None,
+    result: bool | None = None,
+    **filters: Any,
+) -> list[dict[str, Any]]:
     with reading(database) as connection:
-        return fetch_dicts(connection, query, values)
+        conditions = Conditions(Filters(**filters), Knowledge.of(connection))
+        exact = {"report_id": report_id, "facility": facility, "author": author}
+        tests = [
+            f"coalesce({name}, '') = {conditions.value(str(own))}" for name, own in exact.items() if own is not None
+        ]
+        tests += [f"contains(coalesce(folded_body, text), {conditions.value(fold(text))})"] if text else []
+        tests += [] if result is None else [f"(status = 'ok') = {conditions.value(result)}"]
+        query = f"""SELECT {columns} FROM reports r LEFT JOIN report_corrections USING (report_key)
+            WHERE {" AND ".join([conditions.report, *tests])} {rest}"""
+        return fetch_dicts(connection, query, conditions.values_in(query))
 
 
 def list_patients(
@@ -92,11 +121,11 @@ def list_patients(
     """The patients whose id starts so, those with most reports first. A patient is a facility and an id."""
     query = f"""
         SELECT facility, patient_id, count(*) AS reports, min(date) AS first_date, max(date) AS last_date
-        FROM reports WHERE starts_with(patient_id, ?) GROUP BY facility, patient_id
+        FROM reports WHERE starts_with(patient_id, ?) OR starts_with(patient_id, ?) GROUP BY facility, patient_id
         ORDER BY patient_id = ? DESC, count(*) DESC, patient_id, facility {page(limit, offset)}
     """
     with reading(database) as connection:
-        return fetch_dicts(connection, query, [starting, starting])
+        return fetch_dicts(connection, query, [starting, normalize("NFKC", starting), starting])
 
 
 def overview(database: Database) -> dict[str, Any]:
@@ -123,8 +152,15 @@ def held_by_key(connection: Connection, report_key: int) -> Held:
     raise NotFoundError(f"There is no report with the key {report_key}.")
 
 
-def revision_of(record: Result) -> str:
-    return str(digest(record["text"]))
+def history_of(connection: Connection, report_key: int) -> list[dict[str, Any]]:
+    query = """SELECT number, action, source, author, corrected_at, record FROM correction_history
+        WHERE report_key = ? ORDER BY number"""
+    entries = fetch_dicts(connection, query, [report_key])
+    return [entry | {"record": entry["record"] and orjson.loads(entry["record"])} for entry in entries]
+
+
+def revision_of(record: Result, history: list[dict[str, Any]]) -> str:
+    return f"{digest(record['text'])}.{history[-1]['number'] if history else 0}"
 
 
 def equal_to(**columns: str | None) -> tuple[str, list[str]]:

@@ -1,23 +1,23 @@
 """Searching findings."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import polars as pl
 
 from shoken.formats.writers import write_table
-from shoken.languages.detection import term_language
 from shoken.languages.folding import fold, fold_with_offsets
 from shoken.languages.sentences import Sentences
-from shoken.store.bulk import columns_of, fetch_dicts, fetch_frame
+from shoken.store.bulk import AMONG, columns_of, fetch_dicts, fetch_frame
 from shoken.store.connection import Connection, Database, reading
-from shoken.store.filters import Filters, Term, choose, listed
+from shoken.store.filters import Filters, Term, choose, id_readings, listed
 from shoken.store.knowledge import Knowledge
 from shoken.store.reports import page
 from shoken.store.sql_conditions import Conditions
-from shoken.vocabulary import Vocabulary
+from shoken.store.worklists import advice_found
 
 _NEWEST_FIRST = "ORDER BY date DESC NULLS LAST, report_key"
 _GROUPS = {
@@ -28,6 +28,7 @@ _GROUPS = {
         min(date) AS first_date, max(date) AS last_date, max(size_mm) AS largest_mm
         FROM hits WHERE patient_id IS NOT NULL GROUP BY ALL ORDER BY patient_id, facility""",
 }
+_LEFT_OUT = {"size": "sized IS NULL AND sited", "site": "sized IS NOT false AND NOT sited"}
 _OF_REPORT = "r.report_key, r.facility, r.patient_id, r.date"
 
 
@@ -35,13 +36,18 @@ _OF_REPORT = "r.report_key, r.facility, r.patient_id, r.date"
 class Results:
     """The rows of a search. Iterating gives each as a dictionary; the counts are of all hits, whatever the limit."""
 
-    #: The rows as a Polars frame. A hit has the columns of the view ``report_findings``.
+    #: The rows as a Polars frame. A hit has the columns of the view ``report_findings``, and ``matched``:
+    #: the diagnosis that was found, where that and not its name made it a hit. ``certainty`` is then the diagnosis's.
     frame: pl.DataFrame
     findings: int
     reports: int
     patients: int
     #: Findings that a size filter left out only because they have no size.
     without_size: int
+    #: Findings that a site or a side left out only because they have none, or too wide a one.
+    without_site: int
+    #: Patient ids that were asked for, and that no report has.
+    unknown_patients: list[str]
     #: Reports that a date filter left out because they have no date.
     without_date: int
     #: Reports among the hits that have no patient or no date, so that no later study can be known.
@@ -52,6 +58,7 @@ class Results:
     terms: list[Term]
     #: All of the above in English sentences.
     summary: str
+    _knowledge: Knowledge = field(default_factory=Knowledge, repr=False)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return self.frame.iter_rows(named=True)
@@ -59,9 +66,10 @@ class Results:
     def __len__(self) -> int:
         return self.frame.height
 
-    def write(self, path: str | Path) -> None:
-        """Save the rows as ``.csv``, ``.xlsx`` or ``.parquet``."""
-        write_table(Path(path), columns_of(self.frame), self.frame.iter_rows(), name="hits")
+    def write(self, path: str | Path, headings: str | None = None) -> None:
+        """Save the rows as ``.csv``, ``.xlsx`` or ``.parquet``; for clinicians, with ``headings`` in a language."""
+        wording = self._knowledge.wording(headings)
+        write_table(Path(path), columns_of(self.frame), self.frame.iter_rows(), name="hits", wording=wording)
 
 
 def search(
@@ -84,35 +92,41 @@ def search(
     """
     asked, paged = Filters(finding, **filters), page(limit, offset)
     grouped = by and _GROUPS[choose("grouping", by, list(_GROUPS))]
+    owed = advice_found(database, asked)
     with reading(database) as connection:
         knowledge = Knowledge.of(connection)
-        conditions = Conditions(asked, knowledge)
+        conditions = Conditions(asked, knowledge, owed)
         counts = find_hits(connection, conditions)
         frame = fetch_frame(connection, f"{grouped} {paged}") if grouped else _hits(connection, conditions, paged)
+        unknown = _unknown_patients(connection, listed(asked.patient))
     if counts["text_only"] and not grouped:
         frame = _quote(frame, listed(asked.text) or [term.text for term in conditions.terms if not term.known])
     if asked.follow_up in (None, "advised"):
         counts["untraceable"] = 0
-    summary = "\n".join(_summary(counts, conditions, knowledge.vocabulary))
-    return Results(frame, terms=conditions.terms, summary=summary, **counts)
+    summary = "\n".join([*_summary(counts, conditions), *(f"No report has the patient id {own}." for own in unknown)])
+    return Results(
+        frame, terms=conditions.terms, summary=summary, _knowledge=knowledge, unknown_patients=unknown, **counts
+    )
 
 
 def find_hits(connection: Connection, conditions: Conditions) -> dict[str, int]:
     """Fill the temporary table ``hits``, and count."""
+    sited = f"coalesce({conditions.finding}, false)" if conditions.vaguely else "true"
     queries = [
         f"""SELECT {_OF_REPORT}, f.number, f.size_mm, {conditions.size or "true"} AS sized, NULL::VARCHAR AS label,
-        NULL::INTEGER AS said_at
-        FROM findings f JOIN reports r USING (report_key) WHERE {conditions.finding} AND {conditions.report}"""
+        NULL::INTEGER AS said_at, {sited} AS sited
+        FROM findings f JOIN reports r USING (report_key)
+        WHERE {conditions.vaguely or conditions.finding} AND {conditions.report}"""
     ]
     if conditions.of_labels:
         queries = [
             f"{queries[0]} AND false",
-            f"""SELECT {_OF_REPORT}, NULL, NULL, true, l.label, NULL FROM labels l JOIN reports r USING (report_key)
+            f"""SELECT {_OF_REPORT}, NULL, NULL, true, l.label, NULL, true FROM labels l JOIN reports r USING (report_key)
             WHERE {conditions.labels} AND {conditions.report}""",
         ]
     advice = conditions.advice and f"a.examination IS DISTINCT FROM 'clinical_correlation' AND {conditions.advice}"
     queries += [
-        f"""SELECT {_OF_REPORT}, NULL, NULL, true, NULL, start FROM {table} JOIN reports r USING (report_key)
+        f"""SELECT {_OF_REPORT}, NULL, NULL, true, NULL, start, true FROM {table} JOIN reports r USING (report_key)
         WHERE number IS NULL AND {condition} AND {conditions.report}"""
         for table, condition in (("report_scores s", conditions.score), ("report_advice a", advice))
         if condition
@@ -124,17 +138,20 @@ def find_hits(connection: Connection, conditions: Conditions) -> dict[str, int]:
             for text in conditions.loose
         )
         queries.append(
-            f"""SELECT {_OF_REPORT}, NULL, NULL, true, NULL, NULL FROM reports r
+            f"""SELECT {_OF_REPORT}, NULL, NULL, true, NULL, NULL, true FROM reports r
             WHERE ({untagged}) AND {conditions.report}"""
         )
     query = f"CREATE TEMP TABLE candidates AS {' UNION ALL '.join(queries)}"
     connection.execute(query, conditions.values_in(query))
-    connection.execute("CREATE TEMP VIEW hits AS FROM candidates WHERE sized")
+    connection.execute(
+        f"CREATE TEMP VIEW hits AS FROM candidates WHERE {_LEFT_OUT.get(conditions.left_out or '', 'sized AND sited')}"
+    )
     undated = "(SELECT count(*) FROM reports WHERE date IS NULL)" if conditions.needs_date else "0"
     counts = f"""
         SELECT count(*) AS findings, count(DISTINCT report_key) AS reports,
             count(DISTINCT (facility, patient_id)) FILTER (patient_id IS NOT NULL) AS patients,
-            (SELECT count(*) FROM candidates WHERE sized IS NULL) AS without_size, {undated} AS without_date,
+            (SELECT count(*) FROM candidates WHERE {_LEFT_OUT["size"]}) AS without_size,
+            (SELECT count(*) FROM candidates WHERE {_LEFT_OUT["site"]}) AS without_site, {undated} AS without_date,
             count(DISTINCT report_key) FILTER (patient_id IS NULL OR date IS NULL) AS untraceable,
             count(*) FILTER (number IS NULL AND label IS NULL AND said_at IS NULL) AS text_only
         FROM hits
@@ -142,56 +159,73 @@ def find_hits(connection: Connection, conditions: Conditions) -> dict[str, int]:
     return fetch_dicts(connection, counts)[0]
 
 
-def _summary(counts: dict[str, int], conditions: Conditions, vocabulary: Vocabulary) -> Iterator[str]:
+def _summary(counts: dict[str, int], conditions: Conditions) -> Iterator[str]:
     def counted(name: str, noun: str) -> str:
         return f"{counts[name]:,} {noun}{'s' * (counts[name] != 1)}"
 
     patients = f" of {counted('patients', 'patient')}" if counts["patients"] else ""
     found = counted("findings", "label" if conditions.of_labels else "finding")
     yield f"{found} in {counted('reports', 'report')}{patients}."
-    if counts["without_size"]:
-        yield f"Left out for having no size: {counted('without_size', 'matching finding')}."
-    if counts["without_date"]:
-        yield f"Not searched, for having no date: {counted('without_date', 'report')}."
+    for kind, noun in (("size", "matching finding"), ("site", "matching finding"), ("date", "report")):
+        if counts[f"without_{kind}"] and not conditions.left_out:
+            lack = "no site, or too wide a one" if kind == "site" else f"no {kind}"
+            yield f"Left out for having {lack}: {counted(f'without_{kind}', noun)}. To list: --left-out {kind}"
     if counts["untraceable"]:
         yield f"No later study can be known for {counted('untraceable', 'report')} with no patient id or no date."
     if counts["text_only"]:
         yield f"In {counted('text_only', 'report')} the text is outside any finding, and may be denied."
     for term in conditions.terms:
         if not term.known:
-            language = term_language(term.text) or "en"
-            close = ", ".join(dict.fromkeys(vocabulary.name(concept, language) for concept in term.suggestions))
+            close = ", ".join(term.close)
             done = "" if term.field == "label" else ", so it was searched as text"
             yield f'"{term.text}" is no known {term.field}{done}.' + (f" Close to it: {close}." if close else "")
 
 
 def _hits(connection: Connection, conditions: Conditions, paged: str) -> pl.DataFrame:
     order = f"{_NEWEST_FIRST}, number, label, said_at"
-    connection.execute(f"CREATE TEMP TABLE shown AS SELECT * EXCLUDE (size_mm, sized) FROM hits {order} {paged}")
+    connection.execute(f"CREATE TEMP TABLE shown AS SELECT * EXCLUDE (size_mm, sized, sited) FROM hits {order} {paged}")
     shown = "report_key IN (SELECT report_key FROM shown)"
     unattached = f"SELECT * EXCLUDE (number), start AS said_at FROM {{}} WHERE number IS NULL AND {shown}".format
+    name, attribute = conditions.matches[-1] if conditions.matches else ("true", "false")
+    matches = f"""
+        SELECT DISTINCT ON (report_key, number) report_key, number, text AS matched, certainty AS said FROM attributes
+        ANTI JOIN (SELECT report_key, number FROM findings f WHERE {shown} AND {name}) USING (report_key, number)
+        WHERE {shown} AND {attribute} ORDER BY certainty <> 'present', certainty <> 'suspected', text"""
     query = f"""
         SELECT r.report_id, facility, patient_id, date, r.modality,
             f.* EXCLUDE (report_key, number, folded_words, folded_sentence) REPLACE (
                 coalesce(f.finding, label, s.text) AS finding,
-                coalesce(f.certainty, replace(l.certainty, 'definite', 'present')) AS certainty,
+                coalesce(m.said, f.certainty, replace(l.certainty, 'definite', 'present')) AS certainty,
                 coalesce(f.sentence, l.evidence, s.sentence, a.sentence, CASE WHEN label IS NULL THEN r.text END)
                     AS sentence,
                 coalesce(f.model, l.model, s.model, a.model) AS model, coalesce(f.start, said_at) AS start,
                 coalesce(f.scores, s.name || ':' || s.value) AS scores, coalesce(f.advice, a.text) AS advice,
                 coalesce(f.advice_examination, a.examination) AS advice_examination,
                 coalesce(f.advice_days, a.interval_days) AS advice_days),
-            report_key, number
+            report_key, number, m.matched
         FROM shown
         JOIN (SELECT report_key, report_id, modality, {"text" if conditions.loose else "NULL AS text"} FROM reports) r
             USING (report_key)
         LEFT JOIN (FROM findings WHERE {shown}) f USING (report_key, number)
+        LEFT JOIN ({matches}) m USING (report_key, number)
         LEFT JOIN (FROM labels WHERE {shown}) l USING (report_key, label)
         LEFT JOIN ({unattached("report_scores")}) s USING (report_key, said_at)
         LEFT JOIN ({unattached("report_advice")}) a USING (report_key, said_at)
         {order}
     """
-    return fetch_frame(connection, query)
+    return fetch_frame(connection, query, conditions.values_in(query))
+
+
+def _unknown_patients(connection: Connection, typed: list[str]) -> list[str]:
+    if not typed:
+        return []
+    readings = {text: id_readings(text) for text in typed}
+    asked = [own for text in typed for own in (text, *readings[text])]
+    rows = connection.execute(f"SELECT DISTINCT patient_id FROM reports WHERE patient_id {AMONG}", [asked]).fetchall()
+    stored = {own for (own,) in rows}
+    known = {normalize("NFKC", own) for own in stored}
+    named = (normalize("NFKC", own) for text in typed if text not in stored for own in readings[text])
+    return [own for own in dict.fromkeys(named) if own not in known]
 
 
 def _quote(frame: pl.DataFrame, texts: list[str]) -> pl.DataFrame:

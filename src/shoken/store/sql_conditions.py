@@ -1,29 +1,30 @@
 """From filters to SQL conditions on ``findings f`` and ``reports r``. Every value travels as a parameter."""
 
-import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Any
 
 from shoken.errors import ShokenError
 from shoken.languages.folding import fold
+from shoken.patients.worklist import Item
 from shoken.store import filters as given
-from shoken.store.filters import Filters, Term, choose, listed, read_day, read_score, read_term
+from shoken.store.filters import Filters, Term, choose, id_readings, listed, read_day, read_score, read_size, read_terms
 from shoken.store.knowledge import Knowledge
 
-_LATER = """SELECT 1 FROM reports later WHERE later.patient_id = r.patient_id
-    AND later.facility IS NOT DISTINCT FROM r.facility AND later.date > r.date AND later.status <> 'withdrawn'"""
-_REGION = """(SELECT a.concept, min(a.ancestor) AS region FROM concept_ancestors a
-    WHERE a.ancestor IN (SELECT unnest(string_split(regions, ' ')) FROM (SELECT DISTINCT regions FROM reports))
-    GROUP BY ALL)"""
+#: Stands in a condition for whether a finding whose site does not settle the question counts.
+_VAGUE = "<vague>"
 
 
 class Conditions:
-    def __init__(self, filters: Filters, knowledge: Knowledge) -> None:
+    def __init__(self, filters: Filters, knowledge: Knowledge, owed: Sequence[Item] = ()) -> None:
+        """``owed`` are the worklist's items that the filter ``follow_up`` asks for."""
+        self._owed = owed
         self._knowledge, self._vocabulary = knowledge, knowledge.vocabulary
         self._values: dict[str, Any] = {}
         self.terms: list[Term] = []
+        #: For each condition on what a finding is: where its own name meets it, and which of its attributes do.
+        self.matches: list[tuple[str, str]] = []
         changes = [choose("change", word, given.CHANGES, self._vocabulary) for word in listed(filters.change)]
         signs = [choose("certainty", word, list(given.SIGNS)) for word in listed(filters.certainty)]
         self.certainties = [c for sign in signs or ["positive"] for c in given.SIGNS[sign]]
@@ -45,29 +46,31 @@ class Conditions:
         #: Conditions on ``report_scores s`` and ``report_advice a``, whose rows may be of no lesion.
         self.score, self.advice = _either(map(self._score, listed(filters.score))), None
         if filters.follow_up:
-            self.advice = self._follow_up(filters.follow_up, "a.interval_days", "NULL")
+            self.advice = self._follow_up(filters.follow_up, "0")
         alone = not any([*subjects, *own, filters.text, signs]) and filters.min_size is filters.max_size is None
         whole = f"f.report_key IN (SELECT report_key FROM report_scores s WHERE number IS NULL AND {self.score})"
         own += [
             self.score and f"({_of_lesion('report_scores s', self.score)} OR {'false' if alone else whole})",
-            self.advice
-            and f"f.advice IS NOT NULL AND {self._follow_up(filters.follow_up or '', 'f.advice_days', 'f.site')}",
+            self.advice and f"f.advice IS NOT NULL AND {self._follow_up(filters.follow_up or '', 'f.number')}",
         ]
         if not alone or (self.score and self.advice):
             self.score = self.advice = None
         texts = [self.value(fold(text)) for text in listed(filters.text)]
         wording = _either(f"contains(f.folded_sentence, {text})" for text in texts)
         certainty = None if any(subjects) else f"f.certainty {self._among(self.certainties)}"
-        self.finding = _all([*subjects, *own, wording, certainty])
+        finding = _all([*subjects, *own, wording, certainty])
+        self.finding = finding.replace(_VAGUE, "false")
+        #: The same for a finding whose site does not settle the question, if one was asked.
+        self.vaguely = finding.replace(_VAGUE, "true") if _VAGUE in finding else None
+        self.left_out = filters.left_out and choose("left-out", filters.left_out, given.LEFT_OUT)
         self.size = self._size(filters.min_size, filters.max_size)
         self.labels = self._labels(listed(filters.label))
         self.report = _all(
             [
                 self.labels and f"r.report_key IN (SELECT report_key FROM labels l WHERE {self.labels})",
-                filters.since and f"r.date >= {self.value(read_day(filters.since, last=False))}",
-                filters.until and f"r.date <= {self.value(read_day(filters.until, last=True))}",
+                "r.date IS NULL" if self.left_out == "date" else self._dates(filters.since, filters.until),
                 self._one_of("r.facility", listed(filters.facility)),
-                self._one_of("r.patient_id", listed(filters.patient)),
+                _either(map(self._patient, listed(filters.patient))),
                 self._one_of("upper(r.modality)", [modality.upper() for modality in listed(filters.modality)]),
             ]
         )
@@ -99,26 +102,56 @@ class Conditions:
         return self._among([concept, *self._vocabulary.descendants(concept)])
 
     def _any_term(self, field: str, texts: given.Terms, condition: Any) -> str | None:
-        terms = [read_term(field, text, self._vocabulary) for text in listed(texts)]
+        terms = [term for text in listed(texts) for term in read_terms(field, text, self._vocabulary)]
         self.terms += terms
+        if terms and condition == self._subject:
+            names, attributes = zip(*map(self._match, terms), strict=True)
+            self.matches.append((_either(names) or "", _either(attributes) or ""))
         return _either(map(condition, terms))
+
+    def _dates(self, since: str | date | None, until: str | date | None) -> str:
+        first, last = since and read_day(since, last=False), until and read_day(until, last=True)
+        if first and last and first > last:
+            raise ShokenError(f"The first date, {first}, is after the last, {last}.", "date_range", first, last)
+        return _all([first and f"r.date >= {self.value(first)}", last and f"r.date <= {self.value(last)}"])
+
+    def _patient(self, text: str) -> str:
+        """An id that is stored as typed is that patient alone. Otherwise it may be a list, or in another width."""
+        typed, readings = self.value(text), id_readings(text)
+        if not readings:
+            return f"r.patient_id = {typed}"
+        stored = f"EXISTS (FROM reports WHERE patient_id = {typed})"
+        return f"(r.patient_id = {typed} OR r.patient_id {self._among(readings)} AND NOT {stored})"
+
+    def _match(self, term: Term) -> tuple[str, str]:
+        """Conditions on a finding's own name, and on an attribute, for being what the term asks for."""
+        sure = f"certainty {self._among(self.certainties)}"
+        if not term.concept:
+            return "false", f"kind = 'diagnosis' AND contains(text, {self.value(term.text)}) AND {sure}"
+        under = self._under(term.concept)
+        kinds = "kind IN ('diagnosis', 'restatement', 'component')"
+        return f"f.concept {under} AND f.{sure}", f"{kinds} AND concept {under} AND {sure}"
 
     def _subject(self, term: Term) -> str:
         sure = f"certainty {self._among(self.certainties)}"
+        name, attribute = self._match(term)
+        read_as = _attribute(attribute)
         if not term.concept:
             text = self.value(fold(term.text))
             named = _attribute(f"kind = 'diagnosis' AND contains(text, {self.value(term.text)})")
-            denied = _attribute(f"kind = 'diagnosis' AND contains(text, {self.value(term.text)}) AND {sure}")
             # Its sentence counts only where no finding of the report has the term among its own words.
             nearby = f"""contains(f.folded_sentence, {text}) AND f.report_key NOT IN
                 (SELECT report_key FROM findings WHERE contains(folded_words, {text}))"""
-            return f"({denied} OR NOT {named} AND f.{sure} AND (contains(f.folded_words, {text}) OR {nearby}))"
-        under = self._under(term.concept)
-        read_as = _attribute(f"kind IN ('diagnosis', 'restatement', 'component') AND concept {under} AND {sure}")
+            return f"({read_as} OR NOT {named} AND f.{sure} AND (contains(f.folded_words, {text}) OR {nearby}))"
+        # With no site, a liver cyst is only a cyst.
+        implied = self._vocabulary.implied_site(term.concept)
+        for wider in self._vocabulary.ancestors(term.concept):
+            if implied and self._vocabulary.tree.refine(wider, (), implied) == term.concept:
+                name += f" OR {_VAGUE} AND f.concept = {self.value(wider)} AND f.{sure} AND {self._unsettled(implied)}"
         features = [self._characteristic(Term("characteristic", term.text, c)) for c in term.characteristics]
         # A compound may also have been marked whole.
         whole = features and f"({_all(features)} OR contains(f.folded_words, {self.value(fold(term.text))}))"
-        return _all([f"(f.concept {under} AND f.{sure} OR {read_as})", term.known and self._place(term), whole])
+        return _all([f"({name} OR {read_as})", term.known and self._place(term), whole])
 
     def _site(self, term: Term) -> str | None:
         return self._place(term) if term.known else f"contains(f.folded_words, {self.value(fold(term.text))})"
@@ -128,15 +161,21 @@ class Conditions:
             return self._side(term.side)
         # The right lung is also named by "both lungs", whose site has no side.
         under = self._under(self._vocabulary.unsided(term.site) if term.side else term.site)
-        return self._anywhere(_all([f"site {under}", term.side and f"side IN ({self.value(term.side)}, 'both')"]))
+        side = term.side and f"side IN ({self.value(term.side)}, 'both')"
+        vague = _all([f"(site {under} OR {self._unsettled(term.site)})", side and f"coalesce({side}, true)"])
+        return self._anywhere(_all([f"site {under}", side]), vague)
+
+    def _unsettled(self, site: str) -> str:
+        """The finding has no site, or one that holds more than this."""
+        return f"coalesce(f.site {self._among([site, *self._vocabulary.ancestors(site)])}, true)"
 
     def _side(self, side: str | None) -> str | None:
-        return side and self._anywhere(f"side IN ({self.value(side)}, 'both')")
+        return side and self._anywhere(f"side IN ({self.value(side)}, 'both')", "side IS NULL")
 
-    def _anywhere(self, condition: str) -> str:
+    def _anywhere(self, condition: str, vague: str) -> str:
         """At the lesion's own site, or at a further one."""
         further = _attribute(f"kind = 'site' AND {condition}")
-        return f"({condition} OR {further}{' AND NOT f.multiple' * self._sized})"
+        return f"({condition} OR {_VAGUE} AND {vague} OR {further}{' AND NOT f.multiple' * self._sized})"
 
     def _score(self, text: str) -> str:
         name, sign, value = read_score(text, self._vocabulary)
@@ -156,10 +195,12 @@ class Conditions:
         )
         return f"({stated} OR contains(f.finding, {self.value(term.text)}))"
 
-    def _size(self, least: float | None, most: float | None) -> str | None:
-        bounds = [(sign, float(size)) for sign, size in ((">=", least), ("<=", most)) if size is not None]
-        if any(not 0 <= size < math.inf for _, size in bounds) or (len(bounds) == 2 and bounds[0][1] > bounds[1][1]):
-            raise ShokenError("Sizes are millimetres from zero up, and the least cannot be above the greatest.")
+    def _size(self, least: float | str | None, most: float | str | None) -> str | None:
+        bounds = [(sign, read_size(size)) for sign, size in ((">=", least), ("<=", most)) if size is not None]
+        if len(bounds) == 2 and bounds[0][1] > bounds[1][1]:
+            raise ShokenError(
+                "Sizes are millimetres from zero up, and the least cannot be above the greatest.", "size_range"
+            )
         # A bound settles the question where it lies on the right side of the limit, and otherwise leaves it open.
         tests = {
             ">=": "coalesce(f.size_mm >= {0}, nullif(f.size_above_mm >= {0}, false),"
@@ -173,17 +214,12 @@ class Conditions:
         conditions = ("f.in_findings", "f.in_impression", "NOT f.in_impression AND r.has_impression")
         return section and conditions[given.SECTIONS.index(choose("section", section, given.SECTIONS))]
 
-    def _follow_up(self, kind: str, days: str, site: str) -> str:
-        kind, later = choose("follow-up", kind, given.FOLLOW_UPS), _LATER
-        if kind == "unaddressed":
-            later += f""" AND (later.regions IS NULL OR coalesce(list_contains(string_split(later.regions, ' '),
-                (SELECT region FROM {_REGION} WHERE concept = {site})), true))"""
-        return _all(
-            [
-                kind != "advised" and f"NOT EXISTS ({later})",
-                kind == "overdue" and f"r.date + coalesce({days}, 0) < {self.value(date.today())}",
-            ]
-        )
+    def _follow_up(self, kind: str, number: str) -> str:
+        if choose("follow-up", kind, given.FOLLOW_UPS) == "advised":
+            return "true"
+        found = self.value([item["report_key"] << 24 | (item["number"] or 0) for item in self._owed])
+        # Nothing can be known to have answered a report with no date.
+        return f"((r.report_key << 24 | {number}) IN (SELECT unnest({found}::BIGINT[])) OR r.date IS NULL)"
 
     def _labels(self, names: list[str]) -> str | None:
         if not names:

@@ -1,12 +1,12 @@
 """A stored report's labels: which scheme applies, and how labels outlast a load that does not make them."""
 
 from functools import cache
-from typing import Any, Final
+from typing import Any, Final, cast
 
+from shoken.interpreting import interpreted
+from shoken.interpreting.study import is_chest_film
 from shoken.labeling import Scheme, derive_labels, load_scheme
-from shoken.languages import cue
-from shoken.languages.folding import fold, fold_in_place
-from shoken.languages.sections import body_of, find_sections
+from shoken.schema.records import Marked
 from shoken.store.knowledge import Knowledge
 
 #: A record, with the label fields of `shoken.schema.labelled.Labelled` where it has labels.
@@ -28,7 +28,7 @@ def labelled(record: Result, knowledge: Knowledge, *, afresh: bool = False) -> R
     if "scheme" in record:
         scheme = knowledge.schemes.get(record["scheme"])
     else:
-        scheme = default_scheme() if is_chest_radiograph(record) else None
+        scheme = default_scheme() if is_chest_film(interpreted(cast(Marked, record), knowledge.vocabulary)) else None
     return {**record, **derive_labels(record, scheme, knowledge.vocabulary)} if scheme else record  # type: ignore[arg-type]
 
 
@@ -46,11 +46,3 @@ def carried_over(old: Result, new: Result, knowledge: Knowledge) -> Result:
 
 def without_labels(record: Result) -> Result:
     return {name: value for name, value in record.items() if name not in _FIELDS}
-
-
-def is_chest_radiograph(record: Result) -> bool:
-    """By its modality and its anatomy; with no modality, by a radiograph's words and none of another study's."""
-    text = fold_in_place(body_of(record["text"], record.get("sections") or find_sections(record["text"])))
-    if modality := record.get("modality"):
-        return bool(cue("radiograph_modality").search(fold(modality)) and cue("chest").search(text))
-    return bool(cue("radiograph").search(text)) and not cue("sectional").search(text)

@@ -1,5 +1,6 @@
 """The vocabulary as its users see it: look-ups by id and by term."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 from shoken.errors import ShokenError
 from shoken.languages.detection import term_language
-from shoken.languages.folding import fold
+from shoken.languages.folding import fold, fold_in_place
 from shoken.vocabulary.concepts import BODY, KINDS, Concept, Tree
 from shoken.vocabulary.lexicon import GROUPS, Lexicon, key_of, meanings_of
 from shoken.vocabulary.sites import Place, spell_out
@@ -37,6 +38,12 @@ class Vocabulary:
         self._synonyms = [*english, *tables.synonyms, *tables.user_synonyms]
         self._shipped = meanings_of(english + tables.synonyms, tables)
         self._user = meanings_of(tables.user_synonyms, tables)
+        self._own = {
+            fold_in_place(term): GROUPS[tables.concepts[concept].kind]
+            for _, concept, terms in tables.user_synonyms
+            for term in terms
+        }
+        self._own_pattern = re.compile("|".join(map(re.escape, sorted(self._own, key=len, reverse=True))))
         self._readers: dict[str, TermReader] = {}
         self._by_language: dict[str, dict[str, list[str]]] = {}
         self.languages = tuple(sorted(self._shipped))
@@ -62,6 +69,12 @@ class Vocabulary:
     def term_concepts(self) -> dict[str, str]:
         """Every folded term with a concept that it stands for, whatever the language."""
         return {term: concept for _, concept, terms in self._synonyms for term in fold("|".join(terms)).split("|")}
+
+    def own_terms(self, plain: str) -> list[tuple[int, int, str]]:
+        """The start, end and group of each of the user's own terms in a folded text, in order."""
+        return (
+            [(*match.span(), self._own[match[0]]) for match in self._own_pattern.finditer(plain)] if self._own else []
+        )
 
     def spellings(self, language: str, kind: str) -> list[str]:
         """A language's terms of one kind, as they are written."""
@@ -147,8 +160,9 @@ class Vocabulary:
             for other, concept in self.reader(None).lexicon.groups[group].items():
                 if not letters.isdisjoint(other):
                     matcher.set_seq1(other)
-                    if matcher.quick_ratio() >= 0.5 and (score := matcher.ratio()) >= 0.5:
-                        scores[concept] = max(score, scores.get(concept, 0))
+                    # The first measure ignores order, and so forgives swapped characters.
+                    if (unordered := matcher.quick_ratio()) >= 0.5 and (ordered := matcher.ratio()) >= 0.5:
+                        scores[concept] = max(unordered + ordered, scores.get(concept, 0))
         return sorted(scores, key=lambda concept: -scores[concept])[:limit]
 
     def reader(self, language: str | None) -> TermReader:

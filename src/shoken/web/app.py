@@ -11,23 +11,22 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from shoken import __version__
-from shoken.errors import LimitError, ShokenError
+from shoken.errors import ShokenError
 from shoken.formats.views.html import ASSETS
-from shoken.store.connection import BusyError
-from shoken.store.corrections import AmendedError
-from shoken.store.reports import NotFoundError
-from shoken.web.guard import Guard, problem
-from shoken.web.routes import report_routes, search_routes, session_routes, structuring_routes
-from shoken.web.settings import NoDatabaseError, Settings
+from shoken.web.guard import Guard
+from shoken.web.problems import problem, refusal
+from shoken.web.routes import (
+    followup_routes,
+    quality_routes,
+    report_routes,
+    search_routes,
+    session_routes,
+    structuring_routes,
+)
+from shoken.web.routes import oncology_routes
+from shoken.web.settings import Settings
 
 STATIC = Path(__file__).parent / "static"
-_ERRORS = {
-    AmendedError: (409, "amended"),
-    BusyError: (503, "busy"),
-    LimitError: (413, "limit"),
-    NoDatabaseError: (404, "no_database"),
-    NotFoundError: (404, "not_found"),
-}
 _DESCRIPTION = (
     "Send the token as `Authorization: Bearer TOKEN`. Report text, search terms and patient ids travel in request "
     "bodies, never in a URL. An error is an object with a `code` and a `message`."
@@ -54,7 +53,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(Guard, token=settings.token)
     app.include_router(session_routes.public)
     documented = [Depends(HTTPBearer(auto_error=False))]  # the guard is what checks it
-    for module in (structuring_routes, search_routes, report_routes, session_routes):
+    for module in (structuring_routes, oncology_routes, search_routes, followup_routes, report_routes, quality_routes, session_routes):
         app.include_router(module.router, prefix="/api", dependencies=documented)
     app.add_route("/docs", lambda _: RedirectResponse("/#/api"), include_in_schema=False)
     app.mount("/shared", StaticFiles(directory=ASSETS))
@@ -63,8 +62,7 @@ def create_app(settings: Settings) -> FastAPI:
 
 
 async def _explained(_: Request, error: ShokenError) -> Response:
-    status, code = next((found for kind, found in _ERRORS.items() if isinstance(error, kind)), (400, "invalid"))
-    return problem(status, code, str(error))
+    return refusal(error)
 
 
 async def _invalid(_: Request, error: RequestValidationError) -> Response:

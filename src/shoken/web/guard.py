@@ -9,6 +9,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from shoken.web.problems import problem
+
 MAX_BYTES = 50_000_000
 SESSION = "/api/session"
 #: Any port, so that an SSH tunnel works. Another name that leads here is DNS rebinding.
@@ -24,11 +26,6 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _log = logging.getLogger(__name__)
-
-
-def problem(status: int, code: str, message: str) -> JSONResponse:
-    """Every error has this shape."""
-    return JSONResponse({"code": code, "message": message}, status)
 
 
 def same_secret(given: str, secret: str) -> bool:
@@ -73,5 +70,12 @@ class Guard:
         if "transfer-encoding" in headers:
             return problem(411, "invalid", "Send the request with a Content-Length.")
         if int(headers.get("content-length", 0)) > (MAX_BYTES if private else 1000):
-            return problem(413, "limit", f"A request may have {MAX_BYTES // 10**6} MB. For more, run shoken structure.")
+            most = MAX_BYTES // 10**6
+            return problem(
+                413,
+                "limit",
+                f"A request may have {most} MB. For more, run shoken structure.",
+                cause="bytes",
+                parameters=[most],
+            )
         return None

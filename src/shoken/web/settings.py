@@ -3,7 +3,8 @@
 import secrets
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
+from uuid import UUID
 
 from fastapi import Depends, Request
 
@@ -25,6 +26,8 @@ class Settings:
     token: str = field(default_factory=secrets.token_urlsafe, repr=False)
     #: Buys the token once. It goes to the browser on a command line, which other users of the machine can read.
     ticket: str | None = field(default_factory=secrets.token_urlsafe, repr=False)
+    #: The filters of the page's tabs, in memory only.
+    tabs: dict[UUID, dict[str, Any]] = field(default_factory=dict, repr=False)
 
     @property
     def database(self) -> Path:

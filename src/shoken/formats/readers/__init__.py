@@ -75,7 +75,7 @@ class ReportStream:
                 yield checked(report)
         if not self.reports:
             named = printable(", ".join(map(str, self._inputs[:3])))
-            raise ShokenError(f"Found no report in {named}. The files read are {', '.join(READERS)}.")
+            raise ShokenError(f"Found no report in {named}. The files read are {', '.join(READERS)}.", "no_reports")
 
     def includes(self, path: Path) -> bool:
         """Whether ``path`` is one of the files to be read, under any name."""
@@ -131,7 +131,7 @@ class ReportStream:
                         report["id"] = f"{file.relative}:{report['id']}"
                 yield report
         if empty and (reader == "excel" or not source.skipped):
-            raise ShokenError(f"{source.name} holds no reports.")
+            raise ShokenError(f"{source.name} holds no reports.", "no_reports")
         self.skipped += source.skipped
         self.columns |= {printable(n): field or self.columns.get(n) for n, field in source.columns.items()}
         self._bytes_done, self._current = self._bytes_done + self._current[1], None

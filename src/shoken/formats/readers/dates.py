@@ -45,7 +45,11 @@ def read_date(written: str, order: str | None = None) -> tuple[str, str] | None:
     else:
         return None
     if len(days) > 1:
-        raise ShokenError(f"the date {written!r} can be read in several ways. Add --date-order ymd, dmy or mdy.")
+        raise ShokenError(
+            f"the date {written!r} can be read in several ways. Add --date-order ymd, dmy or mdy.",
+            "date_order",
+            written,
+        )
     if half and (clock := _CLOCK.search(time)) and int(clock[1]) <= 12:
         hour = int(clock[1]) % 12 + 12 * bool(half["afternoon"])
         time = f"{hour:02}:{int(clock[2] or 0):02}:{clock[3] or ''}"

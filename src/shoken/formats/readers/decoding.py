@@ -46,7 +46,7 @@ def open_text(file: BinaryIO, head: bytes, encoding: str | None) -> TextIO:
         encoding = codecs.lookup(encoding).name
         return io.TextIOWrapper(file, _MEANT.get(encoding, encoding), errors="shoken.mark", newline="")
     except LookupError as error:
-        raise ShokenError(f"There is no encoding named {encoding!r}.") from error
+        raise ShokenError(f"There is no encoding named {encoding!r}.", "encoding") from error
 
 
 def checked(report: Report) -> Report:

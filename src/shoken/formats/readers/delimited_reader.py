@@ -39,7 +39,9 @@ def read(source: Source) -> Iterator[Report]:
         names = likely_names(_cells(line, separator) for line in source.first_lines for separator in _SEPARATORS)
         error = no_text_column(source.name, source.options.columns, names)
         if "\udcff" in "".join(source.first_lines):
-            error = ColumnError(f"{error} Some bytes did not decode, so you may have to name its --encoding.")
+            error = ColumnError(
+                f"{error} Some bytes did not decode, so you may have to name its --encoding.", (), "encoding"
+            )
         raise error
 
 
@@ -73,5 +75,7 @@ def _rows(source: Source, header: _Header) -> Iterator[tuple[str, list[str]]]:
         except csv.Error:
             # Where this row ends is now a guess, and so is every row after it.
             raise ShokenError(
-                f"{place}: a quote in this row is not closed, or one inside a quoted cell is not doubled."
+                f"{place}: a quote in this row is not closed, or one inside a quoted cell is not doubled.",
+                "quote",
+                place.rpartition(" ")[2],
             ) from None

@@ -30,13 +30,17 @@ def read(source: Source) -> Iterator[Report]:
                 raise zip_refusal(source)
             yield from _read(source, fastexcel.read_excel(whole), parts)
     except _DAMAGED:
-        raise ShokenError(f"{source.name} is not a workbook, or is damaged, or has a password.") from None
+        raise ShokenError(f"{source.name} is not a workbook, or is damaged, or has a password.", "damaged") from None
 
 
 def _read(source: Source, book: fastexcel.ExcelReader, parts: ZipFile | None) -> Iterator[Report]:
     options, numbers = source.options, count(1)
     if options.sheet is not None and options.sheet not in book.sheet_names:
-        raise ShokenError(f"{source.name} has no sheet {options.sheet!r}; it has {', '.join(book.sheet_names)}.")
+        raise ShokenError(
+            f"{source.name} has no sheet {options.sheet!r}; it has {', '.join(book.sheet_names)}.",
+            "sheet",
+            ", ".join(book.sheet_names),
+        )
     names = book.sheet_names if options.sheet is None else [options.sheet]
     found = False
     offered: list[str] = []
@@ -57,7 +61,7 @@ def _read(source: Source, book: fastexcel.ExcelReader, parts: ZipFile | None) ->
             if any(map(is_prose, chain.from_iterable(chain(first, rows)))):
                 error = f"{place} is hidden." if hidden else no_text_column(place, options.columns)
                 advice = "The sheet holds report text; to read one sheet alone, name it with --sheet."
-                raise ColumnError(f"{error} {advice}", likely_names(first))
+                raise ColumnError(f"{error} {advice}", likely_names(first), "sheet_column", name)
             source.skipped += 1
             continue
         found, top = True, scores.index(max(scores))

@@ -61,7 +61,9 @@ def _values(source: Source) -> Iterator[tuple[str, Any, str]]:
         try:
             document = _decode("".join(source.lines()))
         except (json.JSONDecodeError, RecursionError) as error:
-            raise ShokenError(f"{source.name}, line {getattr(error, 'lineno', 1)}: this is not valid JSON.") from None
+            raise ShokenError(
+                f"{source.name}, line {getattr(error, 'lineno', 1)}: this is not valid JSON.", "damaged"
+            ) from None
         for number, value in enumerate(document if isinstance(document, list) else [document], 1):
             yield f"item {number}", value, json.dumps(value, ensure_ascii=False)
         return

@@ -22,7 +22,11 @@ def join_numbered_rows(rows: Iterable[Report], source: str) -> Iterator[Report]:
             continue
         key = hash((row["id"], *map(row.get, FIELDS)))
         if not held and number > 1 and key in seen:
-            raise ShokenError(f"{source}: the numbered rows of report {row['id']} are apart. Sort the table by id.")
+            raise ShokenError(
+                f"{source}: the numbered rows of report {row['id']} are apart. Sort the table by id.",
+                "rows_apart",
+                row["id"],
+            )
         seen.add(key)
         held[number] = row
     if held:

@@ -43,4 +43,6 @@ def zip_refusal(source: Source) -> ShokenError:
 
 
 def _refusal(source: Source, name: str, advice: str) -> ShokenError:
-    return ShokenError(f"{source.name} is {name}, which shoken does not read. {advice}.")
+    return ShokenError(
+        f"{source.name} is {name}, which shoken does not read. {advice}.", "archive" if advice == _UNPACK else "format"
+    )

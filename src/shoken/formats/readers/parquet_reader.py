@@ -26,4 +26,4 @@ def read(source: Source) -> Iterator[Report]:
             check_unread(row, columns, source.options.columns, place)
             yield report_from_row(row, columns, number, source.options.date_order, place)
     except pl.exceptions.PolarsError:
-        raise ShokenError(f"{source.name} is not a Parquet file, or is damaged.") from None
+        raise ShokenError(f"{source.name} is not a Parquet file, or is damaged.", "damaged") from None

@@ -95,9 +95,13 @@ class Source(io.RawIOBase):
             try:
                 line = text.readline(MAX_CHARACTERS + 1)
             except UnicodeError as error:  # what no error handler is asked about, such as UTF-16 with no mark
-                raise ShokenError(f"{self.name} is not {text.encoding} text. Name its --encoding.") from error
+                raise ShokenError(
+                    f"{self.name} is not {text.encoding} text. Name its --encoding.", "encoding"
+                ) from error
             if len(line) > MAX_CHARACTERS:
-                raise ShokenError(f"{self.name}, line {number}: a line has over {MAX_CHARACTERS:,} characters.")
+                raise ShokenError(
+                    f"{self.name}, line {number}: a line has over {MAX_CHARACTERS:,} characters.", "long_line", number
+                )
             if not line:
                 return
             yield line

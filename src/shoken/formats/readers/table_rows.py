@@ -38,7 +38,7 @@ def report_from_row(
         try:
             moment = read_date(report["date"], date_order)
         except ShokenError as error:
-            raise ShokenError(f"{place or f'Row {number}'}: {error}") from None
+            raise ShokenError(f"{place or f'Row {number}'}: {error}", error.cause, *error.parameters) from None
         if moment is None:
             meta[UNREAD_DATE] = report.pop("date")
         else:

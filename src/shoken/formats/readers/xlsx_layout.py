@@ -44,7 +44,9 @@ class SheetLayout:
 def read_layout(book: ZipFile, sheet: str, place: str) -> SheetLayout:
     """Raises `LimitError` for a sheet whose values could not be held in memory."""
     if sum(part.file_size for part in book.infolist()) > MAX_UNPACKED_BYTES:
-        raise LimitError(f"{place}: the workbook unpacks to over {MAX_UNPACKED_BYTES:,} bytes. Save it as CSV.")
+        raise LimitError(
+            f"{place}: the workbook unpacks to over {MAX_UNPACKED_BYTES:,} bytes. Save it as CSV.", "large_workbook"
+        )
     layout, formats = SheetLayout(), _padded_formats(book)
     filled, y, bottom, right = 0, -1, (0, ""), (0, "")
     for _, element in iterparse(book.open(_sheet_path(book, sheet))):
@@ -63,7 +65,11 @@ def read_layout(book: ZipFile, sheet: str, place: str) -> SheetLayout:
             layout.merged[int(corners[0][1]) - 1].append((_column(corners[0][0]), int(corners[-1][1]) - 1))
     if (bottom[0] + 1) * (right[0] + 1) > 10 * filled + MAX_EMPTY_CELLS:
         far = " and ".join(sorted({bottom[1], right[1]}))
-        raise LimitError(f"{place} reaches to {far}, far outside its table. Clear that stray cell, or save it as CSV.")
+        raise LimitError(
+            f"{place} reaches to {far}, far outside its table. Clear that stray cell, or save it as CSV.",
+            "stray_cell",
+            far,
+        )
     return layout
 
 

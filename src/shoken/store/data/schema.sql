@@ -108,3 +108,7 @@ CREATE TABLE IF NOT EXISTS followup_closures (
 );
 
 CREATE TABLE IF NOT EXISTS followup_rules (content VARCHAR);
+
+CREATE TABLE IF NOT EXISTS recist_targets (
+    report_key BIGINT, facility VARCHAR, patient_id VARCHAR, author VARCHAR, decided_at TIMESTAMP, anchors VARCHAR
+);

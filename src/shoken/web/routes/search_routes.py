@@ -6,11 +6,12 @@ from typing import Any, Literal
 from fastapi import APIRouter, Response
 from pydantic import Field, create_model
 
-from shoken.store.filters import CHANGES, FOLLOW_UPS, SECTIONS, SEVERITIES, SIGNS, Filters
+from shoken.store.filters import CHANGES, FOLLOW_UPS, LEFT_OUT, SECTIONS, SEVERITIES, SIGNS, Filters
+from shoken.store.knowledge import wording_of
 from shoken.store.reports import list_patients, list_reports
 from shoken.store.searching import Results, search
 from shoken.store.tracking import Timeline, track, write_lesions
-from shoken.web.routes import Body, Paged, Table, answer, download
+from shoken.web.routes import Body, Headings, Paged, Table, answer, download
 from shoken.web.settings import Served
 
 router = APIRouter(tags=["Findings"])
@@ -21,6 +22,7 @@ _WORDS = {
     "severity": SEVERITIES,
     "section": SECTIONS,
     "follow_up": FOLLOW_UPS,
+    "left_out": LEFT_OUT,
 }
 _CONDITIONS: dict[str, Any] = {
     field.name: (field.type, Field(None, description=", ".join(f"`{word}`" for word in _WORDS.get(field.name, ()))))
@@ -72,15 +74,19 @@ class PatientFile(Patient):
 def search_findings(body: SearchPage, served: Served) -> Response:
     """A page of `rows`, newest first, with the counts of all hits, what was left out, and how the `terms` were read."""
     results = body.run(served, limit=body.limit, offset=body.offset)
-    counts = {field.name: getattr(results, field.name) for field in fields(results) if field.name != "frame"}
+    counts = {
+        field.name: getattr(results, field.name)
+        for field in fields(results)
+        if field.name not in ("frame", "_knowledge")
+    }
     terms = [{**term._asdict(), "known": term.known} for term in results.terms]
     return answer({**counts, "terms": terms, "rows": list(results)})
 
 
 @router.post("/search/download")
-def download_search(body: SearchFile, served: Served) -> Response:
+def download_search(body: SearchFile, served: Served, headings: Headings = None) -> Response:
     """Every row of a search, as a file."""
-    return download(f"search.{body.format}", body.run(served).write)
+    return download(f"search.{body.format}", lambda path: body.run(served).write(path, headings))
 
 
 @router.post("/patients")
@@ -98,6 +104,7 @@ def timeline(body: Patient, served: Served) -> Response:
 
 
 @router.post("/timeline/download")
-def download_timeline(body: PatientFile, served: Served) -> Response:
+def download_timeline(body: PatientFile, served: Served, headings: Headings = None) -> Response:
     """The same as a file, with a row for each lesion in each study."""
-    return download(f"timeline.{body.format}", lambda path: write_lesions(path, body.lesions(served)))
+    wording = wording_of(served.database, headings)
+    return download(f"timeline.{body.format}", lambda path: write_lesions(path, body.lesions(served), wording))

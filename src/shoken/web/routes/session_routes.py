@@ -1,18 +1,22 @@
 """What the page needs in order to start."""
 
-from typing import Literal
+from typing import Any, Literal
+from uuid import UUID
 
 from fastapi import APIRouter, Response
 
 from shoken.schema.records import LABELS, LINK_TYPES, REMARK_LABELS, SIGNED
+from shoken.store.corrections import UNCORRECTABLE
 from shoken.store.reports import overview
-from shoken.web.guard import MAX_BYTES, SESSION, problem, same_secret
+from shoken.web.guard import MAX_BYTES, SESSION, same_secret
+from shoken.web.problems import problem
 from shoken.web.routes import Body, answer
 from shoken.web.settings import Served
 
 public = APIRouter(include_in_schema=False)
 router = APIRouter(tags=["Server"])
 _SUGGESTED = ("finding", "diagnosis", "anatomy", "characteristic", "examination")
+_TABS = 200
 
 
 class Ticket(Body):
@@ -27,6 +31,15 @@ async def redeem(body: Ticket, served: Served) -> Response:
     return answer({"token": served.token})
 
 
+@router.put("/tabs/{tab}", include_in_schema=False)
+async def remember(tab: UUID, body: dict[str, Any], served: Served) -> Response:
+    """What a tab was asking for, so that it outlasts a reload without the browser storing it."""
+    served.tabs[tab] = served.tabs.pop(tab, {}) | body
+    if len(served.tabs) > _TABS:
+        del served.tabs[next(iter(served.tabs))]
+    return answer(served.tabs[tab])
+
+
 @router.get("/about")
 def about(served: Served) -> Response:
     """The database's file name, if there is one, and the annotation schema. It does not wait for the database."""
@@ -39,6 +52,7 @@ def about(served: Served) -> Response:
             "remarks": list(REMARK_LABELS.values()),
             "signed": sorted(SIGNED),
             "links": LINK_TYPES,
+            "uncorrectable": UNCORRECTABLE,
         }
     )
 

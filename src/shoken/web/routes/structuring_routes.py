@@ -12,7 +12,7 @@ from pydantic import Field
 
 from shoken.api import apply
 from shoken.batch.jobs import LabelJob
-from shoken.errors import ColumnError, LimitError, ShokenError
+from shoken.errors import LimitError, ShokenError
 from shoken.formats.readers import ReadOptions, ReportStream
 from shoken.formats.readers.files import printable
 from shoken.formats.readers.withdrawals import with_withdrawals
@@ -20,12 +20,14 @@ from shoken.formats.record_files import JsonLines
 from shoken.formats.record_files import TableFile as TableFormat
 from shoken.schema.records import Report
 from shoken.store.stored_labels import Result, labelled
-from shoken.web.routes import EXAMPLES, Body, Table, answer, download
+from shoken.web.problems import refusal
+from shoken.web.routes import EXAMPLES, Body, Headings, Table, answer, download
 from shoken.web.settings import Served, Settings
 
 router = APIRouter(tags=["Structuring"])
 MAX_REPORTS = 5000
 _TOO_MANY = f"The page takes {MAX_REPORTS:,} reports at a time. For more, run: shoken structure INPUT -o NAME.duckdb"
+_NO_FILM = {"status": "not_chest_film", "reason": "the report is not of a chest radiograph"}
 
 
 class Reports(Body):
@@ -51,14 +53,18 @@ def structure(body: Reports, served: Served) -> Response:
 
 
 @router.post("/structure/download")
-def download_structured(body: ReportsFile, served: Served) -> Response:
+def download_structured(body: ReportsFile, served: Served, headings: Headings = None) -> Response:
     """The same as a file, with a row for each finding or, for `labels`, for each report."""
     layout = served.job.layout()
     if body.table == "labels":
-        body.scheme = body.scheme or "ccxrd"
-        layout = LabelJob(served.job.model, served.job.vocabulary, scheme=body.scheme).layout()
-    form = (JsonLines if body.format == "jsonl" else TableFormat)(layout)
-    encoded = form.encode(structured(body, served))  # type: ignore[arg-type]
+        layout = LabelJob(served.job.model, served.job.vocabulary, scheme=body.scheme or "ccxrd").layout()
+    form = JsonLines(layout) if body.format == "jsonl" else TableFormat(layout, headings, served.job.vocabulary)
+    records = structured(body, served)
+    if body.table == "labels":
+        records = [
+            record | _NO_FILM if record["status"] == "ok" and "labels" not in record else record for record in records
+        ]
+    encoded = form.encode(records)  # type: ignore[arg-type]
     return download(f"{body.table}.{body.format}", lambda path: form.assemble(path, lambda: [encoded]))
 
 
@@ -83,20 +89,16 @@ def read(
     for file in files:
         try:
             reports += _read_upload(file, options, MAX_REPORTS + 1 - len(reports), columns, alone=len(files) == 1)
-        except ColumnError as error:
-            refusal = answer(
-                {"code": "choose_column", "message": str(error), "columns": list(map(printable, error.columns))}
-            )
-            refusal.status_code = 400
-            return refusal
+        except ShokenError as error:
+            return refusal(error, file=printable(PureWindowsPath(file.filename or "").name))
         if len(reports) > MAX_REPORTS:
-            raise LimitError(_TOO_MANY)
+            raise LimitError(_TOO_MANY, "reports", MAX_REPORTS)
     return answer({"reports": list(with_withdrawals(reports)), "columns": columns})
 
 
 def structured(body: Reports, served: Settings) -> list[Result]:
     if len(body.reports) > MAX_REPORTS:
-        raise LimitError(_TOO_MANY)
+        raise LimitError(_TOO_MANY, "reports", MAX_REPORTS)
     knowledge, chosen = served.knowledge(stored=False), {"scheme": body.scheme} if body.scheme else {}
     return [labelled(record | chosen, knowledge) for record in apply(served.job, body.reports, workers=0)]
 

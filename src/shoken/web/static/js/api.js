@@ -1,39 +1,46 @@
 // The token is kept for this origin alone. A cookie would also go to every other port of this machine.
 
 import { h } from "./dom.js";
-
-export const setToken = (token) => localStorage.setItem("token", token.replace(/[^!-~]/g, ""));
+import { language } from "./i18n.js";
+import { startWaiting } from "./progress.js";
 
 export class ApiError extends Error {
-  constructor(code, message = "") {
+  /** `more` may have a `cause` with its `parameters`, and the `file` at fault. */
+  constructor(code, { message = "", ...more } = {}) {
     super(message);
-    this.code = code;
+    Object.assign(this, more, { code });
   }
 }
 
-let waiting = 0;
+/** Keep a token if the server takes it, so that a wrong one never displaces the one that other tabs work with. */
+export async function adoptToken(given) {
+  const token = given.replace(/[^!-~]/g, "");
+  const { ok } = await request("GET", "/api/about", undefined, token);
+  if (ok) localStorage.setItem("token", token);
+  return ok;
+}
 
-export async function request(method, path, body) {
-  const headers = { Authorization: `Bearer ${localStorage.getItem("token")}` };
+export async function request(method, path, body, token = localStorage.getItem("token")) {
+  const headers = { Authorization: `Bearer ${token}` };
   if (body !== undefined && !(body instanceof FormData)) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
   }
-  document.body.classList.toggle("busy", ++waiting > 0);
+  const done = startWaiting();
   try {
     return await fetch(path, { method, headers, body });
   } catch {
     throw new ApiError("offline");
   } finally {
-    document.body.classList.toggle("busy", --waiting > 0);
+    done();
   }
 }
 
 async function checked(method, path, body) {
   const response = await request(method, `/api${path}`, body);
   if (response.ok) return response;
-  const { code, message } = await response.json();
-  throw new ApiError(code, message);
+  const problem = await response.json();
+  throw new ApiError(problem.code, problem);
 }
 
 export const call = async (method, path, body) => (await checked(method, path, body)).json();
@@ -41,7 +48,7 @@ export const get = (path) => call("GET", path);
 export const post = (path, body) => call("POST", path, body);
 
 export async function download(path, body) {
-  const response = await checked("POST", path, body);
+  const response = await checked("POST", `${path}?headings=${language}`, body);
   const href = URL.createObjectURL(await response.blob());
   h("a", { href, download: response.headers.get("Content-Disposition").split('"')[1] }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

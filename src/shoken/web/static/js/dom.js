@@ -34,6 +34,11 @@ export function refill(element, ...children) {
   if (name) element.querySelector(`[data-focus="${CSS.escape(name)}"]`)?.focus({ preventScroll: true });
 }
 
+/** Scroll to what a click opened, if it starts too low to be seen, as it does in a narrow window. */
+export function reveal(element) {
+  if (element.getBoundingClientRect().top > innerHeight * 0.7) element.scrollIntoView({ block: "start" });
+}
+
 /** Wrap requests of one kind, so that an answer or a failure that a later request has overtaken never arrives. */
 export function latestOnly() {
   let count = 0;
@@ -42,6 +47,21 @@ export function latestOnly() {
     const unless = (settle) => (value) => own === count && settle(value);
     return new Promise((resolve, reject) => promise.then(unless(resolve), unless(reject)));
   };
+}
+
+/** Whether a key belongs to an input method. Safari sends the Enter that ends a composition with only this code. */
+export const isComposing = (event) =>
+  event.isComposing || (event.keyCode === 229 && event.target.matches("input, textarea"));
+
+/** A key as a command, also where an input method has made it full width or taken it. */
+export const keyOf = ({ key, code }) =>
+  (key === "Process" ? code.replace(/^(Key|Digit)/, "") : key.normalize("NFKC")).toUpperCase();
+
+/** Handlers that call `changed` once typing has paused, and never on half-composed text. */
+export function whenTyped(changed, delay = 250) {
+  let timer;
+  const wait = (event) => (clearTimeout(timer), event.isComposing || (timer = setTimeout(changed, delay)));
+  return { oninput: wait, oncompositionend: wait };
 }
 
 let pressed = null;

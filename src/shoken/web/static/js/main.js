@@ -1,15 +1,20 @@
 // The frame of the page, and the choice of view from the address.
 
-import { get, post, setToken } from "./api.js";
-import { fill, h, latestOnly } from "./dom.js";
+import { adoptToken, get, post } from "./api.js";
+import { fill, h, isComposing, latestOnly } from "./dom.js";
 import { LANGUAGES, language, setLanguage, t } from "./i18n.js";
 import { reportAddress, state } from "./state.js";
 import { apiView } from "./views/api.js";
+import { overviewView } from "./views/overview.js";
+import { followupView } from "./views/followup.js";
 import { pasteView } from "./views/paste.js";
 import { reportView } from "./views/report.js";
 import { reportsView } from "./views/reports.js";
+import { responseView } from "./views/response.js";
 import { searchView } from "./views/search.js";
+import { stageView } from "./views/stage.js";
 import { timelineView } from "./views/timeline.js";
+import { validateView } from "./views/validate.js";
 import { noDatabaseView, signInView } from "./views/waiting.js";
 import { errorNote, select, toast } from "./widgets.js";
 
@@ -17,24 +22,30 @@ const VIEWS = {
   paste: pasteView,
   search: searchView,
   timeline: timelineView,
+  followup: followupView,
+  response: responseView,
+  stage: stageView,
   reports: reportsView,
   report: reportView,
+  overview: overviewView,
+  validate: validateView,
   api: apiView,
 };
-const TABS = ["paste", "search", "timeline", "reports"];
-const NEEDS_DATABASE = ["search", "timeline", "reports", "report"];
+const TABS = ["paste", "search", "timeline", "response", "stage", "followup", "reports", "overview", "validate"];
+const NEEDS_DATABASE = ["response", "search", "timeline", "followup", "reports", "report", "overview", "validate"];
 const [top, main, foot] = ["top", "view", "foot"].map((id) => document.getElementById(id));
 history.scrollRestoration = "manual";
 const latest = latestOnly();
 /** How far each view was scrolled, for the way back from a report. */
 const scrolled = new Map();
-let conceptsLanguage, shown;
+let conceptsLanguage, shown, linkRefused;
 
 async function takeSecret() {
   const [, kind, secret] = location.hash.match(/^#(token|ticket)=(.+)/) ?? [];
   if (!kind) return;
   history.replaceState(null, "", "/");
-  setToken(kind === "token" ? secret : (await post("/session", { ticket: secret })).token);
+  const { token } = kind === "token" ? { token: secret } : await post("/session", { ticket: secret }).catch(() => ({}));
+  linkRefused = !(token && (await adoptToken(token)));
 }
 
 function drawFrame(name) {
@@ -80,7 +91,7 @@ async function build() {
 }
 
 async function show() {
-  const failed = (error) => [null, error.code === "token" ? signInView(show) : errorNote(error)];
+  const failed = (error) => [null, error.code === "token" ? signInView(show, linkRefused) : errorNote(error)];
   const [name, view] = await latest(build().catch(failed));
   drawFrame(name);
   fill(main, (shown = view));
@@ -89,7 +100,7 @@ async function show() {
 }
 
 addEventListener("hashchange", (event) => (scrolled.set(new URL(event.oldURL).hash, scrollY), show()));
-addEventListener("keydown", (event) => event.isComposing || shown?.onkey?.(event));
+addEventListener("keydown", (event) => isComposing(event) || shown?.onkey?.(event));
 addEventListener(
   "beforeunload",
   (event) => [...state.drafts.values()].some((draft) => draft.changed) && event.preventDefault(),

@@ -1,5 +1,7 @@
 // What the views share. Search terms and patient ids stay here and out of the address, and so out of the history.
 
+import { call } from "./api.js";
+
 export const state = {
   /** From /api/about. */
   about: null,
@@ -7,9 +9,15 @@ export const state = {
   concepts: {},
   /** The list that a report was opened from: its address, and its entries as { key, number }. */
   queue: { from: "#/reports", entries: [] },
+  /** The conditions of the last search, for the overview and for validating. */
+  filters: {},
   /** Report key to its unsaved correction, which outlasts a change of view. */
   drafts: new Map(),
 };
+
+const tab = (sessionStorage.tab ??= crypto.randomUUID());
+/** Add to what this tab keeps through a reload, and get all of it. The server's memory holds it, and no disk. */
+export const remember = (values = {}) => call("PUT", `/tabs/${tab}`, values);
 
 export const conceptName = (id) => (id ? (state.concepts[id]?.name ?? id.replaceAll("_", " ")) : "");
 /** The concept's name, where it says more than the report's own words. */

@@ -1,10 +1,12 @@
 import { fill, h } from "./dom.js";
-import { has, t } from "./i18n.js";
+import { has, language, t } from "./i18n.js";
 import { entryOf, reportAddress } from "./state.js";
 
 export const PAGE = 50;
 
-export function button(label, onclick, { key, ...attributes } = {}) {
+/** The second click of a double click may land on a button that the first put there, so it counts only with `repeats`. */
+export function button(label, act, { key, repeats, ...attributes } = {}) {
+  const onclick = (event) => (repeats || event.detail < 2) && act(event);
   return h("button", { type: "button", onclick, ...attributes }, label, key && h("kbd", { "aria-hidden": true }, key));
 }
 
@@ -24,6 +26,10 @@ export function select(options, chosen, attributes) {
     options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
   );
 }
+
+/** A form's fields that are not blank. */
+export const valuesOf = (form) =>
+  Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, value.trim()]).filter(([, value]) => value));
 
 export function tabs(options, chosen, onchoose) {
   const tab = ([value, text]) =>
@@ -70,16 +76,26 @@ export function pager(offset, shown, total, go) {
   return h(
     "div.pager",
     h("span.faint", t(total == null ? "range" : "range.of", offset + Math.min(shown, 1), offset + shown, total)),
-    button(t("previous"), () => go(offset - PAGE), { disabled: !offset, "data-focus": "previous" }),
-    button(t("next"), () => go(offset + PAGE), { disabled: !more, "data-focus": "next" }),
+    button(t("previous"), () => go(offset - PAGE), { disabled: !offset, repeats: true, "data-focus": "previous" }),
+    button(t("next"), () => go(offset + PAGE), { disabled: !more, repeats: true, "data-focus": "next" }),
   );
 }
+
+/** The server's English, for what has no wording of its own in the interface's language. */
+export const technical = (message) =>
+  message && h("details", { open: language === "en" }, h("summary", t("technical")), h("span", { lang: "en" }, message));
 
 export function errorNote(error) {
   if (!error.code) console.error(error);
   const key = has(`error.${error.code}`) ? `error.${error.code}` : "error.internal";
-  const detailed = !["offline", "amended", "token", "no_database", "not_found"].includes(error.code);
-  return h("div.note.error", { role: "alert" }, h("b", t(key)), detailed && h("span", { lang: "en" }, error.message));
+  const cause = has(`cause.${error.cause}`) && t(`cause.${error.cause}`, ...error.parameters);
+  const unexplained = ["error.invalid", "error.internal", "error.limit"].includes(key);
+  return h(
+    "div.note.error",
+    { role: "alert" },
+    h("b", t(key)),
+    cause ? h("span", error.file && `${error.file}: `, cause) : unexplained && technical(error.message),
+  );
 }
 
 let timer;

@@ -7,7 +7,6 @@ import {
   marksOf,
   orient,
   orphans,
-  withLinkToggled,
   withMark,
   without,
 } from "./marks.js";
@@ -19,14 +18,17 @@ export class Draft {
   span = null;
   /** The id of the mark that a link is being made from. */
   linking = null;
+  adding = false;
   past = [];
   future = [];
 
   constructor({ record, revision }) {
-    Object.assign(this, { id: record.id, revision, characters: [...record.text] });
-    this.history = (record.sections ?? []).filter((section) => section.label === "history");
-    /** `labels` is null for as long as nobody has touched them. */
-    this.now = this.first = { marks: marksOf(record), labels: null };
+    Object.assign(this, { id: record.id, revision, text: record.text, characters: [...record.text] });
+    this.sections = record.sections ?? [];
+    this.history = this.sections.filter((section) => section.label === "history");
+    /** `labels` is null for as long as they follow the marks. */
+    const labels = record.labels_by === "correction" ? record.certainty : null;
+    this.now = this.first = { marks: marksOf(record), labels };
   }
 
   get marks() {
@@ -44,12 +46,15 @@ export class Draft {
   get marksChanged() {
     return !same(annotationOf(this.marks), annotationOf(this.first.marks));
   }
+  get labelsChanged() {
+    return !same(this.now.labels, this.first.labels);
+  }
   get changed() {
-    return this.now.labels !== null || this.marksChanged;
+    return this.labelsChanged || this.marksChanged;
   }
   /** Nothing in the history is a finding. */
   get markable() {
-    return !!this.span && !!this.textOf(this.span).trim() && !this.inHistory(this.span);
+    return !!this.span && !!this.textOf(this.span).trim() && !this.inHistory(this.span) && this.inOneSection(this.span);
   }
 
   textOf({ start, end }) {
@@ -58,11 +63,26 @@ export class Draft {
   inHistory({ start, end }) {
     return this.history.some((section) => section.start < end && start < section.end);
   }
+  /** The model reads each section alone, so no mark or link may reach into another. */
+  inOneSection(...spans) {
+    const sectionAt = (offset) => this.sections.findLastIndex(({ start }) => start <= offset);
+    return new Set(spans.flatMap(({ start, end }) => [start, end - 1]).map(sectionAt)).size === 1;
+  }
   canLink(mark) {
-    return !!orient(this.marks, this.source, mark);
+    return this.inOneSection(this.source, mark) && !!orient(this.marks, this.source, mark);
   }
   markAt(offset) {
     return this.marks.find(({ start, end }) => start <= offset && offset < end);
+  }
+
+  /** Only what was changed is vouched for; with no change, the marks are confirmed. `whole` gives both parts. */
+  correction(whole) {
+    const labels = whole || this.labelsChanged;
+    return {
+      annotation: whole || this.marksChanged || !this.changed ? annotationOf(this.marks) : null,
+      labels: labels ? this.now.labels : null,
+      release_labels: labels && !this.now.labels,
+    };
   }
 
   commit(change) {
@@ -83,6 +103,19 @@ export class Draft {
     this.travel(this.future, this.past);
   }
 
+  /** Select a stretch that was dragged over, less the edge of a neighbouring mark that it only grazed. */
+  select(span) {
+    const overlap = (mark) => Math.min(mark.end, span.end) - Math.max(mark.start, span.start);
+    const touched = this.marks.filter((mark) => overlap(mark) > 0);
+    const share = (mark) => overlap(mark) / (mark.end - mark.start);
+    const grazed = (mark) => overlap(mark) < span.end - span.start && (overlap(mark) === 1 || share(mark) < 0.5);
+    const main = touched.toSorted((a, b) => overlap(b) - overlap(a) || share(b) - share(a))[0];
+    const spared = (mark) => mark && grazed(mark) && (share(mark) < 1 || mark !== main);
+    const [first, last] = [span.start, span.end - 1].map((at) => this.markAt(at));
+    const trimmed = { start: spared(first) ? first.end : span.start, end: spared(last) ? last.start : span.end };
+    this.span = trimmed.start < trimmed.end ? trimmed : span;
+  }
+
   setLabel(label) {
     if (!this.markable || this.mark?.label === label) return;
     const text = this.textOf(this.span);
@@ -90,7 +123,7 @@ export class Draft {
       start: this.span.start + text.length - text.trimStart().length,
       end: this.span.end - text.length + text.trimEnd().length,
     };
-    this.commit({ marks: withMark(this.marks, this.span, label, this.characters) });
+    this.commit({ marks: withMark(this.marks, this.span, label, this) });
   }
 
   setSign(sign) {
@@ -102,16 +135,20 @@ export class Draft {
     if (marks[0]) this.commit({ marks: without(this.marks, marks) });
   }
 
-  toggleLink(first, second) {
-    const pair = first && second && orient(this.marks, first, second);
-    if (pair) this.commit({ marks: withLinkToggled(this.marks, ...pair) });
+  unlink(first, second) {
+    const [subject, target] = orient(this.marks, first, second);
+    this.commit({ marks: changed(this.marks, subject, { targets: subject.targets.filter((id) => id !== target.id) }) });
   }
 
-  /** Start a link from the selected mark, or end the one that was started at it. */
-  link() {
+  /** Start a link from the selected mark, or end it there. It replaces the attribute's links, unless it is to `add`. */
+  link(add = false) {
     const { source, mark } = this;
-    if (!source) return void (this.linking = mark?.id ?? null);
-    this.toggleLink(source, mark);
+    if (!source) return void ([this.linking, this.adding] = [mark?.id ?? null, add]);
+    if (mark && this.canLink(mark)) {
+      const [subject, target] = orient(this.marks, source, mark);
+      const targets = [...new Set([...(this.adding ? subject.targets : []), target.id])];
+      this.commit({ marks: changed(this.marks, subject, { targets }) });
+    }
     [this.linking, this.span] = [null, source];
   }
 
@@ -123,7 +160,7 @@ export class Draft {
     if (span.start < 0 || span.start >= span.end || span.end > this.characters.length) return;
     if (mark) {
       if (
-        this.inHistory(span) ||
+        !this.inOneSection(span) ||
         this.marks.some((other) => other !== mark && other.start < span.end && span.start < other.end)
       )
         return;

@@ -21,20 +21,23 @@ export function editor(report, draft, onchange) {
     switches,
   );
   const side = h("div.side", report.record.labels ? [labels, findings] : [findings, labels]);
-  let [preview, previewed, wanted] = [report.record, draft.first.marks, null];
+  let [preview, previewed, wanted] = [report.record, null, null];
+  // A record with corrected labels does not have those that its marks would give.
+  if (!draft.first.labels && draft.revision === report.revision) previewed = draft.first.marks;
 
-  const text = createText(report.record, (picked) =>
+  const text = createText(report.record, (picked, dragged) =>
     act(() => {
       if (draft.source && !picked?.label) return void (draft.linking = null);
-      draft.span = picked ?? null;
+      if (dragged) draft.select(picked);
+      else draft.span = picked ?? null;
       if (draft.source) draft.link();
       getSelection().removeAllRanges();
     }),
   );
 
   /** Labels follow the marks until somebody corrects them. */
-  const labelsNow = () =>
-    draft.now.labels ?? (report.record.labels_by === "correction" ? report.record : preview).certainty ?? {};
+  const labelsNow = () => draft.now.labels ?? preview.certainty ?? {};
+  const setLabels = (labels) => (draft.commit({ labels }), draw());
 
   const headOf = (lesion) => preview.entities[entitiesOf(preview, lesion)[0]];
 
@@ -71,7 +74,17 @@ export function editor(report, draft, onchange) {
     );
     refill(
       switches,
-      labelSwitches(report.scheme, labelsNow(), (given) => (draft.commit({ labels: given }), draw())),
+      h(
+        "label.fixing",
+        h("input", {
+          type: "checkbox",
+          checked: !!draft.now.labels,
+          onchange: (event) => setLabels(event.target.checked ? labelsNow() : null),
+          "data-focus": "fixing",
+        }),
+        t("labels.fix"),
+      ),
+      labelSwitches(report.scheme, labelsNow(), setLabels),
     );
     onchange();
   }
@@ -98,10 +111,5 @@ export function editor(report, draft, onchange) {
       event.preventDefault();
       act(action);
     },
-    /** Only what was changed is vouched for. With no change, everything that is shown is confirmed. */
-    correction: () =>
-      draft.changed
-        ? { annotation: draft.marksChanged ? annotationOf(draft.marks) : null, labels: draft.now.labels }
-        : { annotation: annotationOf(draft.marks), labels: report.record.labels ? labelsNow() : null },
   });
 }

@@ -1,6 +1,6 @@
 // The controls for the selected mark or stretch of text. Each shows its key.
 
-import { h } from "../dom.js";
+import { h, keyOf } from "../dom.js";
 import { t } from "../i18n.js";
 import { state } from "../state.js";
 import { button, note } from "../widgets.js";
@@ -17,12 +17,13 @@ const HELP = {
 };
 
 /** What a key does to the draft, if anything. Letters are those of the markup. */
-export function actionOf({ key, shiftKey, ctrlKey, metaKey, altKey }) {
-  const letter = key.toUpperCase();
+export function actionOf(event) {
+  const { shiftKey, ctrlKey, metaKey, altKey } = event;
+  const letter = keyOf(event);
   if (altKey) return null;
   if (ctrlKey || metaKey)
     return { Z: (draft) => (shiftKey ? draft.redo() : draft.undo()), Y: (draft) => draft.redo() }[letter];
-  const sign = key in SIGNS ? key : Object.keys(SIGNS).find((sign) => SIGNS[sign][1] === key);
+  const sign = letter in SIGNS ? letter : Object.keys(SIGNS).find((sign) => SIGNS[sign][1] === letter);
   if (sign) return (draft) => draft.setSign(sign);
   if (letter in state.about.labels) return (draft) => draft.setLabel(state.about.labels[letter]);
   const across = (step) => (draft) => (shiftKey ? draft.resize("end", step) : draft.step(step));
@@ -33,7 +34,7 @@ export function actionOf({ key, shiftKey, ctrlKey, metaKey, altKey }) {
     ARROWDOWN: (draft) => draft.jump(1),
     "[": (draft) => draft.resize("start", -1),
     "]": (draft) => draft.resize("start", 1),
-    L: (draft) => draft.link(),
+    L: (draft) => draft.link(shiftKey),
     DELETE: (draft) => draft.remove(),
     BACKSPACE: (draft) => draft.remove(),
     ESCAPE: (draft) => (draft.source ? (draft.linking = null) : (draft.span = null)),
@@ -71,7 +72,7 @@ export function inspector(draft, language, act) {
     h(
       "span.link",
       quote(other),
-      control("×", () => draft.toggleLink(mark, other), { "aria-label": t("edit.unlink", draft.textOf(other)) }),
+      control("×", () => draft.unlink(mark, other), { "aria-label": t("edit.unlink", draft.textOf(other)) }),
     );
   const types = Object.entries(state.about.labels);
 
@@ -83,7 +84,9 @@ export function inspector(draft, language, act) {
         ? null
         : draft.inHistory(span)
           ? "edit.history"
-          : "edit.choose";
+          : draft.inOneSection(span)
+            ? "edit.choose"
+            : "edit.sections";
   return [
     draft.orphans.length > 0 &&
       note(
@@ -103,7 +106,12 @@ export function inspector(draft, language, act) {
     row("edit.sign", Object.entries(SIGNS).map(sign)),
     row(
       "edit.links",
-      control(t("edit.link"), () => draft.link(), { key: "L", "aria-pressed": !!source, disabled: !mark }),
+      control(t("edit.link"), () => draft.link(), { key: "L", "aria-pressed": !!source && !draft.adding, disabled: !mark }),
+      control(t("edit.link.add"), () => draft.link(true), {
+        key: "Shift + L",
+        "aria-pressed": !!source && draft.adding,
+        disabled: !mark,
+      }),
       !source && linked.map(link),
     ),
     h(

@@ -6,16 +6,19 @@ import { button, empty } from "../widgets.js";
 import { certaintyBadge } from "./findings.js";
 
 const CHOICES = ["definite", "suspected", "negative"];
-const quoted = (evidence = []) => [...new Set(evidence.map(({ text }) => text))].join(" / ");
 
-/** `names` maps each label of the scheme to its English name. */
-export function labelList(record, names) {
+/** `names` maps each label of the scheme to its English name. `show` gets the evidence that was clicked. */
+export function labelList(record, names, show) {
   if (!record.labels || record.status !== "ok") return null;
-  const line = (name, certainty, evidence) =>
+  const quote = (evidence) => {
+    const site = evidence.site_text ?? record.lesions?.[evidence.lesion - 1]?.site_text;
+    return button([site, evidence.text].filter(Boolean).join(" "), () => show(evidence), { class: "chip" });
+  };
+  const line = (name, certainty, evidence = []) =>
     h(
       "li",
       h("span.name", h("b", name), certainty === "suspected" && certaintyBadge(certainty)),
-      h("span.faint", { lang: record.language }, quoted(evidence)),
+      h("span.evidence", { lang: record.language }, evidence.map(quote)),
     );
   const lines = [
     record.labels.map((name) => line(labelName(name, names[name]), record.certainty?.[name], record.evidence?.[name])),
@@ -27,7 +30,7 @@ export function labelList(record, names) {
     .filter(Boolean);
   return h(
     "section.card.labels",
-    h("h3", t("labels"), h("small", record.scheme)),
+    h("h3", t("labels"), h("small", record.scheme), record.labels_by === "correction" && h("small", t("labels.fixed"))),
     lines.length ? h("ul", lines) : empty(t("labels.none")),
   );
 }

@@ -61,11 +61,6 @@ export function orient(marks, first, second) {
 export const changed = (marks, mark, change) =>
   inOrder(marks.map((other) => (other === mark ? { ...mark, ...change } : other)));
 
-export function withLinkToggled(marks, subject, target) {
-  const others = subject.targets.filter((id) => id !== target.id);
-  return changed(marks, subject, { targets: others.length < subject.targets.length ? others : [...others, target.id] });
-}
-
 /** Without the links that the schema does not allow, or that lead nowhere. */
 function pruned(marks) {
   const byId = new Map(marks.map((mark) => [mark.id, mark]));
@@ -78,7 +73,7 @@ function pruned(marks) {
 export const without = (marks, gone) => pruned(marks.filter((mark) => !gone.includes(mark)));
 
 /** With a mark on this stretch. It replaces those that it overlaps, and keeps the links of one of them. */
-export function withMark(marks, { start, end }, label, characters) {
+export function withMark(marks, { start, end }, label, draft) {
   const covered = marks.filter((mark) => mark.start < end && start < mark.end);
   const old = covered.find((mark) => mark.label === label) ?? covered[0];
   const id = old?.id ?? marks.reduce((most, mark) => Math.max(most, mark.id), -1) + 1;
@@ -93,16 +88,18 @@ export function withMark(marks, { start, end }, label, characters) {
   // The new mark gets a link, and so does a loose attribute that was waiting for it.
   return all.map((mark) => {
     const loose = !mark.targets.length && (mark === made || !isRemark(mark.label));
-    const target = loose && nearestTarget(all, mark, characters);
+    const target = loose && nearestTarget(all, mark, draft);
     return target && [mark, target].includes(made) ? { ...mark, targets: [target.id] } : mark;
   });
 }
 
 /** A first guess: the nearest in its sentence. A diagnosis or advice often has a sentence to itself, after its finding. */
-function nearestTarget(marks, mark, characters) {
-  const candidates = marks.filter((other) => other.label !== "segment" && mayPoint(mark, other));
+function nearestTarget(marks, mark, draft) {
+  const candidates = marks.filter(
+    (other) => other.label !== "segment" && mayPoint(mark, other) && draft.inOneSection(mark, other),
+  );
   const between = (other) =>
-    characters.slice(Math.min(mark.end, other.end), Math.max(mark.start, other.start)).join("");
+    draft.textOf({ start: Math.min(mark.end, other.end), end: Math.max(mark.start, other.start) });
   const before = candidates.findLast((other) => other.start < mark.start);
   const near = [candidates.find((other) => other.start > mark.start), before].filter(
     (other) => other && !SENTENCE_END.test(between(other)),

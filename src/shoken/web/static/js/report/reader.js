@@ -1,8 +1,8 @@
 // A record to read: its text beside its findings and labels. Choosing on one side lights up the other.
 
 import { h, refill } from "../dom.js";
-import { t } from "../i18n.js";
-import { note } from "../widgets.js";
+import { has, t } from "../i18n.js";
+import { note, technical } from "../widgets.js";
 import { entitiesOf, findingList, revealFinding } from "./findings.js";
 import { labelList } from "./labels.js";
 import { marksOf } from "./marks.js";
@@ -15,7 +15,10 @@ export const facts = (record) =>
 
 export const statusNote = (record) =>
   record.status !== "ok" &&
-  note("warning", h("b", t(`status.${record.status}`)), h("span", { lang: "en" }, record.reason));
+  note("warning", h("b", t(`status.${record.status}`)), has(`help.${record.status}`) && [
+      h("span", t(`help.${record.status}`)),
+      technical(record.reason),
+    ]);
 
 /** The lesion that holds the entity which starts at this offset. */
 export const lesionAt = (record, offset) =>
@@ -40,13 +43,14 @@ export function reader(record, labelNames, number) {
     (picked, dragged) => dragged || choose(picked && lesionAt(record, picked.start), side),
   );
 
-  function choose(lesion, other) {
+  /** `span` is a stretch to show as well. */
+  function choose(lesion, other, span) {
     const { lit, links } = lighting(record, lesion, marks);
-    text.show({ marks, links, classOf: (mark) => (lit.includes(mark) ? "lit" : "") });
+    text.show({ marks, links, span, classOf: (mark) => (lit.includes(mark) ? "lit" : "") });
     const onchoose = (next) => choose(next === lesion ? null : next, text);
     refill(side, statusNote(record) || findingList(record, lesion, onchoose));
     if (other === text) text.reveal();
-    if (other === side) revealFinding(side);
+    if (other) revealFinding(side);
   }
 
   const lesions = record.lesions ?? [];
@@ -54,9 +58,10 @@ export function reader(record, labelNames, number) {
     lesions.find((lesion) => lesion.number === number) ??
       lesions.find(({ certainty }) => ["present", "suspected"].includes(certainty)),
   );
+  const showEvidence = (span) => choose(lesionAt(record, span.start) ?? lesions[span.lesion - 1], text, span);
   const element = h(
     "div.report",
-    h("div", h("section.card.text", text.element, legend()), labelList(record, labelNames)),
+    h("div", h("section.card.text", text.element, legend()), labelList(record, labelNames, showEvidence)),
     side,
   );
   element.reveal = () => (text.reveal(), revealFinding(side));

@@ -121,7 +121,7 @@ export function createText(record, onpick) {
   return {
     element: h("div.text-frame", text, arrows),
     focus: () => text.focus({ preventScroll: true }),
-    reveal: () => text.querySelector(".picked, .chosen, .lit")?.scrollIntoView({ block: "nearest" }),
+    reveal: () => (text.querySelector(".picked, .chosen") ?? text.querySelector(".lit"))?.scrollIntoView({ block: "nearest" }),
     /** { marks, links: pairs of ids, span: a stretch to show as selected, classOf: more classes for a mark } */
     show(what) {
       [shown, nodes] = [what, new Map()];

@@ -16,12 +16,13 @@ function finding(row) {
     / \((suspected|absent|no_other)\)/g,
     (_, certainty) => ` (${t(`certainty.${certainty}`)})`,
   );
-  const more = [addedName(row), diagnoses, row.number != null && row.scores].filter(Boolean).join(" · ");
+  const more = [addedName(row), !row.matched && diagnoses, row.number != null && row.scores].filter(Boolean).join(" · ");
   return [
     h(
       "span.name",
       h("span.site", own, row.site_text),
       h("b", own, row.finding),
+      row.matched && h("b", own, `→ ${row.matched}`),
       certaintyBadge(row.certainty),
       corrected,
     ),
@@ -49,7 +50,7 @@ const COLUMNS = {
     ["finding", finding],
     ["size", sizeOf],
     ["change", (row) => changeBadge(row.change)],
-    ["sentence", (row) => [sentence(row), advice(row)]],
+    ["sentence", (row) => [sentence(row.matched ? { ...row, finding: row.matched } : row), advice(row)]],
   ],
   report: [report, date, patient, facility, ...totals],
   patient: [
@@ -71,21 +72,23 @@ export const counts = (found) =>
   );
 
 /** What was left out, and how each term was read. */
-export function notes(found, replaceTerm) {
+export function notes(found, leftOut, replaceTerm, listLeftOut) {
+  const several = new Set(found.terms.map(({ field }) => field)).size < found.terms.length;
   const reading = ({ text, concept, site, side, characteristics }) => {
     const parts = [side && t(`side.${side}`), ...[site, ...characteristics, concept].map(conceptName)].filter(Boolean);
-    return parts.join(" · ") !== text && t("term.read", text, parts.join(" · "));
+    return (several || parts.join(" · ") !== text) && t("term.read", text, parts.join(" · "));
   };
   const unknown = (term) => {
-    const close = [...new Set(term.suggestions.map(conceptName))].map((name) =>
-      button(name, () => replaceTerm(term, name), { class: "chip" }),
-    );
+    const others = found.terms.filter(({ field }) => field === term.field);
+    const using = (name) => others.map((other) => (other === term ? name : other.text));
+    const close = term.close.map((name) => button(name, () => replaceTerm(term.field, using(name)), { class: "chip" }));
     return note(
       "warning",
       h("span", t("term.unknown", term.text)),
       close.length > 0 && [h("span", t("term.close")), close],
     );
   };
+  const chip = (name, kind) => button(t(name), () => listLeftOut(kind), { class: "chip" });
   const read = found.terms
     .filter((term) => term.known && term.field !== "label")
     .map(reading)
@@ -97,7 +100,15 @@ export function notes(found, replaceTerm) {
         read.map((text) => h("span", text)),
       ),
     found.terms.filter((term) => !term.known).map(unknown),
-    ["without_size", "without_date", "untraceable", "text_only"].map(
+    found.unknown_patients.length > 0 && note("warning", t("left.patients", found.unknown_patients.join(", "))),
+    leftOut
+      ? note("warning", t(`listed.${leftOut}`), chip("left.back", null))
+      : ["size", "site", "date"].map(
+          (kind) =>
+            found[`without_${kind}`] > 0 &&
+            note("info", h("span", t(`left.without_${kind}`, found[`without_${kind}`])), chip("left.list", kind)),
+        ),
+    ["untraceable", "text_only"].map(
       (name) => found[name] > 0 && note("info", t(`left.${name}`, found[name])),
     ),
   ];

@@ -1,24 +1,30 @@
 // Reports that are pasted or uploaded.
 
 import { ApiError, download, post } from "../api.js";
-import { fill, h, latestOnly } from "../dom.js";
+import { fill, h, isComposing, latestOnly, reveal, whenTyped } from "../dom.js";
 import { t } from "../i18n.js";
 import { facts, reader } from "../report/reader.js";
 import { state } from "../state.js";
-import { PRIVATE, button, downloads, errorNote, field, input, select } from "../widgets.js";
+import { PRIVATE, button, downloads, errorNote, select } from "../widgets.js";
+import { readingOptions } from "./columns.js";
 import { EXAMPLES } from "./examples.js";
+import { uploadedList } from "./uploaded.js";
 
-/** Outlasts a change of view. `files` are the uploads that `reports` came from, if any. */
-const held = { text: "", scheme: "", files: [], reports: [], at: 0 };
+/** `files` are the uploads that `reports` came from, if any, and `options` how they were read. */
+const workOf = (given) => ({ text: "", files: [], options: [], columns: {}, reports: [], statuses: [], at: 0, ...given });
+/** Outlasts a change of view. `earlier` is the work that an example, an upload or a pasted text took the place of. */
+const held = { scheme: "", work: workOf(), earlier: null };
 
 export async function pasteView() {
-  const latest = latestOnly();
-  const [list, result] = [h("div"), h("div")];
-  const area = h(
-    "textarea",
-    { ...PRIVATE, rows: 5, placeholder: t("paste.placeholder"), "aria-label": t("report.text") },
-    held.text,
-  );
+  const [latest, latestUpload] = [latestOnly(), latestOnly()];
+  const [list, result, reading, back] = [h("div"), h("div.result"), h("div"), h("span")];
+  const area = h("textarea", {
+    ...PRIVATE,
+    rows: 5,
+    placeholder: t("paste.placeholder"),
+    "aria-label": t("report.text"),
+    ...whenTyped(() => result.inert && area.isConnected && submit(), 500),
+  });
   const chooser = h("input", {
     type: "file",
     multiple: true,
@@ -28,35 +34,36 @@ export async function pasteView() {
   const scheme = () => held.scheme || null;
 
   async function open(at) {
-    held.at = at;
-    list
-      .querySelectorAll("button")
-      .forEach((entry, index) => (index === at || entry.ariaPressed === "true") && (entry.ariaPressed = index === at));
+    const work = Object.assign(held.work, { at });
+    list.firstChild?.choose(at);
+    result.inert = true;
     try {
       const {
         records: [record],
         scheme_labels,
-      } = await latest(post("/structure", { reports: [held.reports[at]], scheme: scheme() }));
+      } = await latest(post("/structure", { reports: [work.reports[at]], scheme: scheme() }));
       fill(
         result,
-        h("div.bar", h("h2", held.files.length ? record.id : t("paste.result"), facts(record)), actions(record)),
+        h("div.bar", h("h2", work.files.length ? record.id : t("paste.result"), facts(record)), actions(work, record)),
         reader(record, scheme_labels[record.scheme] ?? {}),
       );
     } catch (error) {
-      fail(error);
+      fill(result, explained(error));
     }
+    result.inert = isStale();
   }
 
-  function fail(error, ...more) {
+  const isStale = () => !held.work.files.length && held.work.reports.some((text) => text !== area.value);
+
+  function explained(error) {
     if (error.code === "token") throw error;
-    fill(result, errorNote(error), more);
+    return errorNote(error);
   }
 
-  function actions(record) {
-    const save = (table) => (format) =>
-      download("/structure/download", { reports: held.reports, scheme: scheme(), table, format });
+  function actions({ reports, at }, record) {
+    const save = (table) => (format) => download("/structure/download", { reports, scheme: scheme(), table, format });
     async function store() {
-      const { report_key } = await post("/reports", { report: held.reports[held.at], scheme: scheme() });
+      const { report_key } = await post("/reports", { report: reports[at], scheme: scheme() });
       state.queue = { from: "#/paste", entries: [] };
       location.hash = `#/report/${report_key}`;
     }
@@ -69,55 +76,67 @@ export async function pasteView() {
     );
   }
 
-  function show(reports, files = [], at = 0) {
-    Object.assign(held, { reports, files });
-    const entry = (report, index) =>
-      button([h("b", report.id), h("span.faint", report.text.slice(0, 60))], () => open(index), {
-        "aria-pressed": false,
-      });
-    fill(
-      list,
-      reports.length > 1 &&
-        h("section.card.picker", h("h3", t("count.reports", reports.length)), h("div", reports.map(entry))),
-    );
-    return reports.length ? open(at) : fill(result);
+  /** Put other work on screen, and keep the user's own to go back to. */
+  function replace(work) {
+    const { text, files } = held.work;
+    if (files.length || (text.trim() && !Object.values(EXAMPLES).includes(text))) held.earlier = held.work;
+    else if (work === held.earlier) held.earlier = null;
+    return show(work);
   }
 
-  function submit(text = area.value) {
-    area.value = held.text = text;
-    if (text.trim()) show([text]);
-    else area.focus();
+  function show(work) {
+    const { text, files, options, columns, reports, at } = (held.work = work);
+    if (area.value !== text) area.value = text;
+    const pick = async (index) => (await open(index), reveal(result));
+    fill(list, reports.length > 1 && uploadedList(work, pick)).firstChild?.check();
+    fill(reading, files.length > 0 && readingOptions(columns, options, (given) => upload(files, given), false));
+    fill(back, held.earlier && button(t("paste.back"), () => replace(held.earlier), { class: "chip" }));
+    if (reports.length) return open(at);
+    latest(Promise.resolve());
+    fill(result).inert = false;
   }
 
+  const pasted = (text) => workOf({ text, reports: text.trim() ? [text] : [] });
+
+  function submit() {
+    const work = pasted(area.value);
+    if (!work.reports.length) area.focus();
+    if (!held.work.files.length) show(work);
+    else if (work.reports.length) replace(work);
+  }
+
+  /** What is on screen stays until the files have been read. */
   async function upload(files, options = []) {
     if (!files.length) return;
     chooser.value = "";
     const form = new FormData();
-    for (const [name, value] of [...files.map((file) => ["files", file]), ...options])
-      if (value) form.append(name, value);
-    show([]);
-    if (files.reduce((sum, file) => sum + file.size, 0) > state.about.max_bytes) {
-      return fail(new ApiError("limit", `At most ${state.about.max_bytes / 1e6} MB. For more, run shoken structure.`));
-    }
+    for (const [name, value] of [...files.map((file) => ["files", file]), ...options]) form.append(name, value);
+    const { max_bytes } = state.about;
+    const again = files === held.work.files;
     try {
-      const { reports } = await latest(post("/read", form));
-      area.value = held.text = "";
-      show(reports, files);
+      if (files.reduce((sum, file) => sum + file.size, 0) > max_bytes)
+        throw new ApiError("limit", { cause: "bytes", parameters: [max_bytes / 1e6] });
+      const { reports, columns } = await latestUpload(post("/read", form));
+      (again ? show : replace)(workOf({ files, options, columns, reports }));
     } catch (error) {
-      fail(
-        error,
-        error.code === "invalid" && readingOptions(Object.fromEntries(options), (given) => upload(files, given)),
-      );
+      const listed = error.columns?.length && Object.fromEntries(error.columns.map((name) => [name, null]));
+      const columns = listed || (again ? held.work.columns : {});
+      const retry = (given) => upload(files, given);
+      const mendable = ["invalid", "choose_column"].includes(error.code);
+      fill(reading, explained(error), mendable && readingOptions(columns, options, retry, true));
     }
   }
 
-  area.addEventListener(
-    "input",
-    (event) => ((held.text = area.value), event.inputType === "insertFromPaste" && submit()),
-  );
-  area.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && submit());
+  area.addEventListener("input", (event) => {
+    held.work.text = area.value;
+    result.inert = isStale();
+    if (event.inputType === "insertFromPaste") submit();
+  });
+  area.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !isComposing(event)) submit();
+  });
   const schemes = [["", t("scheme.automatic")], ...state.about.schemes.map((name) => [name, t(`scheme.${name}`)])];
-  const onchange = (event) => ((held.scheme = event.target.value), held.reports.length && open(held.at));
+  const onchange = (event) => ((held.scheme = event.target.value), held.work.reports.length && open(held.work.at));
   const form = h(
     "section.card.paste",
     area,
@@ -126,33 +145,22 @@ export async function pasteView() {
       button(t("paste.go"), () => submit(), { class: "primary", key: "Ctrl + Enter" }),
       button(t("paste.upload"), () => chooser.click()),
       select(schemes, held.scheme, { onchange, "aria-label": t("labels") }),
+      back,
       h("span.faint.end", t("examples")),
       Object.entries(EXAMPLES).map(([code, text]) =>
-        button(t(`example.${code}`), () => submit(text), { class: "chip" }),
+        button(t(`example.${code}`), () => replace(pasted(text)), { class: "chip" }),
       ),
     ),
     h("p.faint.small", t("paste.privacy")),
     chooser,
   );
-  await show(held.reports, held.files, held.at);
+  await show(held.work.files.length || !held.work.reports.length ? held.work : pasted(held.work.text));
   const view = h(
     "div.fills",
     { ondrop: (event) => upload([...event.dataTransfer.files]) },
     form,
+    reading,
     h("div.beside", list, result),
   );
-  return Object.assign(view, { onshown: () => held.reports.length || area.focus() });
-}
-
-/** What the reader may have to be told before it can read a file. */
-function readingOptions(given, retry) {
-  const orders = [["", t("automatic")], ...["ymd", "dmy", "mdy"].map((order) => [order, t(`order.${order}`)])];
-  return h(
-    "form.card.options",
-    { onsubmit: (event) => (event.preventDefault(), retry([...new FormData(event.target)])) },
-    field(t("read.column"), input({ name: "text_column", value: given.text_column, placeholder: t("automatic") })),
-    field(t("read.encoding"), input({ name: "encoding", value: given.encoding, placeholder: "cp932, gb18030, utf-8" })),
-    field(t("read.order"), select(orders, given.date_order, { name: "date_order" })),
-    h("button", t("read.again")),
-  );
+  return Object.assign(view, { onshown: () => (list.firstChild?.check(), held.work.reports.length || area.focus()) });
 }

@@ -1,12 +1,12 @@
 // The stored reports, by how far they have been reviewed.
 
 import { get, post } from "../api.js";
-import { h, latestOnly, refill } from "../dom.js";
-import { t } from "../i18n.js";
-import { entryOf, state } from "../state.js";
-import { PAGE, badge, empty, input, pager, reportLink, table, tabs } from "../widgets.js";
+import { fill, h, latestOnly, refill, whenTyped } from "../dom.js";
+import { labelName, t } from "../i18n.js";
+import { entryOf, remember, state } from "../state.js";
+import { PAGE, badge, empty, errorNote, field, input, pager, reportLink, select, table, tabs, valuesOf } from "../widgets.js";
 
-const asked = { review: null, report_id: null, offset: 0 };
+const asked = { review: null, filters: {}, offset: 0 };
 
 const COLUMNS = [
   ["report", reportLink],
@@ -19,46 +19,69 @@ const COLUMNS = [
   ["author", (row) => row.author],
 ];
 
+function controls(overview) {
+  const text = (name, title) => field(title, input({ name, type: "search", value: asked.filters[name] }));
+  const choice = (name, options) =>
+    options.length > 0 &&
+    field(t(`filter.${name}`), select([["", t("all")], ...options], asked.filters[name], { name }));
+  const own = (values, show = String) => values.map((value) => [value, show(value)]);
+  return [
+    text("report_id", t("column.report")),
+    ...["patient", "since", "until"].map((name) => text(name, t(`filter.${name}`))),
+    text("text", t("filter.report_text")),
+    text("author", t("column.author")),
+    choice("facility", own(overview.facilities)),
+    choice("modality", own(overview.modalities)),
+    choice("label", own(overview.labels, labelName)),
+    choice(
+      "result",
+      own(["true", "false"], (value) => t(`result.${value}`)),
+    ),
+  ];
+}
+
 export async function reportsView() {
   const latest = latestOnly();
-  const [choices, list] = [h("div"), h("section.card")];
-  const { reports, corrected, stale } = await get("/overview");
-  const counts = new Map([
-    [null, reports],
-    ["uncorrected", reports - corrected - stale],
-    ["corrected", corrected],
-    ["stale", stale],
-  ]);
+  const [choices, list] = [h("div.bar"), h("section.card")];
+  const [overview, { reports: earlier }] = await Promise.all([get("/overview"), remember()]);
+  const { corrected, stale } = overview;
+  Object.assign(asked, earlier);
 
   async function show(change) {
-    const rows = await latest(post("/reports/list", { ...Object.assign(asked, change), limit: PAGE }));
-    state.queue = { from: "#/reports", entries: rows.map(entryOf) };
-    const options = [...counts].map(([review, count]) => [
-      review,
-      [t(`review.${review ?? "all"}`), h("small", t("number", count))],
-    ]);
-    refill(
-      choices,
-      tabs(options, asked.review, (review) => show({ review, offset: 0 })),
-    );
-    const total = asked.report_id ? null : counts.get(asked.review);
-    refill(
-      list,
-      rows.length ? table(COLUMNS, rows) : empty(t("reports.none")),
-      pager(asked.offset, rows.length, total, (offset) => show({ offset })),
-    );
+    const { review, filters, offset } = Object.assign(asked, change);
+    const load = (page) => post("/reports/list", { ...filters, review, ...page });
+    try {
+      const [rows, counts] = await latest(
+        Promise.all([load({ offset, limit: PAGE }), post("/reports/count", filters), remember({ reports: asked })]),
+      );
+      const count = (review) => counts[review] ?? Object.values(counts).reduce((sum, own) => sum + own);
+      const total = count(review);
+      // Reviewing empties the list of those that are not reviewed.
+      if (offset && offset >= total) return show({ offset: Math.max(0, Math.ceil(total / PAGE) - 1) * PAGE });
+      state.queue = { from: "#/reports", entries: rows.map(entryOf), offset, total, load };
+      const options = [null, "uncorrected", "corrected", "stale"].map((own) => [
+        own,
+        [t(`review.${own ?? "all"}`), h("small", t("number", count(own)))],
+      ]);
+      refill(
+        choices,
+        tabs(options, review, (review) => show({ review, offset: 0 })),
+      );
+      refill(
+        list,
+        rows.length ? table(COLUMNS, rows) : empty(t("reports.none")),
+        pager(offset, rows.length, total, async (offset) => (await show({ offset }), scrollTo(0, 0))),
+      );
+    } catch (error) {
+      if (error.code === "token") throw error;
+      fill(list, errorNote(error));
+    }
   }
 
+  const filter = () => show({ filters: valuesOf(form), offset: 0 });
+  const form = h("form.card.options.filters", whenTyped(filter), controls(overview));
   await show();
-  const oninput = (event) => show({ report_id: event.target.value.trim() || null, offset: 0 });
-  const lookup = input({
-    type: "search",
-    value: asked.report_id,
-    placeholder: t("column.report"),
-    "aria-label": t("column.report"),
-    oninput,
-  });
   const command = `shoken train structurer "${state.about.database}" --from shipped -o my-model`;
   const training = corrected + stale > 0 && h("p.training", h("span", t("training")), h("code", command));
-  return h("div", h("div.bar", choices, h("div.actions", lookup)), list, training);
+  return h("div", form, choices, list, training);
 }

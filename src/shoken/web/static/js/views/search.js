@@ -3,8 +3,8 @@
 import { download, get, post } from "../api.js";
 import { fill, h, latestOnly, refill } from "../dom.js";
 import { labelName, t } from "../i18n.js";
-import { conceptName, entryOf, state } from "../state.js";
-import { PAGE, button, downloads, errorNote, field, input, pager, select, tabs } from "../widgets.js";
+import { conceptName, entryOf, remember, state } from "../state.js";
+import { PAGE, button, downloads, errorNote, field, input, pager, select, tabs, valuesOf } from "../widgets.js";
 import { SEARCHES } from "./examples.js";
 import { counts, hits, notes } from "./hits.js";
 
@@ -40,19 +40,6 @@ const MORE = [
 
 /** Outlasts a change of view. `values` are the form's, as they were typed. */
 const asked = { values: {}, by: null, offset: 0 };
-
-function filters() {
-  const read = ([name, value]) => {
-    if (name in TERMS) return [name, value.split(/[,，、]/)];
-    return [
-      name,
-      ["min_size", "max_size", "since", "until"].includes(name)
-        ? value.normalize("NFKC").replace(/\s*mm$/i, "")
-        : value,
-    ];
-  };
-  return Object.fromEntries(Object.entries(asked.values).map(read));
-}
 
 function controls(overview) {
   const text = (name, attributes) =>
@@ -93,7 +80,6 @@ function controls(overview) {
       term("site", t("filter.site.hint")),
       fixed("side"),
       range("filter.size", ["min_size", "max_size"], (end) => ({
-        inputmode: "decimal",
         placeholder: t(end ? "most" : "least"),
       })),
       fixed("change"),
@@ -127,17 +113,22 @@ function controls(overview) {
 
 export async function searchView() {
   const latest = latestOnly();
-  const overview = await get("/overview");
+  const [overview, { search: earlier }] = await Promise.all([get("/overview"), remember()]);
+  Object.assign(asked, earlier);
   const [fields, results] = [h("div", controls(overview)), h("div.results")];
 
   async function run(change) {
     const { by, offset } = Object.assign(asked, change);
-    const query = { filters: filters(), by };
+    const query = { filters: asked.values, by };
+    const load = async (page) => (await post("/search", { ...query, ...page })).rows;
     try {
-      const found = await latest(post("/search", { ...query, offset, limit: PAGE }));
-      state.queue = { from: "#/search", entries: by === "patient" ? [] : found.rows.map(entryOf) };
+      const [found] = await latest(
+        Promise.all([post("/search", { ...query, offset, limit: PAGE }), remember({ search: asked })]),
+      );
       const groupings = [null, "report", "patient"].map((value) => [value, t(`by.${value ?? "finding"}`)]);
       const total = found[`${by ?? "finding"}s`];
+      state.filters = query.filters;
+      state.queue = { from: "#/search", entries: by === "patient" ? [] : found.rows.map(entryOf), offset, total, load };
       const actions = [
         tabs(groupings, by, (by) => run({ by, offset: 0 })),
         total > 0 && downloads((format) => download("/search/download", { ...query, format })),
@@ -146,7 +137,7 @@ export async function searchView() {
       refill(
         results,
         h("div.bar", counts(found), h("div.actions", actions)),
-        notes(found, replaceTerm),
+        notes(found, asked.values.left_out, replaceTerm, listLeftOut),
         h("section.card", hits(found.rows, by), pager(offset, found.rows.length, total, turn)),
       );
     } catch (error) {
@@ -162,12 +153,11 @@ export async function searchView() {
 
   function submit(event) {
     event.preventDefault();
-    const given = [...new FormData(form)].map(([name, value]) => [name, value.trim()]);
-    run({ values: Object.fromEntries(given.filter(([, value]) => value)), offset: 0 });
+    run({ values: valuesOf(form), offset: 0 });
   }
 
-  const replaceTerm = ({ field, text }, name) =>
-    ask({ ...asked.values, [field]: asked.values[field].replace(text, name) });
+  const listLeftOut = (left_out) => run({ values: { ...asked.values, left_out }, offset: 0 });
+  const replaceTerm = (field, terms) => ask({ ...asked.values, [field]: terms.join(", ") });
   const named = (values) =>
     Object.fromEntries(
       Object.entries(values).map(([name, value]) => [name, name in TERMS ? conceptName(value) : value]),

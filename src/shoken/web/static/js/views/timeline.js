@@ -1,11 +1,11 @@
 // A patient's lesions over time.
 
 import { download, get, post } from "../api.js";
-import { fill, h, latestOnly, refill } from "../dom.js";
+import { fill, h, latestOnly, refill, reveal } from "../dom.js";
 import { millimetres, t } from "../i18n.js";
 import { sentence } from "../report/sentence.js";
 import { addedName, entryOf, reportAddress, state } from "../state.js";
-import { PAGE, badge, button, downloads, empty, input, note, reportLink, table } from "../widgets.js";
+import { PAGE, badge, button, downloads, empty, field, input, note, reportLink, select, table } from "../widgets.js";
 import { chart, colourOf } from "./chart.js";
 
 /** Outlasts a change of view. */
@@ -82,7 +82,33 @@ const POINTS = [
   ["sentence", sentence],
 ];
 
-function patientPane(patient, { lesions, studies }) {
+/** Joining the chosen lesion to another, and splitting it. */
+function linkControls(patient, lesions, chosen, redraw) {
+  async function decide(action, body) {
+    await post(`/timeline/${action}`, { ...patient, ...body });
+    if (body.second) held.lesion = Math.min(body.first, body.second);
+    await redraw();
+  }
+  function choice(action, options, body) {
+    const control = select([["", ""], ...options], "", { required: true });
+    const onsubmit = (event) => (event.preventDefault(), decide(action, body(control.value)));
+    const confirm = h("button", { type: "submit" }, t("followup.confirm"));
+    return options.length > 0 && h("form.decision", { onsubmit }, field(t(`links.${action}`), control), confirm);
+  }
+  const others = lesions
+    .filter((own) => own !== chosen)
+    .map((own) => [own.lesion, [`${own.lesion}.`, own.site_text, own.finding].filter(Boolean).join(" ")]);
+  const later = chosen.points.slice(1).map((point) => [point.date, point.date]);
+  return h(
+    "div.decision",
+    choice("join", others, (second) => ({ first: chosen.lesion, second: Number(second) })),
+    choice("split", later, (at) => ({ lesion: chosen.lesion, at })),
+    lesions.some((own) => own.corrected) && button(t("links.forget"), () => decide("forget", {})),
+    h("p.faint", t("links.notice")),
+  );
+}
+
+function patientPane(patient, { lesions, studies }, redraw) {
   const dated = studies.filter((study) => study.date);
   const [plot, rows, detail] = [h("div"), h("section.card"), h("section.card")];
   function choose(chosen) {
@@ -93,6 +119,7 @@ function patientPane(patient, { lesions, studies }) {
     refill(rows, grid(lesions, dated, chosen, choose));
     rows.firstChild.scrollLeft = left;
     fill(detail, h("h3.name", nameOf(chosen)), table(POINTS, chosen.points));
+    detail.append(linkControls(patient, lesions, chosen, redraw));
   }
   if (lesions.length)
     choose(
@@ -121,7 +148,7 @@ export async function timelineView(key) {
     const entry = (row, index) => {
       const chosen = row.patient_id === held.patient?.patient && row.facility === held.patient.facility;
       const about = [row.facility, t("count.reports", row.reports), row.last_date].filter(Boolean).join(" · ");
-      const onclick = () => (hold(row), history.replaceState(null, "", "#/timeline"), open());
+      const onclick = () => (hold(row), history.replaceState(null, "", "#/timeline"), open().then(() => reveal(pane)));
       return button([h("b", row.patient_id), h("span.faint", about)], onclick, {
         "aria-pressed": chosen,
         "data-focus": index,
@@ -143,7 +170,7 @@ export async function timelineView(key) {
   async function open() {
     const { patient } = held;
     drawList();
-    fill(pane, patientPane(patient, await latestPatient(post("/timeline", patient))));
+    fill(pane, patientPane(patient, await latestPatient(post("/timeline", patient)), open));
   }
 
   const { record } = key ? await get(`/reports/${key}`) : {};
