@@ -172,3 +172,23 @@ def test_short_tokens_are_scores_only_where_they_cannot_be_anything_else(record,
 )
 def test_a_neighbour_is_not_where_a_lesion_lies(record, markup, expected):
     assert [row for row in positive(record(markup), "site", "side", "size_mm") if row[2]] == expected
+
+
+@pytest.mark.parametrize(
+    ("markup", "concepts"),
+    [
+        ("3年前のCTでは[胸水|F+]を認めていました。[胆石|F+]あり。", ["gallstone"]),
+        ("上次CT示[胸腔积液|F+]。[胆囊结石|F+]。", ["gallstone"]),
+        ("前回は[胸水|F+ 1]が少量でした。今回は[増加|T+ >1]しています。", ["pleural_effusion"]),
+        ("前回は小さかった[胆石|F+]を認めます。", ["gallstone"]),
+        ("前片示[胸腔积液|F+]，现仍可见。", ["pleural_effusion"]),
+        ("[ステントグラフト|F+ 1]あり、[瘤径|I >r][44mm|R r >1]。", ["aneurysm"]),
+    ],
+)
+def test_only_what_this_study_shows_is_a_lesion(record, markup, concepts):
+    assert positive(record(markup), "concept") == concepts
+
+
+def test_a_correction_that_repeats_the_wrong_side(record):
+    made = record("[左肾|S >1][囊肿|F+ 1]。\n--- addendum\n更正：[左肾|S >2][囊肿|F+ 2]应为右肾囊肿。")
+    assert positive(made, "side") == ["right"]

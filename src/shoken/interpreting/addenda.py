@@ -88,7 +88,7 @@ def _move(lesion: Lesion, side: str, context: Context) -> None:
 
 
 def _side(words: str, context: Context) -> str | None:
-    sides = {place.side for place in context.reader.mentions(words).places} - {None}
+    sides = {context.reader.place((word,)).side for word in cue("side").findall(words)} - {None}
     return sides.pop() if len(sides) == 1 else None
 
 

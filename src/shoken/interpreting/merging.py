@@ -29,7 +29,7 @@ def lesions_of(findings: list[Finding], context: Context) -> list[Lesion]:
     """The report's lesions and denials in text order."""
     likeness, found = likeness_of(context.vocabulary), []
     for _, group in groupby(enumerate(findings), lambda numbered: numbered[1]["start"]):
-        graphs = [_lesion(number, finding, context) for number, finding in group]
+        graphs = [_lesion(number, finding, context) for number, finding in group if not _is_past(finding, context)]
         found += _join_sites(graphs, findings, context) if len(graphs) > 1 else graphs
     found = apply_corrections(found, context)
     mark_references(found, context)
@@ -41,6 +41,14 @@ def lesions_of(findings: list[Finding], context: Context) -> list[Lesion]:
         if is_positive(lesion) and lesion["change"] in (None, Change.CHANGED):
             lesion["change"] = size_change(lesion["previous_size_mm"], lesion["size_mm"]) or lesion["change"]
     return found
+
+
+def _is_past(finding: Finding, context: Context) -> bool:
+    """Whether all that is said of it is in a sentence about an earlier study alone."""
+    start, end = context.sentences.around(finding["start"])
+    if not cue("past_sentence").match(context.plain, start, end) or context.says("now", start, end):
+        return False
+    return not finding["change"] and all(start <= context.entities[i]["start"] < end for i in finding["entities"])
 
 
 def _lesion(graph: int, finding: Finding, context: Context) -> Lesion:
@@ -106,6 +114,7 @@ def _without_neighbours(graphs: list[Lesion], findings: list[Finding], context: 
         ]
         beside = segments and (
             context.says("neighbour_before", segments[0]["start"] - _LARGEST_BEFORE, segments[0]["start"])
+            or context.says("level", segments[-1]["start"], segments[-1]["end"])
             or cue("neighbour_after").match(context.plain, segments[-1]["end"])
         )
         if beside and kept[-1]["size_mm"] in (None, graph["size_mm"] or kept[-1]["size_mm"]):
