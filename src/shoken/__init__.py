@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from shoken.store.exports import export as export
     from shoken.store.loading import load as load
     from shoken.store.reports import get_report as get_report
+    from shoken.store.responses import choose_targets as choose_targets
+    from shoken.store.responses import response as response
     from shoken.store.searching import search as search
     from shoken.store.tracking import forget_links as forget_links
     from shoken.store.tracking import join_lesions as join_lesions
@@ -52,6 +54,8 @@ _EXPORTS = {
     "get_report": "shoken.store.reports",
     "reward": "shoken.evaluation.generated.score_and_reward",
     "score": "shoken.evaluation.generated.score_and_reward",
+    "choose_targets": "shoken.store.responses",
+    "response": "shoken.store.responses",
     "search": "shoken.store.searching",
     "terms": "shoken.vocabulary.term_entries",
     "track": "shoken.store.tracking",

@@ -127,7 +127,7 @@ def test_follow_up(tmp_path, record):
         *(record(advised("半年"), id=p, patient_id=p, date="2020-01-01") for p in ("back", "lost", "head")),
         record(advised("90年"), id="early", patient_id="early", date="2020-01-01"),
         record("[肺|S >1][結節|F+ 1]，[请结合临床|A >1]。", patient_id="no advice", date="2020-01-01"),
-        record("[胸水|F-]なし。", patient_id="back", date="2020-07-01"),
+        record("[肺|S >1]に[結節|F- 1]なし。", patient_id="back", date="2020-07-01"),
         record("[脳|S >1]に[出血|F- 1]なし。", patient_id="head", date="2020-07-01"),
         record("[胸水|F-]なし。", patient_id="lost", date="2020-07-01", facility="elsewhere"),
     ]
@@ -135,7 +135,7 @@ def test_follow_up(tmp_path, record):
     expected = {
         "advised": "back lost head early",
         "missing": "lost early",
-        "overdue": "lost",
+        "overdue": "lost head",
         "unaddressed": "lost head early",
     }
     for kind, names in expected.items():

@@ -19,6 +19,7 @@ COMMANDS = (
     "search",
     "terms",
     "track",
+    "response",
     "stage",
     "followup",
     "overview",

@@ -31,13 +31,16 @@ def track(
     forget_links: Annotated[bool, Option("--forget-links", help="Drop the patient's joins and splits.")] = False,
     by: Annotated[str | None, Option(metavar="NAME", help="Who joins or splits; by default your login name.")] = None,
     output: TableFile = None,
+    headings: o.Headings = None,
     json: o.Json = False,
 ) -> None:
     """Follow each patient's lesions over time.
 
     The options of search pick the lesions that it finds in any study.
     """
+    from shoken.formats.writers import check_headings
     from shoken.store import tracking
+    from shoken.store.knowledge import wording_of
     from shoken.store.tracking import count_untracked, track, write_lesions
 
     if join or split or forget_links:
@@ -50,9 +53,11 @@ def track(
             tracking.split_lesion(database, patients[0], *split, facility=facilities[0], author=by)
         else:
             tracking.forget_links(database, patients[0], facility=facilities[0])
+    if headings:
+        check_headings(output)
     lesions = track(database, status=status, **filters)
     if output:
-        write_lesions(output, lesions)
+        write_lesions(output, lesions, wording_of(database, headings))
     elif json:
         for lesion in lesions:
             print_json(lesion)

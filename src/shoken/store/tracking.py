@@ -6,6 +6,7 @@ from typing import Any, get_args, get_type_hints
 
 from shoken.errors import ShokenError
 from shoken.formats.writers import write_table
+from shoken.formats.writers.localised import Wording
 from shoken.patients.series import Series
 from shoken.patients.timelines import STATUSES, Point, Study, Timeline
 from shoken.schema.lesions import Lesion
@@ -123,7 +124,7 @@ def count_untracked(database: Database) -> int:
         return int(connection.execute(query).fetchall()[0][0])
 
 
-def write_lesions(path: str | Path, lesions: Iterable[Timeline]) -> None:
+def write_lesions(path: str | Path, lesions: Iterable[Timeline], wording: Wording | None = None) -> None:
     """Save timelines as ``.csv``, ``.xlsx`` or ``.parquet``, with a row for each lesion in each study."""
     own = {"patient_id": str, "facility": str, "lesion": int, "trend": str, "doubling_days": float}
     of_point = {name: (get_args(kind) or [kind])[0] for name, kind in get_type_hints(Point).items()}
@@ -133,4 +134,6 @@ def write_lesions(path: str | Path, lesions: Iterable[Timeline]) -> None:
         return ([*map(lesion.get, own), candidates, *map(point.get, of_point)] for point in lesion["points"])
 
     columns = own | {"candidates": str} | of_point
-    write_table(Path(path), columns, (row for lesion in lesions for row in rows(lesion)), name="lesions")
+    write_table(
+        Path(path), columns, (row for lesion in lesions for row in rows(lesion)), name="lesions", wording=wording
+    )

@@ -17,13 +17,13 @@ from shoken.web.guard import Guard
 from shoken.web.problems import problem, refusal
 from shoken.web.routes import (
     followup_routes,
+    oncology_routes,
     quality_routes,
     report_routes,
     search_routes,
     session_routes,
     structuring_routes,
 )
-from shoken.web.routes import oncology_routes
 from shoken.web.settings import Settings
 
 STATIC = Path(__file__).parent / "static"
@@ -53,7 +53,15 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(Guard, token=settings.token)
     app.include_router(session_routes.public)
     documented = [Depends(HTTPBearer(auto_error=False))]  # the guard is what checks it
-    for module in (structuring_routes, oncology_routes, search_routes, followup_routes, report_routes, quality_routes, session_routes):
+    for module in (
+        structuring_routes,
+        oncology_routes,
+        search_routes,
+        followup_routes,
+        report_routes,
+        quality_routes,
+        session_routes,
+    ):
         app.include_router(module.router, prefix="/api", dependencies=documented)
     app.add_route("/docs", lambda _: RedirectResponse("/#/api"), include_in_schema=False)
     app.mount("/shared", StaticFiles(directory=ASSETS))

@@ -21,18 +21,14 @@ _MEASURED, _WIDEST = 500, 60
 _TOP: dict[str, Any] = {"valign": "top"}
 
 
-def write(
-    file: BinaryIO,
-    columns: Columns,
-    rows: Iterable[Row],
-    name: str = "table",
-    finish: Callable[[Any], None] | None = None,
-) -> None:
-    """``finish`` is given each XlsxWriter sheet once it is filled."""
+def write(file: BinaryIO, columns: Columns, rows: Iterable[Row], name: str = "table") -> None:
     write_sheets(file, [(name, columns, rows)])
 
 
-def write_sheets(file: BinaryIO, tables: Iterable[tuple[str, Columns, Iterable[Row]]]) -> None:
+def write_sheets(
+    file: BinaryIO, tables: Iterable[tuple[str, Columns, Iterable[Row]]], finish: Callable[[Any], None] | None = None
+) -> None:
+    """``finish`` is given each XlsxWriter sheet once it is filled."""
     with scratch_folder(file) as folder, relayed(file) as target:
         options = {"constant_memory": True, "use_zip64": True, "nan_inf_to_errors": True, "tmpdir": folder}
         book = Workbook(target, options | {"remove_timezone": True})
@@ -43,8 +39,9 @@ def write_sheets(file: BinaryIO, tables: Iterable[tuple[str, Columns, Iterable[R
                 if number > 1 and not first:
                     break
                 sheet = book.add_worksheet(name[:24] + (f" {number}" if number > 1 else ""))
-                sheet.set_row(0, None, book.add_format({"bold": True}))
-                _fill(sheet, columns, islice(chain(first, rows), SHEET_ROWS))
+                _fill(book, sheet, columns, islice(chain(first, rows), SHEET_ROWS))
+                if finish:
+                    finish(sheet)
         try:
             book.close()
         except FileCreateError as error:
