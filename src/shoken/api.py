@@ -7,6 +7,7 @@ from typing import Any, Protocol, TypeVar, overload
 from shoken.batch.jobs import Job, LabelJob, StructureJob
 from shoken.batch.parallel import Execution
 from shoken.batch.processing import results
+from shoken.batch.stage_job import StageJob
 from shoken.formats.readers import ReadOptions, read_reports
 from shoken.formats.readers.objects import report_from_object
 from shoken.formats.readers.withdrawals import with_withdrawals
@@ -83,6 +84,27 @@ def label(  # type: ignore[misc]
     """
     job = LabelJob(model, as_paths(vocabulary), language, scheme)
     return apply(job, reports, columns=columns, date_order=date_order, workers=workers)
+
+
+def stage(
+    reports: Any,
+    *,
+    edition: int = 8,
+    known_cancer: bool = False,
+    model: str | Path | None = None,
+    vocabulary: Paths = (),
+    language: str | None = None,
+    **options: Any,
+) -> Any:
+    """Derive lung cancer T, N and M. Takes what `structure` does; a frame comes back with one row for each report.
+
+    Args:
+        edition: The TNM edition, 8 or 9.
+        known_cancer: Every patient has lung cancer, even where the report does not say so.
+    """
+    return apply(
+        StageJob(StructureJob(model, as_paths(vocabulary), language), edition, known_cancer), reports, **options
+    )
 
 
 def read(inputs: Paths, **options: Any) -> Iterator[Report]:

@@ -23,12 +23,12 @@ def graph(path, finding):
 @pytest.mark.parametrize(
     ("path", "finding", "site"),
     [
-        ("#4R", "リンパ節腫大", "mediastinal_lymph_node"),
+        ("#4R", "リンパ節腫大", "lower_paratracheal_lymph_node"),
         ("#7", "リンパ節腫大", "subcarinal_lymph_node"),
         ("左胃動脈幹（#7）", "リンパ節腫大", "abdominal_lymph_node"),
-        ("左肺門（#11）", "リンパ節腫大", "hilar_lymph_node"),
+        ("左肺門（#11）", "リンパ節腫大", "interlobar_lymph_node"),
         ("#16b1", "リンパ節腫大", "retroperitoneal_lymph_node"),
-        ("纵隔2R", "肿大淋巴结", "mediastinal_lymph_node"),
+        ("纵隔2R", "肿大淋巴结", "upper_paratracheal_lymph_node"),
         ("胃周 / 6组", "肿大淋巴结", "abdominal_lymph_node"),
         ("6组", "肿大淋巴结", "lymph_node"),
         ("右锁上", "肿大淋巴结", "supraclavicular_lymph_node"),

@@ -31,6 +31,10 @@ class TermMatcher:
 
     def __init__(self, vocabulary: Vocabulary, features: "CharacterFeatures") -> None:
         kinds, concepts = features.kinds, {concept: n for n, concept in enumerate(features.concepts, 1)}
+        concepts |= {  # a concept that is newer than the model reads as the nearest one above it
+            newer: next((concepts[a] for a in vocabulary.ancestors(newer) if a in concepts), 0)
+            for newer in vocabulary.concepts.keys() - concepts.keys()
+        }
         terms = {term: kinds.index(kind) for term, kind in vocabulary.terms.items() if kind in kinds}
         self._concepts = np.array([concepts.get(vocabulary.term_concepts[term], 0) for term in terms], dtype=np.int64)
         self._automaton = AhoCorasick(list(terms), store_patterns=False, implementation=Implementation.ContiguousNFA)

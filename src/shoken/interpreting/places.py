@@ -116,11 +116,13 @@ class Surroundings:
         if not (same or other) and (sides := cue("bare_side").findall(context.plain, max(clause, start - 12), start)):
             return context.reader.place((sides[-1],)).side
         by_side = self._is_by_side(Place(site))
+        listed = self._tree.is_a(site, "thoracic_lymph_node") and len(cue("other_side").findall(context.plain)) > 1
         for scope, place in self._before(
-            start, far=by_side, labels_only=not (same or other or by_side or organ != site)
+            start, far=by_side or listed, labels_only=not (same or other or by_side or organ != site)
         ):
             if same or other:
-                if place.side in _OTHER_SIDE:
+                # In a list of nodes, each is placed against the tumour, and not against the node before it.
+                if place.side in _OTHER_SIDE and not (listed and self._tree.is_a(place.site, "lymph_node")):
                     return _OTHER_SIDE[place.side] if other else place.side
             elif place.side == "both" or (place.site and self._organ(place.site) != organ and not by_side):
                 break

@@ -16,6 +16,8 @@ from shoken.schema.records import RESULT, Record
 from shoken.vocabulary import Vocabulary
 
 RATIO: Final = "cardiothoracic_ratio"
+#: The parts of a tumour's stage, which a report may state one by one.
+CATEGORIES: Final = ("t_category", "n_category", "m_category", "stage_group")
 
 _words = partial(cue, file="scales")
 ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6"}
@@ -55,6 +57,7 @@ def scores_of(record: Record, context: Context) -> list[Score]:
 def values_of(record: Record, context: Context) -> list[Score]:
     """The measurements that are neither lengths nor scores, each named by its item's concept or its own words."""
     found = [_score(RATIO, value, *span, None, context) for span, value in ratios(_words(RATIO), context)]
+    found += [_score(name, value, *span, None, context) for name, span, value in stated_categories(context)]
     taken = [(score["start"], score["end"]) for score in (*record["scores"], *found)]
 
     def add(start: int, end: int, item: str, lesion: Lesion | None) -> None:
@@ -81,7 +84,7 @@ def values_of(record: Record, context: Context) -> list[Score]:
 
 
 def score_names(vocabulary: Vocabulary) -> list[str]:
-    return [*facts("scales"), RATIO, "percentage", *vocabulary.descendants("named_value")]
+    return [*facts("scales"), RATIO, *CATEGORIES, "percentage", *vocabulary.descendants("named_value")]
 
 
 def name_of(words: str, vocabulary: Vocabulary) -> tuple[str, list[str]] | None:
@@ -107,6 +110,20 @@ def ratios(name: re.Pattern[str], context: Context) -> Iterator[tuple[tuple[int,
             sign = "<" if below else ">" if _words("ratio_above").search(gap) else ""
             if (value := value / 100 if value >= 10 else value) < 1:
                 yield (match.start(), number.end()), f"{sign}{round(value, 3):g}"
+
+
+def stated_categories(context: Context) -> Iterator[tuple[str, tuple[int, int], str]]:
+    """Each current T, N, M or stage group that stands apart from a whole TNM code."""
+    if not _words("staged").search(context.plain):
+        return
+    # The folded text keeps a Roman numeral's own character, so as to keep its offsets.
+    plain = context.plain.translate(_NUMERALS)
+    for name in CATEGORIES:
+        for match in (m for stretch in context.body for m in _words(name).finditer(plain, *stretch)):
+            start = context.sentences.around(match.start())[0]
+            if not (_is_past(match.start(), start, context) or cue("not_stated").match(plain, match.end())):
+                number, *rest = filter(None, match.groups())
+                yield name, match.span(), ROMAN.get(number, number) + "".join(rest)
 
 
 def _read(name: str, plain: str, context: Context) -> Iterator[tuple[int, int, str]]:

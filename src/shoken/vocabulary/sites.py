@@ -37,6 +37,7 @@ def locate(keys: Iterable[str], lexicon: Lexicon, tree: Tree) -> Place:
     for key in keys:
         if concept := lexicon.whole(key, "place"):
             place = step(place, concept, tree)
+            place = place._replace(side=_station_side(key, concept, tree) or place.side)
             continue
         tokens = lexicon.tokens(spell_out(key))
         first = tokens[0].text if tokens else ""
@@ -86,6 +87,7 @@ def _read_list(start: Place, tokens: list[Token], lexicon: Lexicon, tree: Tree) 
             if kind == "anatomy":
                 understood, firm = True, (len(text) > 1 and not tree.is_region(concept)) or place.side != start.side
             place = step(place, concept, tree)
+            place = place._replace(side=_station_side(text, concept, tree) or place.side)
         elif word in ("and", "becomes"):
             if understood and (place.site or place.part):
                 items.append(place)
@@ -102,6 +104,12 @@ def _read_list(start: Place, tokens: list[Token], lexicon: Lexicon, tree: Tree) 
     place = _joined(place, items, tree)
     # An unknown word after a whole organ's name is most likely a part of it. After one character it may be anything.
     return place if understood or firm else start._replace(side=place.side)
+
+
+def _station_side(term: str, concept: str, tree: Tree) -> str | None:
+    """The side that a node station's letter gives: #4R."""
+    sides = ("right", "left") if tree.is_a(concept, "lymph_node") else ()
+    return next((side for side in sides if cue(f"{side}_station").search(term)), None)
 
 
 def _joined(place: Place, items: list[Place], tree: Tree) -> Place:

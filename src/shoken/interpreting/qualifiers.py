@@ -1,0 +1,131 @@
+"""What a report says of a lesion beside its marks: how faint a suspicion is, where it lies from the main lesion, and
+which of the report's lists it stands in."""
+
+import re
+from bisect import bisect_right
+from functools import cache
+from typing import Final
+
+from shoken.interpreting.context import Context
+from shoken.languages import cue
+from shoken.languages.folding import fold
+from shoken.languages.sentences import ITEM
+from shoken.schema.lesions import Attribute, Certainty, Change, Lesion
+from shoken.schema.records import Record
+
+RELATIONS: Final = ("same_lobe", "other_lobe", "contralateral", "ipsilateral")
+#: A name that holds another comes before it.
+ROLES: Final = ("non_target", "target", "new_lesion")
+#: How many characters before a term a word may qualify it.
+_BEFORE = 20
+#: What may stand before a heading on its line, and after it.
+_OPENING = re.compile(rf"(?:{ITEM.pattern}|\w[.、])?[\W_]*")
+_CLOSING = re.compile(r" *(?:[:>〉】\])(|*]|\n|$| )")
+_GAP = re.compile(r"\n *\n")
+
+
+def qualify(record: Record, context: Context) -> None:
+    """Give the lesions, in place, the qualifiers that the report has for them."""
+    for lesion in record["lesions"]:
+        for said in (lesion, *lesion["diagnoses"]):
+            if said["certainty"] == Certainty.SUSPECTED and _is_unexcluded(said, context):
+                said["unexcluded"] = True
+        if relation := _relation(lesion, record, context):
+            lesion["relation"] = relation
+    _mark_response(record, context)
+
+
+def _is_unexcluded(said: Lesion | Attribute, context: Context) -> bool:
+    plain, (first, last) = context.plain, context.sentences.around(said["start"])
+    after = cue("unexcluded_after").match(plain, said["end"], max(last, said["end"]))
+    before = cue("unexcluded_before").search(plain, max(first, said["start"] - _BEFORE), said["start"])
+    return any(match and not context.says("clause_end", *match.span()) for match in (after, before))
+
+
+def _relation(lesion: Lesion, record: Record, context: Context) -> str | None:
+    """By the words of its site, its name or a diagnosis, or those that lead into its site."""
+    words = [lesion["site_text"] or "", lesion["text"], *(d["text"] for d in lesion["diagnoses"])]
+    start = min(context.entities[i]["start"] for i in record["findings"][lesion["graphs"][0]]["entities"])
+    if not lesion["site_text"]:
+        words.append(context.text[max(start - _BEFORE // 2, context.sentences.around(start)[0]) : start])
+    key = fold("|".join(words))
+    if not _any(RELATIONS).search(key):
+        return None
+    # A diagnosis may be shared by the lesions of both sides.
+    return next(name for word in map(fold, words) for name in RELATIONS if cue(name).search(word))
+
+
+def _mark_response(record: Record, context: Context) -> None:
+    lesions = [lesion for lesion in record["lesions"] if lesion["in_findings"]] or record["lesions"]
+    named = [m for stretch in context.body for m in _any(ROLES).finditer(context.plain, *stretch)]
+    lists = _lists(named, context) if named else []
+    starts = [start for start, _ in lists]
+    inline = [m for m in named if m.start() not in starts]
+    offsets = sorted({lesion["start"] for lesion in lesions})
+    for lesion in lesions:
+        first, last = context.sentences.around(lesion["start"])
+        at = bisect_right(offsets, lesion["start"])
+        own_end = min([last, *offsets[at : at + 1]])
+        if lesion["size_mm"] is None and context.says("too_small", lesion["start"], own_end):
+            lesion["too_small"] = True
+        if lesion["change"] == Change.INCREASED and context.says("unequivocal", lesion["start"], own_end):
+            lesion["unequivocal"] = True
+        near = [m for m in inline if first <= m.start() < last and not _is_of_all(m, lesion, context)]
+        listed = bisect_right(starts, lesion["start"])
+        role = lists[listed - 1][1] if listed else None
+        if near:
+            before = [m for m in near if m.start() <= lesion["start"] and not _is_aside(m, context)]
+            after = [m for m in near if lesion["start"] < m.start() < own_end]
+            aside = [m for m in after if _is_aside(m, context)]
+            role = next((m.lastgroup for m in (*aside, *before[-1:], *after)), role)
+        if role:
+            lesion["role"] = role
+
+
+def _lists(named: list[re.Match[str]], context: Context) -> list[tuple[int, str | None]]:
+    """Where each list starts, with its role, and None where a heading or a section ends one."""
+    plain = context.plain
+
+    def heads(match: re.Match[str], *, alone: bool) -> bool:
+        start = min(context.sentences.around(match.start())[0], match.start())
+        start = max(start, plain.rfind("\n", 0, match.start()) + 1, plain.rfind(";", 0, match.start()) + 1)
+        opens = _OPENING.fullmatch(plain, start, match.start())
+        return bool(opens and (not alone or _CLOSING.match(plain, match.end())))
+
+    def announces(match: re.Match[str]) -> bool:
+        """A sentence about the list, with no finding of its own."""
+        first, last = context.sentences.around(match.start())
+        return not any(first <= entity["start"] < last for entity in context.entities)
+
+    found: list[tuple[int, str | None]] = [(section["start"] - 1, None) for section in context.sections]
+    found += [(m.start(), None) for m in cue("list_end").finditer(plain) if heads(m, alone=False)]
+    for match in named:
+        if cue("sum_of").match(plain, match.end()):
+            found.append((match.start(), None))
+        elif heads(match, alone=not announces(match)):
+            found.append((match.start(), match.lastgroup))
+    if any(role for _, role in found):
+        found += [(m.start(), None) for m in cue("sum_of").finditer(plain) if heads(m, alone=False)]
+        found += [(m.end() - 1, None) for m in _GAP.finditer(plain) if _follows_an_item(m.start(), found, context)]
+    return sorted(found, key=lambda opening: opening[0])
+
+
+def _follows_an_item(at: int, lists: list[tuple[int, str | None]], context: Context) -> bool:
+    """Whether a blank line ends a list, and does not only part it from its heading or one item from the next."""
+    opened = max((start for start, role in lists if role and start < at), default=at)
+    goes_on = ITEM.match(context.plain[at : at + _BEFORE].lstrip())
+    return not goes_on and any(opened < entity["start"] < at for entity in context.entities)
+
+
+def _is_aside(match: re.Match[str], context: Context) -> bool:
+    return context.plain[match.start() - 1] == "("
+
+
+def _is_of_all(match: re.Match[str], lesion: Lesion, context: Context) -> bool:
+    """Whether the list's name is only that of a finding: "no new lesion"."""
+    return lesion["start"] < match.end() and match.start() < lesion["end"] and match.lastgroup == "new_lesion"
+
+
+@cache
+def _any(names: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(f"(?P<{name}>{cue(name).pattern})" for name in names))
