@@ -119,6 +119,8 @@ def denies(denial: Lesion, track: Track, likeness: Likeness, vocabulary: Vocabul
     assert denial["concept"]
     # "No ascites" names no site, so it also denies the ascites of the pelvis.
     anywhere = not denial["site_text"] and denial["site"] == vocabulary.implied_site(denial["concept"])
+    if not (anywhere or all(likeness.within(site, denial["site"]) for site in sites_of(last))):
+        return False
     kinds = [concept for mention in track.mentions[-MEMORY:] for concept in (*names_of(mention), *traits_of(mention))]
     qualifiers = [
         q["concept"] for q in (*denial["diagnoses"], *denial["characteristics"]) if q["concept"] != "pathological"
@@ -128,7 +130,6 @@ def denies(denial: Lesion, track: Track, likeness: Likeness, vocabulary: Vocabul
             wanted and any(likeness.within(kind, wanted) for kind in kinds)
             for wanted in (denial["concept"], *qualifiers)
         )
-        and (anywhere or all(likeness.within(site, denial["site"]) for site in sites_of(last)))
         and denial["side"] in (None, "both", last["side"])
         and likeness.position(last, denial) >= 0
     )
