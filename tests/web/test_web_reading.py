@@ -301,7 +301,7 @@ def test_in_a_narrow_window_what_is_clicked_opens_in_sight(visit, server, db, re
     shoken.load(db, [record("F1", "P-1", "2020-01-01", "DR", markup)])
     page = visit(server, "report/6")
     page.set_viewport_size({"width": 420, "height": 740})
-    page.get_by_role("button", name="两肺 纹理增多", exact=True).click()
+    page.locator(".evidence button", has_text="两肺 纹理增多").click()
     expect(page.locator(".report-text mark", has_text="纹理增多")).to_be_in_viewport()
     expect(page.locator(".detail")).to_be_in_viewport(ratio=0.9)
 
