@@ -14,6 +14,8 @@ from shoken.batch.jobs import Job
 from shoken.batch.processing import Chunk
 from shoken.errors import ShokenError
 from shoken.formats.record_files import JsonLines
+from shoken.formats.writers import check_headings
+from shoken.formats.writers.localised import Wording
 from shoken.schema.records import Report
 
 #: Ending to either an `Output` class, made with ``(path, job)``, or a `shoken.formats.record_files.Format` class, made
@@ -85,7 +87,10 @@ class StandardOutput(Output):
             raise
 
 
-def open_output(path: Path | None, job: Job) -> Output:
+def open_output(path: Path | None, job: Job, headings: str | None = None) -> Output:
+    if headings:
+        check_headings(path)
+        Wording(headings)
     if path is None:
         return StandardOutput(job)
     if path.suffix.lower() not in OUTPUTS:
@@ -97,4 +102,5 @@ def open_output(path: Path | None, job: Job) -> Output:
         return output
     from shoken.batch.spool import SpooledOutput
 
-    return SpooledOutput(path, job, kind(job.layout()))
+    worded = (headings, getattr(job, "vocabulary", ())) if headings else ()
+    return SpooledOutput(path, job, kind(job.layout(), *worded))

@@ -31,6 +31,7 @@ def run(
     execution: Execution | None = None,
     summary: Path | None = None,
     progress: bool = False,
+    headings: str | None = None,
 ) -> RunSummary:
     """Give every report of the inputs its record, in ``output`` or on standard output."""
     started, reports = time.perf_counter(), ReportStream(inputs, reading)
@@ -48,7 +49,7 @@ def run(
             unread[UNREAD_STATUS] += UNREAD_STATUS in report.get("meta", ())
             yield report
 
-    with closing(open_output(output, job)) as sink:
+    with closing(open_output(output, job, headings)) as sink:
         chunks = process(job, sink.select(counting()), sink.encode, execution, digests=True)
         with closing(chunks), closing(shown(chunks, "reports", reports.size, progress, state)) as counted:
             for chunk in counted:

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,11 +16,15 @@ def evaluate(
     model: o.Model = None,
     predictions: Annotated[Path | None, Option(help="Score these records, and run no model.")] = None,
     errors: Annotated[bool, Option("--errors", help="Also list everything that was missed or is spurious.")] = False,
+    checked: Annotated[
+        bool, Option("--checked", help="Someone has checked every pre-annotation, so count the unchanged ones too.")
+    ] = False,
     scheme: o.Scheme = None,
     vocabulary: o.Terms = None,
     json: o.Json = False,
 ) -> None:
     """Score a model or its predictions against annotated reports."""
+    from shoken.evaluation.annotating.unchecked import is_own_output, without_unchecked
     from shoken.evaluation.gold import read_gold
     from shoken.evaluation.model_scores import evaluate as run
     from shoken.formats.annotated import read_annotated
@@ -27,8 +32,26 @@ def evaluate(
     if model and predictions:
         raise BadParameter("give --model or --predictions, not both")
     predicted = list(read_annotated([predictions])) if predictions else None
-    result = run(read_gold(gold, None, scheme), predicted, model, vocabulary or (), scheme, errors=errors)
-    (print_json if json else _show)(result)
+    given = read_gold(gold, None, scheme)
+    kept, unchecked = (given, []) if checked else without_unchecked(given)
+    if predicted and (gone := set(unchecked) - {record["id"] for record in kept}):
+        predicted = [record for record in predicted if record["id"] not in gone]
+    suspect = not (checked or predictions) and all("model" in record for record in kept)
+    result = run(kept, predicted, model, vocabulary or (), scheme, errors=errors or suspect) if kept else {"reports": 0}
+    if kept and suspect and is_own_output(kept, result):
+        result, unchecked = {"reports": 0}, [record["id"] for record in given]
+    if not errors:
+        result.pop("errors", None)
+    if json:
+        print_json(result | {"unchecked": len(unchecked)})
+    elif result["reports"]:
+        _show(result)
+    if unchecked:
+        print(
+            f"Not scored: {len(unchecked):,} of {len(given):,} reports have only the model's own marks, unchanged. "
+            "Leaving out right ones lowers the scores, so add --checked once someone has checked them all.",
+            file=sys.stderr,
+        )
 
 
 def _show(result: dict[str, Any]) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from shoken.cli import options as o
 from shoken.cli.search import Database, Filters
 
 
@@ -20,6 +21,7 @@ def export(
         str | None, Option(metavar="NAME", help="findings (the default), reports, attributes, remarks or labels.")
     ] = None,
     *,
+    headings: o.Headings = None,
     filters: Filters,
 ) -> None:
     """Write a database as FHIR, OMOP or tables.
@@ -32,7 +34,7 @@ def export(
     output = None if output == Path("-") else output
     screen = io.BytesIO()
     stream = screen if sys.stdout.isatty() else sys.stdout.buffer
-    reports = export(database, output or stream, to, table=table, **filters)
+    reports = export(database, output or stream, to, table=table, headings=headings, **filters)
     print(harmless(screen.getvalue().decode()), end="")
     if output:
         print(f"Wrote {reports:,} report{'s' * (reports != 1)} to {output}.", file=sys.stderr)

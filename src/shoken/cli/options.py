@@ -32,6 +32,9 @@ Scheme = Annotated[
     str | None,
     Option(metavar="NAME|FILE", help="The labels: ccxrd (the default 14), chexpert, or a scheme file of your own."),
 ]
+Headings = Annotated[
+    str | None, Option(metavar="ja|zh|en", help="Write it for clinicians, with headings and names in this language.")
+]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress and no closing line.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of a table.")]
 
@@ -124,6 +127,7 @@ def _running(
         Path | None,
         Option("--output", "-o", metavar="OUT", help="A .jsonl, .csv, .xlsx, .parquet, .html or .duckdb to write."),
     ] = None,
+    headings: Headings = None,
     reading: Reading,
     execution: Workers,
     summary: Annotated[Path | None, Option(metavar="FILE", help="Also write the run's counts, as JSON.")] = None,
@@ -140,7 +144,16 @@ def _running(
 
     def run_job(job: "Job") -> None:
         with suppress(BrokenPipeError):  # whoever was reading, such as head, has had enough
-            result = run(job, inputs, output, reading=reading, execution=execution, summary=summary, progress=not quiet)
+            result = run(
+                job,
+                inputs,
+                output,
+                reading=reading,
+                execution=execution,
+                summary=summary,
+                progress=not quiet,
+                headings=headings,
+            )
             notable = (
                 output
                 or result.columns

@@ -29,6 +29,7 @@ def select(
     """Choose what to annotate next, and write it pre-annotated."""
     from shoken.batch.progress import shown
     from shoken.evaluation.annotating.ranking import select_reports
+    from shoken.evaluation.annotating.unchecked import stamped
     from shoken.evaluation.gold import read_gold
     from shoken.formats.annotated import output_format, write_annotated
     from shoken.formats.readers import ReportStream
@@ -40,7 +41,7 @@ def select(
     ) as stream:
         chosen, left_out = select_reports(stream, count, by, job=job, training=seen, seed=seed, execution=execution)
     if written:
-        write_annotated((record for _, record in chosen), written, output)
+        write_annotated((stamped(record) for _, record in chosen), written, output)
     ranking = [{"rank": n, "id": record["id"], "score": score} for n, (score, record) in enumerate(chosen, 1)]
     if output or not written:
         if json or not sys.stdout.isatty():

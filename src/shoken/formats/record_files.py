@@ -41,6 +41,9 @@ class TableFile:
     """CSV, xlsx or Parquet. Which of the input's columns there are is known only once every report has been read."""
 
     layout: Layout
+    #: The language of headings and names, and the user's files of terms for those names.
+    headings: str | None = None
+    terms: tuple[Path, ...] = ()
 
     def encode(self, records: list[Record]) -> bytes:
         fields = [{name: cast(Any, record)[name] for name in CARRIED if name in record} for record in records]
@@ -51,6 +54,8 @@ class TableFile:
 
     def assemble(self, path: Path, batches: Callable[[], Iterable[bytes]]) -> None:
         from shoken.formats.writers import write_table
+        from shoken.formats.writers.localised import Wording
+        from shoken.vocabulary import load_vocabulary
 
         seen: set[str] = set()
         other_names: dict[str, None] = {}
@@ -68,7 +73,8 @@ class TableFile:
 
         columns = table_columns(self.layout)
         columns |= dict.fromkeys(free_names([*field_names, *other_names], columns), str)
-        write_table(path, columns, rows(), name=self.layout.name)
+        wording = Wording(self.headings, load_vocabulary(self.terms)) if self.headings else None
+        write_table(path, columns, rows(), name=self.layout.name, wording=wording)
 
 
 def _text(value: object) -> str | None:

@@ -6,9 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from shoken.formats.writers.localised import Wording
 from shoken.labeling import Scheme, load_scheme, shipped_schemes
 from shoken.store.bulk import insert
-from shoken.store.connection import Connection
+from shoken.store.connection import Connection, Database, reading
 from shoken.vocabulary import Vocabulary, load_vocabulary
 from shoken.vocabulary.term_files import read_tables
 
@@ -36,6 +37,9 @@ class Knowledge:
         """By name: the shipped ones and the user's."""
         return _schemes(self.scheme_files)
 
+    def wording(self, language: str | None) -> Wording | None:
+        return Wording(language, self.vocabulary) if language else None
+
     def with_files(self, vocabulary: Iterable[str | Path], schemes: Iterable[str | Path] = ()) -> "Knowledge":
         """Any vocabulary files take the place of the earlier ones. Schemes add up, as reports keep their own."""
         return Knowledge(_added((), vocabulary) or self.vocabulary_files, _added(self.scheme_files, schemes))
@@ -55,6 +59,11 @@ class Knowledge:
         insert(connection, "concepts", names)
         pairs = [(c.id, ancestor) for c in concepts for ancestor in (c.id, *vocabulary.ancestors(c.id))]
         insert(connection, "concept_ancestors", pairs)
+
+
+def wording_of(database: Database, language: str | None) -> Wording | None:
+    with reading(database) as connection:
+        return Knowledge.of(connection).wording(language)
 
 
 def _added(files: Files, paths: Iterable[str | Path]) -> Files:

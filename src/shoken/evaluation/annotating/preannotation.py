@@ -9,6 +9,7 @@ from typing import cast
 
 from shoken.batch.jobs import StructureJob
 from shoken.errors import ShokenError
+from shoken.evaluation.annotating.unchecked import stamped
 from shoken.formats.annotated import is_annotated, read_annotated
 from shoken.formats.readers import ReadOptions, read_reports
 from shoken.formats.readers.files import STANDARD_INPUT
@@ -44,5 +45,6 @@ def annotate(
         else:
             structure = structure or job.load()
             whole = {**structure(record), "labels": record["labels"]} if "labels" in record else structure(record)
+            whole = stamped(whole)
         statuses[whole["status"]] += 1
         yield whole

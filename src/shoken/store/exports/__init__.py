@@ -9,7 +9,7 @@ from shoken.errors import ShokenError
 from shoken.formats.atomic import write_atomically
 from shoken.formats.record_files import to_json
 from shoken.formats.record_layout import Columns, Row
-from shoken.formats.writers import delimited, write_table
+from shoken.formats.writers import check_headings, delimited, write_table
 from shoken.store.connection import Database, reading
 from shoken.store.exports import fhir, omop
 from shoken.store.exports.flat import TABLES, read_table
@@ -36,6 +36,7 @@ def export(
     to: str | None = None,
     *,
     table: str | None = None,
+    headings: str | None = None,
     **filters: Any,
 ) -> int:
     """Write whole reports' findings, denied ones too, and return the number of reports.
@@ -44,12 +45,15 @@ def export(
         output: A file, which appears only when whole; or an open binary stream, for a format that is text.
         to: One of `FORMATS`; by default the one that the file's ending names.
         table: For CSV, xlsx and Parquet, one of `TABLES`; by default ``findings``.
+        headings: ``ja``, ``zh`` or ``en``, for an xlsx or CSV file that clinicians read.
         filters: Those of `search`, to export only the reports that it finds.
     """
     path = Path(output) if isinstance(output, str | Path) else None
     to = _format(to, path)
     if table and to in ("jsonl", "fhir", "omop"):
         raise ShokenError("Only csv, xlsx and parquet have tables to choose from.")
+    if headings:
+        check_headings(path if to in ("csv", "xlsx") else None)
     table = choose("table", table or "findings", list(TABLES))
     with reading(database) as connection:
         knowledge = Knowledge.of(connection)
@@ -73,6 +77,8 @@ def export(
             delimited.write(file, omop.COLUMNS, omop.rows(records), verbatim=omop.VERBATIM)
     elif to == "omop":
         _write_rows(output, "note_nlp", omop.COLUMNS, omop.rows(records))
+    elif path and headings:
+        write_table(path, *read_table(database, table, keys), name=table, wording=knowledge.wording(headings))
     else:
         _write_rows(output, table, *read_table(database, table, keys))
     return len(keys)

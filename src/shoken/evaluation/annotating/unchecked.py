@@ -1,0 +1,43 @@
+"""Telling a model's own marks from annotations, against which it would score 100%."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any, cast
+
+from shoken.schema.marks import marks_of
+from shoken.schema.records import Graphed, Record
+
+#: In ``meta``, which brat, markup and JSON Lines all carry.
+_STAMP = "preannotation"
+
+
+def stamped(record: Record) -> Record:
+    """A model's record, with a digest of its marks that any change to them spoils."""
+    return {**record, "meta": {**record.get("meta", {}), _STAMP: _digest(record)}}
+
+
+def without_unchecked(gold: Sequence[Graphed]) -> tuple[list[Graphed], list[str]]:
+    """The annotations that someone made or changed, and the ids of the rest. Labels given with those still count."""
+    kept, ids = [], []
+    for record in gold:
+        if "entities" not in record or record.get("meta", {}).get(_STAMP) != _digest(record):
+            kept.append(record)
+            continue
+        ids.append(record["id"])
+        if "labels" in record:
+            kept.append(cast(Graphed, {name: value for name, value in record.items() if name != "entities"}))
+    return kept, ids
+
+
+def is_own_output(gold: Sequence[Graphed], result: dict[str, Any]) -> bool:
+    """Whether the gold is what ``shoken structure`` or ``shoken label`` wrote with this model, and nothing differs."""
+    return not result["errors"] and all(record.get("model") == result["model"] for record in gold)
+
+
+def _digest(record: Graphed) -> str:
+    marks = marks_of(record)
+    named = [
+        (str(mark.label), mark.sign or "", "".join(record["text"][mark.start : mark.end].split())) for mark in marks
+    ]
+    links = sorted((named[at], sorted(named[to] for to in mark.targets)) for at, mark in enumerate(marks))
+    return "p" + hashlib.sha256(repr(links).encode()).hexdigest()[:12]

@@ -1,0 +1,1 @@
+"""An archive at a glance, and where its reading is doubtful."""

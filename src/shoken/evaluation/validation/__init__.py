@@ -1,0 +1,1 @@
+"""How right a search is on a hospital's own reports."""
