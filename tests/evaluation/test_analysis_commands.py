@@ -30,7 +30,7 @@ def run(capsys, tmp_path, monkeypatch):
 
 def test_preannotate_correct_and_use_the_brat_folder(run):
     run("convert", REPORTS, "--to", "brat", "-o", "one")
-    assert json.loads(run("evaluate", "one", "--json"))["fgs"]["f1"] == 1
+    assert json.loads(run("evaluate", "one", "--json", "--checked"))["fgs"]["f1"] == 1
     shutil.copytree("one", "two")
     corrected = Path("two/000101.ann")
     corrected.write_bytes(corrected.read_bytes().replace(b"Negative", b"Positive"))

@@ -18,7 +18,7 @@ SIMULATION = runpy.run_path(str(ROOT / "benchmarks" / "validation_coverage.py"))
 KINDS = {
     "hit": ("[右肺|S >1]に[結節|F+ 1]あり。", 9, True),
     "false": ("<b>[結節|F+]</b>は指摘できない。", 1, False),
-    "missed": ("左肺に結節あり。", 3, False),
+    "missed": ("肝は正常。左肺に結節あり。", 3, False),
     "denied": ("[結節|F-]なし。", 4, True),
     "other": ("[胸水|F+]あり。", 13, True),
 }
@@ -88,7 +88,7 @@ def test_checking_everything_gives_the_truth_and_a_page(archive, run, tmp_path):
     assert (result.ppv, result.sensitivity) == ((0.9,) * 3, (0.75,) * 3)
     printed = json.loads(run("validate", archive, "--json", "-o", tmp_path / "r.html", "--headings", "zh").out)
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert len(printed["errors"]) == 4
+    assert [error["sentence"] for error in printed["errors"][1:]] == ["左肺に結節あり。"] * 3
     assert all(text in page for text in ("灵敏度", "75.0%", "左肺に結節あり。", "&lt;b&gt;結節"))
 
 

@@ -5,6 +5,7 @@ import openpyxl
 import pytest
 
 import shoken
+from shoken.formats.writers import write_table
 from shoken.languages import language_data
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -53,6 +54,12 @@ def test_a_run_has_real_dates_and_a_readable_sentence(run, tmp_path, command, he
     assert heading in next(sheet.values)
     assert (sheet["B2"].is_date, sheet.freeze_panes, bool(sheet.auto_filter.ref)) == (True, "B2", True)
     assert command == "label" or (sheet["C2"].alignment.wrap_text and sheet.column_dimensions["C"].width > 30)
+
+
+def test_a_row_is_as_tall_as_its_wrapped_text(tmp_path):
+    write_table(tmp_path / "t.xlsx", {"sentence": str}, [["結節"], ["結節" * 40]])
+    heights = openpyxl.load_workbook(tmp_path / "t.xlsx").active.row_dimensions
+    assert (heights[2].height, heights[3].height) == (None, 48)
 
 
 @pytest.mark.parametrize(("name", "language"), [("t.parquet", "ja"), ("t.xlsx", "fr")])

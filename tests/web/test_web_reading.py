@@ -64,7 +64,7 @@ def test_an_upload_is_listed_and_its_result_downloads(visit, bare_server, tmp_pa
     expect(page.locator(".bar h2")).to_contain_text("000203")
     expect(page.locator(".labels")).to_contain_text("Enlarged heart shadow")
     rows = rows_of(saved(page, page.get_by_role("button", name="CSV").first))
-    assert (len(rows), rows[2]["心影增大"]) == (5, "1")
+    assert (len(rows), rows[2]["Cardiomegaly (心影增大)"]) == (5, "1")
 
 
 def test_an_unusual_column_can_be_named_on_the_page(visit, bare_server, tmp_path):
@@ -86,9 +86,9 @@ def test_search_filters_count_and_download(visit, server, tmp_path):
     expect(hits(page)).to_have_text(["A3", "A2"])
     expect(page.locator(".counts span")).to_have_text(["2 findings", "2 reports", "1 patient"])
     expect(page.locator(".note span")).to_have_text("Left out for having no size: 1 matching finding.")
-    assert [row["size_mm"] for row in rows_of(saved(page, page.get_by_role("button", name="CSV")))] == ["12.0", "9.0"]
+    assert [row["Size (mm)"] for row in rows_of(saved(page, page.get_by_role("button", name="CSV")))] == ["12.0", "9.0"]
     with saved(page, page.get_by_role("button", name="Excel")).open("rb") as file:
-        assert [cell.value for cell in openpyxl.load_workbook(file).active["A"]] == ["report_id", "A3", "A2"]
+        assert [cell.value for cell in openpyxl.load_workbook(file).active["D"]] == ["Report", "A3", "A2"]
 
     hits(page).first.click()
     expect(page.locator(".report-text .lit")).to_have_text(["右肺上葉", "結節", "12mm", "増大"])

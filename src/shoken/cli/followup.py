@@ -38,6 +38,7 @@ def followup(
         Path | None, Option(metavar="FILE", help="Keep your hospital's guidelines and periods in the database.")
     ] = None,
     output: TableFile = None,
+    headings: o.Headings = None,
     json: o.Json = False,
 ) -> None:
     """List the follow-up that is owed, most urgent first.
@@ -68,7 +69,9 @@ def followup(
             until=until,
         )
     if output:
-        worklists.write_worklist(output, items)
+        from shoken.store.knowledge import wording_of
+
+        worklists.write_worklist(output, items, wording_of(database, headings))
     for item in () if output else items:
         if json:
             print_json(item)

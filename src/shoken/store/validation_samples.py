@@ -5,17 +5,18 @@ correcting the errors that it showed cannot flatter its result.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
 import orjson
 
 from shoken.errors import ShokenError
-from shoken.languages.folding import fold
+from shoken.languages.folding import fold, fold_with_offsets
+from shoken.languages.sentences import Sentences
 from shoken.store.bulk import AMONG, fetch_dicts
 from shoken.store.connection import Connection, Database, reading, writing
-from shoken.store.filters import Filters, listed, read_size
+from shoken.store.filters import Filters, Terms, listed, read_size
 from shoken.store.knowledge import Knowledge
 from shoken.store.searching import find_hits
 from shoken.store.sql_conditions import Conditions
@@ -36,7 +37,7 @@ _CODE = "format('V{}-{}-{}', validation, report_key, left(md5(concat_ws(' ', tex
 def given_filters(filters: Mapping[str, Any]) -> dict[str, Any]:
     """One spelling of a search, whether it came from the command, Python or the page."""
     given = asdict(Filters(**filters))
-    terms = {name: sorted(listed(v)) for name, v in given.items() if isinstance(v, list | tuple | str | int)}
+    terms = {name: sorted(listed(cast(Terms, v))) for name, v in given.items() if isinstance(v, Sequence | int)}
     for name, value in given.items():
         if name.endswith("_size"):
             given[name] = None if value is None else read_size(value)
@@ -110,7 +111,8 @@ def _stratify(connection: Connection, filters: dict[str, Any], seed: int, owed: 
     find_hits(connection, conditions)
     concepts, words = _subject(connection, conditions, knowledge, listed(filters.get("text")))
     (number,) = connection.execute("SELECT coalesce(max(validation), 0) + 1 FROM validations").fetchall()[0]
-    pattern = scope.value("|".join(map(re.escape, words)) or r"\b\B")
+    wording = "|".join(map(re.escape, words)) or r"\b\B"
+    pattern = scope.value(wording)
     about = f"concept IN (SELECT unnest({scope.value(concepts)}::VARCHAR[]))"
     quoted = "string_agg(DISTINCT sentence, ' ' ORDER BY sentence) AS sentence"
     query = f"""
@@ -140,9 +142,10 @@ def _stratify(connection: Connection, filters: dict[str, Any], seed: int, owed: 
     """
     if not connection.execute(query, scope.values_in(query)).fetchall()[0][0]:
         raise ShokenError("There is no report to draw from.", "sample_empty")
-    query = """INSERT INTO validations SELECT $1, $2, $3, current_date, string_agg(DISTINCT model, ', ' ORDER BY model)
+    query = """INSERT INTO validations
+        SELECT $1, $2, $3, current_date, string_agg(DISTINCT model, ', ' ORDER BY model), $4
         FROM reports WHERE report_key IN (SELECT report_key FROM validation_reports WHERE validation = $1)"""
-    connection.execute(query, [number, orjson.dumps(filters).decode(), seed])
+    connection.execute(query, [number, orjson.dumps(filters).decode(), seed, wording])
     return int(number)
 
 
@@ -174,7 +177,7 @@ def _strata(connection: Connection, number: int) -> dict[str, dict[str, int]]:
 def list_validations(database: Database) -> list[dict[str, Any]]:
     """Every sample's search and seed, the newest first."""
     with reading(database) as connection:
-        found = fetch_dicts(connection, "FROM validations ORDER BY validation DESC")
+        found = fetch_dicts(connection, "SELECT * EXCLUDE (words) FROM validations ORDER BY validation DESC")
     return [row | {"filters": orjson.loads(row["filters"])} for row in found]
 
 
@@ -184,12 +187,24 @@ def read_validation(database: Database, number: int) -> dict[str, Any]:
         about = _about(connection, number)
         query = f"""SELECT {_CODE} AS code, report_key, report_id, facility, patient_id, date, stratum, v.sentence,
             r.text, correct FROM {_STANDING} AND drawn ORDER BY md5(position::VARCHAR)"""
+        rows, words = fetch_dicts(connection, query, [about["filters"], number]), re.compile(about.pop("words"))
         return about | {
             "filters": orjson.loads(about["filters"]),
             "strata": _strata(connection, number),
-            "rows": fetch_dicts(connection, query, [about["filters"], number]),
+            "rows": [row | {"sentence": row["sentence"] or _mention(row["text"], words)} for row in rows],
             "vocabulary": Knowledge.of(connection).vocabulary,
         }
+
+
+def _mention(text: str, words: re.Pattern[str]) -> str | None:
+    """The sentences that hold the words, where the model marked no finding."""
+    folded, sentences = fold_with_offsets(text), Sentences(text)
+    spans = (
+        (folded.starts[match.start()], folded.ends[match.end() - 1])
+        for match in words.finditer(folded.text)
+        if match[0]
+    )
+    return " ".join(dict.fromkeys(sentences.quote(int(start), int(end)) for start, end in spans)) or None
 
 
 def _about(connection: Connection, number: int) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any, get_args, get_type_hints
 from shoken.errors import ShokenError
 from shoken.formats.atomic import write_atomically
 from shoken.formats.writers import write_table
+from shoken.formats.writers.localised import Wording
 from shoken.patients.guidelines import Rules, rules_of
 from shoken.patients.owed import REASONS
 from shoken.patients.worklist import CLOSING_REASONS, NEEDS_ACTION, STATES, Anchor, Item, items_of, urgency
@@ -107,7 +108,7 @@ def advice_found(database: Database, asked: Filters) -> list[Item]:
     return list(filter(test, followup(database, reason="advice", patient=asked.patient, facility=asked.facility)))
 
 
-def write_worklist(path: str | Path, items: Sequence[Item]) -> None:
+def write_worklist(path: str | Path, items: Sequence[Item], wording: Wording | None = None) -> None:
     """Save items as a table. A workbook has further sheets of counts by month and by department."""
     hints = get_type_hints(Item)
     own = {name: (get_args(kind) or [kind])[0] for name, kind in hints.items() if name not in ("considered", "closed")}
@@ -119,15 +120,16 @@ def write_worklist(path: str | Path, items: Sequence[Item]) -> None:
         return [*map(item.get, own), considered(item) or None, *map(closed.get, ("reason", "note", "by")), at]
 
     if Path(path).suffix.lower() != ".xlsx":
-        return write_table(Path(path), columns, map(row, items), name="worklist")
+        return write_table(Path(path), columns, map(row, items), name="worklist", wording=wording)
     from shoken.formats.writers.excel import write_sheets
 
     sheets: list[Any] = [("worklist", columns, map(row, items))]
     for names in (("month",), ("department",), ("month", "department")):
         heads = dict.fromkeys(names, str) | dict.fromkeys(("items", "need_action", *STATES), int)
         sheets.append((f"by {' and '.join(names)}", heads, _counts(items, names)))
+    sheets.append(("about", {"note": str}, [[wording.value("worklist_notice") if wording else NOTICE]]))
     with write_atomically(Path(path)) as file:
-        write_sheets(file, [*sheets, ("about", {"note": str}, [[NOTICE]])])
+        write_sheets(file, [(name, *wording.table(*table)) for name, *table in sheets] if wording else sheets)
     return None
 
 

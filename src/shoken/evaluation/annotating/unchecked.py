@@ -2,18 +2,19 @@
 
 import hashlib
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from shoken.schema.marks import marks_of
-from shoken.schema.records import Graphed, Record
+from shoken.schema.records import Graphed
 
 #: In ``meta``, which brat, markup and JSON Lines all carry.
 _STAMP = "preannotation"
+_Marked = TypeVar("_Marked", bound=Graphed)
 
 
-def stamped(record: Record) -> Record:
+def stamped(record: _Marked) -> _Marked:
     """A model's record, with a digest of its marks that any change to them spoils."""
-    return {**record, "meta": {**record.get("meta", {}), _STAMP: _digest(record)}}
+    return cast(_Marked, {**record, "meta": {**record.get("meta", {}), _STAMP: _digest(record)}})
 
 
 def without_unchecked(gold: Sequence[Graphed]) -> tuple[list[Graphed], list[str]]:

@@ -69,9 +69,12 @@ def overview_page(counts: dict[str, Any], wording: Wording) -> Element:
         element("h2", words["reports"]),
         charts(counts, "reports"),
         element("h2", words["commonest"]),
+        element("small", words["apart"]),
         bars(words["commonest"], common),
         element("details", element("summary", " · ".join(words[g] for g in ("month", "facility", "modality"))), *each),
-        element("section.doubts", element("h2", words["doubts"]), element("small", words["correct"]), *doubts()),
+        element(
+            "section.doubts", element("h2", words["doubts"]), element("small.in-file", words["correct"]), *doubts()
+        ),
     )
 
 

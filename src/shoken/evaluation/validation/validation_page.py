@@ -1,6 +1,6 @@
 """A validation's result, on one printable page."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from shoken.evaluation.validation.stratified_intervals import Estimate
 from shoken.formats.views.elements import Element, element, report_link, table
@@ -8,6 +8,13 @@ from shoken.formats.writers.localised import Wording
 
 if TYPE_CHECKING:
     from shoken.evaluation.validation.validating import Validation
+
+#: A miss that has none of the search's words has no sentence, and the report's end stands for it.
+_ENDING = 200
+
+
+def _quoted(row: dict[str, Any]) -> str:
+    return str(row["sentence"] or "…" * (len(row["text"]) > _ENDING) + row["text"][-_ENDING:])
 
 
 def validation_page(result: "Validation", wording: Wording) -> Element:
@@ -27,7 +34,7 @@ def validation_page(result: "Validation", wording: Wording) -> Element:
         if own["reports"]
     ]
     errors = [
-        (words["false_hit" if row["stratum"] == "hit" else "miss"], report_link(row), row["sentence"] or row["text"])
+        (words["false_hit" if row["stratum"] == "hit" else "miss"], report_link(row), _quoted(row))
         for row in result.errors
     ]
     needed = sum((result.more or {}).values())

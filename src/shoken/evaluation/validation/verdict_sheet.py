@@ -38,7 +38,9 @@ def write_sheet(path: Path, sample: dict[str, Any], wording: Wording) -> None:
         for row in sample["rows"]
     ]
 
-    def finish(sheet: Any) -> None:
+    def finish(book: Any, sheet: Any) -> None:
+        sheet.set_column(0, 0, 18, book.add_format({"valign": "top", "bg_color": "#FFF8DC", "border": 4}))
+        sheet.fit_to_pages(1, 0)
         choices = {"validate": "list", "source": list(offered.values()), "show_error": False}
         sheet.data_validation(1, 0, len(rows), 0, choices | {"input_message": words["ask"]})
 

@@ -61,6 +61,7 @@ CREATE TABLE IF NOT EXISTS superseded (report_key BIGINT, text_digest BIGINT, ve
 ALTER TABLE superseded ADD COLUMN IF NOT EXISTS report_status VARCHAR;
 ALTER TABLE superseded ADD COLUMN IF NOT EXISTS facility VARCHAR;
 ALTER TABLE superseded ADD COLUMN IF NOT EXISTS patient_id VARCHAR;
+ALTER TABLE superseded ADD COLUMN IF NOT EXISTS passed_over BOOLEAN;
 
 CREATE TABLE IF NOT EXISTS earlier_inputs (report_key BIGINT, digest BIGINT);
 
@@ -69,7 +70,9 @@ ALTER TABLE blocked ADD COLUMN IF NOT EXISTS identity BIGINT;
 ALTER TABLE blocked ADD COLUMN IF NOT EXISTS text_digest BIGINT;
 ALTER TABLE blocked ADD COLUMN IF NOT EXISTS study VARCHAR;
 
-CREATE TABLE IF NOT EXISTS validations (validation INTEGER, filters VARCHAR, seed BIGINT, drawn_on DATE, model VARCHAR);
+CREATE TABLE IF NOT EXISTS validations (
+    validation INTEGER, filters VARCHAR, seed BIGINT, drawn_on DATE, model VARCHAR, words VARCHAR
+);
 
 CREATE TABLE IF NOT EXISTS validation_reports (
     report_key BIGINT, text_digest BIGINT, validation INTEGER, stratum VARCHAR, position BIGINT,

@@ -64,6 +64,7 @@ def export(
             query = "SELECT DISTINCT report_key FROM hits"
         keys = [key for (key,) in connection.execute(f"{query} ORDER BY 1", conditions.values_in(query)).fetchall()]
         query = "SELECT report_key FROM superseded WHERE report_status IS DISTINCT FROM 'preliminary'"
+        query += " AND passed_over IS NOT TRUE"
         amended = {key for (key,) in connection.execute(query).fetchall()}
 
     records, vocabulary = results(database, keys, knowledge), knowledge.vocabulary

@@ -12,6 +12,8 @@ from shoken.formats.record_files import to_json
 from shoken.languages import language_data
 
 EXAMPLES = [data["example"] for data in language_data("language").values() if "example" in data]
+#: A query parameter of downloads: the language of headings and names.
+Headings = Literal["ja", "zh", "en"] | None
 Table = Literal["csv", "xlsx", "parquet"]
 
 

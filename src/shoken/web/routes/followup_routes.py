@@ -6,9 +6,10 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from shoken.patients.worklist import NEEDS_ACTION, Item
+from shoken.store.knowledge import wording_of
 from shoken.store.tracking import forget_links, join_lesions, split_lesion
 from shoken.store.worklists import close_followup, followup, reopen_followup, write_worklist
-from shoken.web.routes import Body, Paged, Table, answer, download
+from shoken.web.routes import Body, Headings, Paged, Table, answer, download
 from shoken.web.routes.search_routes import Patient
 from shoken.web.settings import Served
 
@@ -66,9 +67,10 @@ def worklist(body: WorklistPage, served: Served) -> Response:
 
 
 @router.post("/followup/download")
-def download_worklist(body: WorklistFile, served: Served) -> Response:
+def download_worklist(body: WorklistFile, served: Served, headings: Headings = None) -> Response:
     """Every item as a file. A workbook also has counts by month and department."""
-    return download(f"followup.{body.format}", lambda path: write_worklist(path, body.items(served)))
+    wording = wording_of(served.database, headings)
+    return download(f"followup.{body.format}", lambda path: write_worklist(path, body.items(served), wording))
 
 
 @router.post("/followup/close")
