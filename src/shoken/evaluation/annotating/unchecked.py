@@ -14,7 +14,7 @@ _Marked = TypeVar("_Marked", bound=Graphed)
 
 def stamped(record: _Marked) -> _Marked:
     """A model's record, with a digest of its marks that any change to them spoils."""
-    return cast(_Marked, {**record, "meta": {**record.get("meta", {}), _STAMP: _digest(record)}})
+    return cast(_Marked, dict(record) | {"meta": {**record.get("meta", {}), _STAMP: _digest(record)}})
 
 
 def without_unchecked(gold: Sequence[Graphed]) -> tuple[list[Graphed], list[str]]:
