@@ -14,7 +14,8 @@ _Marked = TypeVar("_Marked", bound=Graphed)
 
 def stamped(record: _Marked) -> _Marked:
     """A model's record, with a digest of its marks that any change to them spoils."""
-    return cast(_Marked, dict(record) | {"meta": {**record.get("meta", {}), _STAMP: _digest(record)}})
+    own: Graphed = record
+    return cast(_Marked, {**own, "meta": {**own.get("meta", {}), _STAMP: _digest(own)}})
 
 
 def without_unchecked(gold: Sequence[Graphed]) -> tuple[list[Graphed], list[str]]:
