@@ -112,7 +112,7 @@ def test_a_score_is_of_its_lesion_in_searches_and_tables(record, db, found, tmp_
     stenosis = "[LAD|S >1]に[75%|R >1]の[狭窄|F+ 1]"
     shoken.load(db, [record(two, id="a"), record(stenosis, id="b"), record("効果判定：PD", id="c")])
     assert [(hit["side"], hit["scores"]) for hit in shoken.search(db, score="BI-RADS>=4")] == [("left", "bi_rads:4a")]
-    assert (found(score="percentage>50"), found(score="recist=pd"), found(score="suv")) == (["b"], ["c"], [])
+    assert (found(score="stenosis_percent>50%"), found(score="recist=pd"), found(score="suv")) == (["b"], ["c"], [])
     shoken.export(db, tmp_path / "scores.csv", table="scores")
     assert len((tmp_path / "scores.csv").read_text(encoding="utf-8").splitlines()) == 5
     with pytest.raises(shoken.ShokenError, match="choose from"):
@@ -192,3 +192,40 @@ def test_only_what_this_study_shows_is_a_lesion(record, markup, concepts):
 def test_a_correction_that_repeats_the_wrong_side(record):
     made = record("[左肾|S >1][囊肿|F+ 1]。\n--- addendum\n更正：[左肾|S >2][囊肿|F+ 2]应为右肾囊肿。")
     assert positive(made, "side") == ["right"]
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("[胆嚢内|S >1]に[結石|F+ 1]", [("gallstone", "gallbladder")]),
+        ("[胆囊|S >1]见[强回声团|F+ 1]>>[胆囊|S >2][结石|F+ 2]", [("abnormal_echo", "gallbladder")]),
+        ("[椎間板|S >a]の[後方|S a >1][突出|F+ 1]", [("disc_herniation", "intervertebral_disc")]),
+        ("[颈内动脉C7段|S >1][狭窄|F+ 1]", [("stenosis", "internal_carotid_artery")]),
+    ],
+)
+def test_sites_that_their_last_word_must_not_replace(record, markup, expected):
+    assert positive(record(markup), "concept", "site") == expected
+
+
+def test_the_impressions_word_for_a_change_beats_a_small_difference_in_size(record):
+    made = record("[4.5mm|R >1]の[動脈瘤|F+ 1]([前回|I >p][3mm|R p >1])>>[動脈瘤|F+ 2]、[増大|T+ >2]")
+    assert positive(made, "change") == ["increased"]
+
+
+def test_a_summing_up_leaves_out_what_another_statement_explains(record):
+    findings = "[左顶叶|S >1][结节|F+ 1]。[双侧基底节|S >2][多发|Q >2][长T2信号|F+ 2]。"
+    made = record(findings + ">>[脑|S >3][多发|Q >3][转移瘤|F+ 3]。[双侧基底节|S >4][腔梗|F+ 4]。")
+    assert [[said["text"] for said in x["restatements"]] for x in made["lesions"]] == [["转移瘤"], ["腔梗"]]
+
+
+def test_scores_are_asked_for_as_reports_write_them(record, db, found):
+    texts = {"a": "BI-RADS 4A", "b": "BI-RADS 4C", "c": "TR5", "d": "LR-5", "e": "CTR 61%", "f": "pT2N0M0 術後"}
+    texts["g"] = "钙化积分：LM 0，LAD 36.5，总分40"
+    shoken.load(db, [record(f"[腫瘤|F+]。{text}。", id=name) for name, text in texts.items()])
+    asked = ["bi_rads>=4b", "TR5", "LR-5", "CTR>50%", "tnm", "agatston=40"]
+    assert [found(score=score) for score in asked] == [["b"], ["c"], ["d"], ["e"], [], ["g"]]
+
+
+def test_a_legend_gives_no_advice(record):
+    made = record("[右乳|S >1][囊肿|F+ 1]。\n注：1类：阴性；2类：良性；3类：建议[6个月复查|A >1]；4类：可疑。")
+    assert made["advice"] == []

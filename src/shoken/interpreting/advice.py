@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from shoken.interpreting.context import Context
 from shoken.interpreting.courses import course_cue
 from shoken.interpreting.likeness import Near, is_positive, likeness_of
+from shoken.languages import cue
 from shoken.schema.lesions import Advice, Lesion, Purpose
-from shoken.schema.records import Record, Remark
+from shoken.schema.records import SEGMENT, Record, Remark
 from shoken.vocabulary.mentions import NO_FOLLOW_UP
 
 #: How many characters before its mark the interval of a piece of advice may start.
 _INTERVAL_REACH = 14
+#: A legend names at least this many categories.
+_LEGEND = 3
 
 
 def describe_remarks(context: Context) -> None:
@@ -19,7 +22,8 @@ def describe_remarks(context: Context) -> None:
     done = 0
     for remark in context.remarks:
         if remark["label"] in ("advice", "normal", "unassessable"):
-            mentions = context.reader.mentions(remark["text"])
+            words = context.with_subject(remark) if remark["label"] == "normal" else remark["text"]
+            mentions = context.reader.mentions(words)
             remark["sites"], remark["concepts"] = list(mentions.sites), list(mentions.concepts)
             sides = {place.side for place in mentions.places if place.side}
             if remark["label"] == "normal" and sides in ({"left"}, {"right"}):
@@ -46,7 +50,7 @@ def advice_of(record: Record, context: Context) -> list[Advice]:
             "sentence": context.sentences.quote(remark["start"], remark["end"]),
         }
         for remark in context.remarks
-        if remark["label"] == "advice"
+        if remark["label"] == "advice" and not _is_in_legend(remark, context)
     ]
 
 
@@ -81,6 +85,14 @@ def _earliest(remark: Remark, context: Context) -> int | None:
     if near[-1].isdigit():
         near += re.sub(r"^[\d.]+", "", far)
     return min(context.reader.mentions(near).interval_days or days, days)
+
+
+def _is_in_legend(remark: Remark, context: Context) -> bool:
+    """Whether its sentence explains a scale's categories, and names no site."""
+    start, end = context.sentences.around(remark["start"])
+    if len(set(cue("category").findall(context.plain, start, end))) < _LEGEND:
+        return False
+    return not any(start <= entity["start"] < end and entity["label"] == SEGMENT for entity in context.entities)
 
 
 def targets_of(advice: Advice) -> Sequence[int | None]:

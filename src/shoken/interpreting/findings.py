@@ -5,8 +5,9 @@ from collections import Counter
 from itertools import groupby, takewhile
 
 from shoken.interpreting.compounds import Meaning, features_of, meanings_of
-from shoken.interpreting.context import Context, facts, kinds
+from shoken.interpreting.context import Context, kinds
 from shoken.interpreting.courses import changes_by_size, course_cue, is_of_part, was_new
+from shoken.interpreting.devices import placement_of
 from shoken.interpreting.places import Surroundings
 from shoken.interpreting.sizes import UNMEASURED, Measurements, size_change
 from shoken.languages import cue
@@ -32,6 +33,7 @@ from shoken.vocabulary.term_reader import DENIABLE
 _SEVERITIES = ("severe", "moderate", "mild")
 #: A round shadow in the lung up to this size is a nodule.
 _ROUND, _NODULE_MM = frozenset({"round", "oval"}), 30
+_MICRONODULE_MM = 10
 _NUMBER = re.compile(r"\d{1,2}[a-cLR]?$")
 _ABSENT = Certainty.ABSENT
 
@@ -91,6 +93,8 @@ class _GraphReader:
             feature for e in described for feature in features_of(reader, self.context.wording(e, "characteristic"))
         )
         words = tuple(map(self._spelt_out, path))
+        if len(path) > 1 and self.entities[path[-1]]["end"] == entity["start"] and not any(reader.place(words[-1:])):
+            words = words[:-1]  # a direction that is joined to the finding, and no place beside the site
         if RESULT in parts and not reader.condition(entity["text"]).concept and any(reader.place((entity["text"],))):
             words += (entity["text"],)  # a target list names a lesion by its site alone
         place = self._place(entity, path, words, diagnoses, denied)
@@ -99,7 +103,7 @@ class _GraphReader:
         if measurements and self._measures_a_sac(head, members):
             head, others = head._replace(concept=reader.tree.refine("aneurysm", (), head.site)), [head, *others]
 
-        sizes, source = measurements.of(members, path, head.concept) if measurements else (UNMEASURED, None)
+        sizes, source = measurements.of(members, path, head.concept, head.site) if measurements else (UNMEASURED, None)
         is_small = 0 < (sizes["size_mm"] or 0) <= _NODULE_MM
         if is_small and not _ROUND.isdisjoint(features) and reader.tree.is_a(head.site or "lung", "lung"):
             head, *others = meanings_of(reader, name, words, place, (*features, "nodular"))
@@ -121,14 +125,15 @@ class _GraphReader:
             "concept": self._concept(entity, head, sizes),
             "site": head.site,
             "site_text": " ".join(words) or None,
-            "side": head.side,
+            "side": head.side
+            or next((side for e in described if (side := reader.place((e["text"],)).side) == "both"), None),
             **sizes,
             "size_shared": False,
             "count": count,
             "multiple": multiple,
             "change": change,
-            "severity": None if denied else self._severity(head, parts.get(RESULT, [])),
-            "placement": None if denied else self._placement(entity, head, path),
+            "severity": None if denied else self._severity(entity, head, parts.get(RESULT, [])),
+            "placement": None if denied else placement_of(entity, head, path, self.context),
             "diagnoses": [],
             "characteristics": [
                 attribute(e, reader.characteristic(self.context.wording(e, "characteristic")), certainty_of(e))
@@ -247,6 +252,8 @@ class _GraphReader:
     def _concept(self, entity: Entity, head: Meaning, sizes: Sizes) -> str | None:
         if not head.concept and sizes["previous_size_mm"] and any(self.reader.place((entity["text"],))):
             return "lesion"
+        if head.concept == "micronodule" and (sizes["size_mm"] or 0) > _MICRONODULE_MM:
+            return "nodule"
         if sizes["solid_size_mm"] and head.concept == "ground_glass_nodule":
             return "part_solid_nodule"
         if self.reader.tree.is_a(head.site, "artery") and course_cue("bulge").fullmatch(fold(entity["text"])):
@@ -306,29 +313,9 @@ class _GraphReader:
         known = [Change(change) for change in stated if change]
         return min(known, key=lambda change: change == Change.CHANGED) if known else Change.STABLE if stable else None
 
-    def _severity(self, head: Meaning, results: list[Entity]) -> str | None:
+    def _severity(self, entity: Entity, head: Meaning, results: list[Entity]) -> str | None:
         for name in _SEVERITIES:
             if name in head.features or any(self.context.says(f"{name}_amount", r["start"], r["end"]) for r in results):
                 return name
-        return None
-
-    def _placement(self, entity: Entity, head: Meaning, path: Path) -> str | None:
-        context, is_a = self.context, self.context.tree.is_a
-        if not is_a(head.concept, "device"):
-            return None
-        start, end = entity["start"], context.sentences.around(entity["start"])[1]
-        # The device's own stretch ends where another finding begins, and a denied word in it says nothing.
-        later = [e for e in self.entities if start < e["start"] < end]
-        end = next((e["start"] for e in later if self._is_device(e)), end)
-        denied = {self.reader.characteristic(e["text"]) for e in later if certainty_of(e) == _ABSENT}
-        said = {*head.features, *self.reader.lexicon.named(fold(context.text[start:end]), "characteristic")} - denied
-        tip = head.site if path and self.entities[path[-1]]["start"] > start else None
-        wrong = (sites for kind, sites in facts("kinds")["misplaced"].items() if is_a(head.concept, kind))
-        if "misplaced" in said or any(is_a(tip, site) for sites in wrong for site in sites):
-            return "misplaced"
-        return "in_place" if "in_place" in said else None
-
-    def _is_device(self, entity: Entity) -> bool:
-        return entity["label"] == FINDING and self.reader.tree.is_a(
-            self.reader.condition(entity["text"]).concept, "device"
-        )
+        marked = cue("marked_degree").search(self.context.plain, max(entity["start"] - 2, 0), entity["end"])
+        return "severe" if marked and head.concept not in kinds("focal", self.context.vocabulary) else None

@@ -15,7 +15,7 @@ from shoken.schema.lesions import Attribute, Change, Lesion, Observation
 from shoken.schema.records import SEGMENT, Finding
 
 #: Restatements are sought among this many lesions, so that time stays linear in a report that is not one.
-_COMPARED = 300
+_COMPARED, _RIVALS = 300, 30
 #: Sizes that differ by less are the same size.
 _SAME_SIZE_MM = 1.0
 #: Up to this, one size for several sites is that of a lesion at each.
@@ -35,7 +35,8 @@ def lesions_of(findings: list[Finding], context: Context) -> list[Lesion]:
     mark_references(found, context)
     _mark_unheaded_impression(found, context)
     described = [lesion for lesion in found if lesion["in_findings"]][:_COMPARED]
-    found = [lesion for lesion in found if lesion["in_findings"] or not _restates(lesion, described, likeness)]
+    stated = [lesion for lesion in found if not lesion["in_findings"] and is_positive(lesion)][:_RIVALS]
+    found = [lesion for lesion in found if lesion["in_findings"] or not _restates(lesion, described, stated, likeness)]
     for number, lesion in enumerate(found, 1):
         lesion["number"] = number
         if is_positive(lesion) and lesion["change"] in (None, Change.CHANGED):
@@ -179,11 +180,18 @@ def _mark_unheaded_impression(lesions: list[Lesion], context: Context) -> None:
             lesion["in_findings"], lesion["in_impression"] = False, True
 
 
-def _restates(statement: Lesion, described: list[Lesion], likeness: Likeness) -> bool:
+def _restates(statement: Lesion, described: list[Lesion], stated: list[Lesion], likeness: Likeness) -> bool:
     """Merge a statement of the impression into the lesions that it says again, if there are any."""
     positive = is_positive(statement)
     alike = (lesion for lesion in described if is_positive(lesion) == positive)
     fits = [(fit, lesion) for lesion in alike if (fit := _fit(statement, lesion, likeness))]
+    if positive and is_plural(statement):  # it sums up no lesion that a statement of another kind fits better
+        rivals = [other for other in stated if likeness.kin(statement, other) < Kin.RELATED]
+        fits = [
+            (fit, lesion)
+            for fit, lesion in fits
+            if fit[0] > Kin.FAMILY or not any((_fit(rival, lesion, likeness) or fit) > fit for rival in rivals)
+        ]
     if not fits:
         return False
     best, plural = max(fit for fit, _ in fits), is_plural(statement)
@@ -207,7 +215,8 @@ def _fit(statement: Lesion, lesion: Lesion, likeness: Likeness) -> tuple[int, in
     if not positive and (statement["certainty"] != lesion["certainty"] or near != Near.SAME):
         return None
     nature, position = likeness.nature(statement, lesion), likeness.position(statement, lesion)
-    if position < 0 or (nature < 0 and kin < Kin.SAME):
+    named = near == Near.SAME and lesion["concept"] and likeness.within(statement["concept"], lesion["concept"])
+    if position < 0 or (nature < 0 and kin < Kin.SAME and not named):
         return None
     same_size = False
     if statement["size_mm"] is not None and lesion["size_mm"] is not None:
@@ -235,7 +244,8 @@ def _merge(statement: Lesion, lesion: Lesion, likeness: Likeness, *, alone: bool
     lesion["diagnoses"] = _united(lesion["diagnoses"], statement["diagnoses"])
     lesion["components"] = _united(lesion["components"], statement["components"])
     if alone or statement["change"] == Change.STABLE:
-        lesion["change"] = lesion["change"] or statement["change"]
+        by_size = lesion["change"] == Change.STABLE == size_change(lesion["previous_size_mm"], lesion["size_mm"])
+        lesion["change"] = (by_size and statement["change"]) or lesion["change"] or statement["change"]
     if alone:
         lesion["characteristics"] = _united(lesion["characteristics"], statement["characteristics"])
         lesion["severity"] = lesion["severity"] or statement["severity"]

@@ -68,6 +68,8 @@ def values_of(record: Record, context: Context) -> list[Score]:
             named = context.reader.lexicon.named(item or key[number.end() :], "item")
             if "earlier" not in named and not _words("suv").search(item):
                 name = next((c for c in named if context.tree.is_a(c, "named_value")), None)
+                if not name and value.endswith("%") and lesion and context.tree.is_a(lesion["concept"], "stenosis"):
+                    name = "stenosis_percent"
                 name = name or ("percentage" if value.endswith("%") else item.strip(":=") or "value")
                 found.append(_score(name, value.replace("%", ""), start, end, lesion, context))
                 taken.append((start, end))
@@ -91,7 +93,8 @@ def name_of(words: str, vocabulary: Vocabulary) -> tuple[str, list[str]] | None:
     """The score or value that an id or a report's folded words name, with its legal values if it has a list."""
     key = re.sub("[- ]", "_", words)
     for name in score_names(vocabulary):
-        if key == name or _words(name).fullmatch(words) or vocabulary.lookup(words, "item") == name:
+        named = _words(name).match(f"{words}1") if name != "recist" else _words(name).match(words)  # TR needs its digit
+        if key == name or (named and named.end() == len(words)) or vocabulary.lookup(words, "item") == name:
             return name, facts("scales").get(name, {}).get("legal", [])
     return None
 
@@ -142,7 +145,7 @@ def _read(name: str, plain: str, context: Context) -> Iterator[tuple[int, int, s
             for own in values:
                 parts = own.groups("")[own is not match :]
                 value = ROMAN.get(parts[0], parts[0].replace(",", "")) + "".join(parts[1:])
-                supposed = name != "tnm" and cue("not_stated").match(plain, own.end())
+                supposed = cue("removed" if name == "tnm" else "not_stated").match(plain, own.end())
                 if value in scale.get("legal", [value]) and not supposed:
                     yield match.start(), own.end(), value
 

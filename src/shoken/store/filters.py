@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from shoken.errors import ShokenError
 from shoken.formats.readers.dates import read_date
-from shoken.interpreting.scores import ROMAN, name_of, score_names
+from shoken.interpreting.scores import RATIO, ROMAN, name_of, score_names
 from shoken.languages.detection import term_language
 from shoken.languages.folding import fold, fold_in_place
 from shoken.languages.lengths import read_length, unit_of
@@ -174,11 +174,13 @@ def read_score(text: str, vocabulary: Vocabulary) -> tuple[str, str, str]:
     """The name, the comparison and the value of a condition on a score; the last two may be empty."""
     key = fold_in_place(text).translate(_COMPARISONS)
     for cut in reversed(range(1, min(len(key), _LONGEST_TERM) + 1)):
-        rest = re.fullmatch(r" *(?:([<>]=?) *(\d+(?:\.\d+)?)|[=: -]* *([a-z\d.]*))", key[cut:])
+        rest = re.fullmatch(r" *(?:([<>]=?) *(\d+(?:\.\d+|[a-z])?)|[=: -]* *([a-z\d.]*))%?", key[cut:])
         if rest and (found := name_of(key[:cut].strip(), vocabulary)):
             (name, legal), value = found, rest[2] or rest[3]
             value = ROMAN.get(value.removesuffix("f"), value.removesuffix("f")) + "f" * value.endswith("f")
-            if value and legal and not rest[1] and value not in legal:
+            if name == RATIO and value.replace(".", "", 1).isdigit() and float(value) >= 10:
+                value = str(float(value) / 100)
+            if value and legal and (not rest[1] or value[-1].isalpha()) and value not in legal:
                 raise ShokenError(
                     f"{name} cannot be {value!r}; choose from {', '.join(legal)}.",
                     "score_value",

@@ -183,6 +183,8 @@ class Conditions:
             match = f"s.amount = {self.value(float(value))}"
         elif sign == "=":
             match = f"contains(s.value, {self.value(value)})" if name == "tnm" else f"s.value = {self.value(value)}"
+        elif value[-1:].isalpha():  # 4a comes before 4b, and both before 5
+            match = f"s.amount IS NOT NULL AND s.value {sign} {self.value(value)}"
         else:
             match = sign and f"s.amount {sign} {self.value(float(value))}"
         return _all([f"s.name = {self.value(name)}", match])

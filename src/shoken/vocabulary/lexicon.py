@@ -94,7 +94,7 @@ class Lexicon:
         return table.get(key) or table.get(WHOLE_ONLY + key)
 
     def _tokens(self, key: str) -> list[Token]:
-        return tokenize(key, self._pieces)
+        return tokenize(key, self._pieces, self.words)
 
     def named(self, key: str, group: str) -> list[str]:
         """The concepts of one group that a text names, in order."""
@@ -104,16 +104,21 @@ class Lexicon:
         return [table[token.text] for token in tokenize(key, table) if token.known]
 
 
-def tokenize(text: str, terms: Container[str]) -> list[Token]:
-    """Cut a text so that the fewest characters are unknown, then into the fewest terms, then with the longest head."""
+def tokenize(text: str, terms: Container[str], weak: Container[str] = ()) -> list[Token]:
+    """Cut a text so that the fewest characters are unknown, then into the fewest terms, then with the longest head.
+
+    A ``weak`` term, such as "inside the sac", gives up its first character to the organ's name that it ends.
+    """
     unknown_cost = len(text) + 1
-    costs, steps = [0], [(0, False)]
+    costs, steps = [0.0], [(0, False)]
     for end in range(1, len(text) + 1):
         best, step = costs[-1] + unknown_cost, (end - 1, False)
         reach = _LONGEST_TERM if text[end - 1].isascii() else _LONGEST_TERM // 2
         for start in range(max(0, end - reach), end):
-            if text[start:end] in terms and costs[start] + 1 < best:
-                best, step = costs[start] + 1, (start, True)
+            if (term := text[start:end]) in terms and (
+                cost := costs[start] + 1 + (term in weak) * len(term) / 1024
+            ) < best:
+                best, step = cost, (start, True)
         costs.append(best)
         steps.append(step)
     tokens, end = [], len(text)

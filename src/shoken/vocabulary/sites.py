@@ -17,7 +17,7 @@ BESIDE: Final = "beside"
 FILLING: Final = frozenset({"adipose_tissue", "soft_tissue", "subcutaneous_tissue"})
 #: Regions that share organs or spaces. The back and the whole body border on every region.
 _BORDERING = ({"abdomen", "pelvis"}, {"head", "neck"}, {"neck", "chest"})
-_ALONG_THE_SPINE = ("spinal_canal", "epidural_space", "nerve", "paravertebral_region")
+_ALONG_THE_SPINE = ("spinal_canal", "epidural_space", "nerve", "paravertebral_region", "vessel")
 
 _SUBSEGMENT = re.compile(r"(?<![a-z])([sb]\d+(?:\+2)?)[abc](?:[+/][abc])*(?![a-z])")
 
