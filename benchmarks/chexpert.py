@@ -1,34 +1,34 @@
 """Accuracy of the CheXpert scheme: python benchmarks/chexpert.py
 
-Every third report is held out: its errors are never printed. Parents are added to both sides before comparing.
+Every third report is held out: its errors are never printed. Labels are compared as given, with no parents added.
 """
 
 from pathlib import Path
 
 import shoken
+from shoken.evaluation.label_scores import evaluate_labels
 from shoken.labeling import load_scheme
+from shoken.schema.records import Report
 
-LETTERS = dict(zip(load_scheme("chexpert").names, "NWCOLESPAXFTRD", strict=True))
-PARENTS = dict.fromkeys("LESPA", "O") | {"C": "W"}
-
-
-def with_parents(letters: str) -> set[str]:
-    return {*letters, *(PARENTS.get(letter, letter) for letter in letters)}
+SCHEME = load_scheme("chexpert")
+NAMES = dict(zip("NWCOLESPAXFTRD", SCHEME.names, strict=True))
 
 
 def main() -> None:
-    lines = (Path(__file__).parent / "data" / "chexpert.txt").read_text(encoding="utf-8").splitlines()[1:]
-    parts: dict[str, list[tuple[set[str], set[str]]]] = {"development": [], "held out": []}
-    for index, line in enumerate(lines):
-        letters, text = line.split("|")
-        given = "".join(LETTERS[name] for name in shoken.label(text, scheme="chexpert")["labels"])
-        gold, predicted = with_parents(letters), with_parents(given)
-        parts["held out" if index % 3 == 2 else "development"].append((gold, predicted))
-        if gold != predicted and index % 3 != 2:
-            print(f"{given}\t{line}")
-    for part, pairs in parts.items():
-        f1 = 200 * sum(len(a & b) for a, b in pairs) / sum(len(a) + len(b) for a, b in pairs)
-        print(f"{part}: {len(pairs)} reports, micro F1 {f1:.1f}")
+    print("file\trows\treports\tmacro F1\tmicro F1\tall labels right")
+    for path in sorted((Path(__file__).parent / "data").glob("chexpert*.txt")):
+        pairs: list[tuple[Report, Report]] = []
+        for index, line in enumerate(path.read_text(encoding="utf-8").splitlines()[1:]):
+            letters, text = line.split("|")
+            wanted = [name for letter, name in NAMES.items() if letter in letters]
+            given = shoken.label(text, scheme="chexpert")
+            pairs.append(({"id": str(index), "text": text, "labels": wanted}, given))
+            if wanted != given["labels"] and index % 3 != 2:
+                print(f"  {given['labels']} for {line}")
+        for rows, part in (("all", pairs), ("held out", pairs[2::3])):
+            scores = evaluate_labels(part, SCHEME)
+            figures = (f"{100 * scores[mean]['f1']:.1f}" for mean in ("macro", "micro"))
+            print(path.name, rows, len(part), *figures, sum(a["labels"] == b["labels"] for a, b in part), sep="\t")
 
 
 if __name__ == "__main__":

@@ -46,10 +46,39 @@ def test_a_vaguer_report_earns_part():
     assert 0.5 < shoken.reward("右肺结节。", "右肺上叶磨玻璃结节。") < 1
 
 
-@pytest.mark.parametrize("generated", ["", None, "No acute disease.", "阿巴阿巴，阿巴"])
+@pytest.mark.parametrize("generated", ["", None, "!?… 123", "阿巴阿巴，阿巴"])
 @pytest.mark.parametrize("reference", [NORMAL, "左侧气胸。", REFERENCE])
 def test_saying_nothing_earns_nothing(generated, reference):
     assert shoken.reward(generated, reference, label_weight=0.5) == 0
+
+
+ENGLISH = "There is a right pneumothorax."
+
+
+@pytest.mark.parametrize(
+    ("generated", "reference", "message"),
+    [
+        (ENGLISH, ENGLISH, "Reference 1 is in an unsupported language"),
+        ([NORMAL, ENGLISH], NORMAL, "Generated text 2 is in an unsupported language.*unsupported=0"),
+        ("오른쪽 기흉이 있습니다", NORMAL, "Generated text 1"),
+        ([NORMAL] * 2, [NORMAL, " "], "Reference 2 is empty"),
+    ],
+)
+def test_what_cannot_be_judged_is_an_error(generated, reference, message):
+    with pytest.raises(shoken.ShokenError, match=message):
+        shoken.reward(generated, reference)
+
+
+def test_a_training_run_can_name_the_reward_of_an_unsupported_language():
+    assert shoken.reward([ENGLISH, NORMAL], NORMAL, unsupported=-1) == [-1, 1]
+    with pytest.raises(shoken.ShokenError, match="Reference 1"):
+        shoken.reward(ENGLISH, ENGLISH, unsupported=0)
+
+
+def test_score_counts_a_stray_language_and_refuses_a_whole_system():
+    assert shoken.score([ENGLISH, NORMAL], [NORMAL] * 2)["failed_generations"] == {"unsupported_language": 1}
+    with pytest.raises(shoken.ShokenError, match="2 of the 2 generated reports"):
+        shoken.score([ENGLISH] * 2, [NORMAL] * 2)
 
 
 def test_repetition_earns_nothing_more():

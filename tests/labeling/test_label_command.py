@@ -9,7 +9,9 @@ import pytest
 import shoken
 from shoken.batch.jobs import LabelJob
 from shoken.cli import main
+from shoken.evaluation.gold import read_gold
 from shoken.formats.views.terminal import Terminal
+from shoken.labeling.trained import texts_of
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "reports-zh.csv"
 
@@ -50,3 +52,21 @@ def test_views_show_the_evidence(tmp_path):
     shown = Terminal(LabelJob().layout(), 100, False).encode([shoken.label("左侧气胸。未见胸腔积液。")]).decode()
     assert "outside the scheme" in shown
     assert "denied" in shown
+
+
+@pytest.mark.parametrize(("ending", "headings"), [("csv", None), ("xlsx", None), ("xlsx", "zh"), ("xlsx", "ja")])
+def test_a_table_of_labels_reads_back_as_the_same_reports(run, tmp_path, ending, headings):
+    source, table = tmp_path / "in.csv", tmp_path / f"out.{ending}"
+    rows = [
+        "id,临床诊断,病史,征象描述,诊断结论",
+        "1,胸腔积液,肺结节,两肺纹理增多。,心影增大。",
+        "2,肺炎,,两肺未见异常。,",
+    ]
+    source.write_text("\n".join([*rows, "3,咳嗽,,,"]), encoding="utf-8")
+    run("label", source, "-o", table, *(["--headings", headings] if headings else []))
+    again = read_gold([table], "labels")
+    assert [texts_of(report) for report in again] == [
+        {"report": "两肺纹理增多。\n心影增大。", "clinical": "胸腔积液。临床诊断：肺结节"},
+        {"report": "两肺未见异常。", "clinical": "肺炎"},
+    ]
+    assert [shoken.label(report)["labels"] for report in again] == [report["labels"] for report in again]

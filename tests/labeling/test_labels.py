@@ -160,7 +160,7 @@ def test_unread_wording_is_shown():
 
 def test_chexpert():
     markup = "[右侧|S >1][气胸|F+ 1]，[肋骨|S >2][骨折|F+ 2]，[胸腔引流管|F+]在位，[左下肺|S >3][实变|F+ 3]。"
-    wanted = ["Lung Opacity", "Consolidation", "Pneumothorax", "Fracture", "Support Devices"]
+    wanted = ["Consolidation", "Pneumothorax", "Fracture", "Support Devices"]
     assert labelled(markup, "chexpert")["labels"] == wanted
     assert labelled(CLEAR, "chexpert")["labels"] == ["No Finding"]
 

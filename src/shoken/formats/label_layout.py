@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import cast
 
 from shoken.formats.record_layout import Columns, Highlight, Line, Row, View, free_names
+from shoken.languages import language_data
+from shoken.languages.sections import body_of, find_sections
 from shoken.schema.labelled import Evidence, Labelled
 from shoken.schema.records import FINDING, Record
 
@@ -32,7 +34,7 @@ class LabelsLayout:
             [f"{name}: {_quoted(items)}" for name, items in own.get("evidence", {}).items()],
         )
         marks = (int(name in own["labels"]) for name, _ in self.labels)
-        yield (*marks, *("; ".join(x) or None for x in lists), own.get("text"))
+        yield (*marks, *("; ".join(x) or None for x in lists), _readable_again(record))
 
     def view(self, record: Record) -> View:
         own, english = cast(Labelled, record), dict(self.labels)
@@ -57,6 +59,24 @@ class LabelsLayout:
         lines += [line(name, "denied", "absent", items) for name, items in own.get("denied", {}).items()]
         notes = [("Parents", ", ".join(own["parents"]))] if own.get("parents") else []
         return View(list(highlights), ("Label", "Meaning", "Certainty", "Evidence"), lines, notes)
+
+
+def _readable_again(record: Record) -> str:
+    """The report in one cell, which has the same sections when it is read back.
+
+    What came from separate columns gets headings. A clinical field has a column of its own, and is left out.
+    """
+    text, sections = record["text"], record.get("sections")
+    if not sections or sections == find_sections(text):
+        return text
+    headings = language_data("language")[record["language"] or ""]["headings"]
+    carried, lines = (record.get("clinical_diagnosis"), record.get("clinical_description")), list[str]()
+    for section in sections:
+        label, whole = section["label"], text[section["start"] : section["end"]]
+        if label != "history" or whole not in carried:
+            body = body_of(text, [{**section, "label": "findings"}])
+            lines.append(whole if label == "findings" and not lines else f"{headings[label][0]}：{body}")
+    return "\n".join(lines)
 
 
 def _quoted(items: Sequence[Evidence]) -> str:

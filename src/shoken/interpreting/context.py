@@ -9,8 +9,11 @@ from typing import Any
 from shoken.languages import cue
 from shoken.languages.detection import detect_language
 from shoken.languages.sentences import Sentences
-from shoken.schema.records import Entity, Marked, Span
+from shoken.schema.records import SEGMENT, Entity, Marked, Remark, Span
 from shoken.vocabulary import Vocabulary
+
+#: How many characters before a remark its subject may start.
+_SUBJECT_REACH = 24
 
 
 @cache
@@ -62,6 +65,19 @@ class Context:
             if own == group and first < end and start < last:
                 start, end = min(start, first), max(end, last)
         return self.text[start:end]
+
+    def with_subject(self, remark: Remark) -> str:
+        """A remark's text. One that names no anatomy has the unmarked words before it in its sentence."""
+        start = remark["start"]
+        if not self.reader.mentions(remark["text"]).sites:
+            before = self._mark_ends[bisect_right(self._mark_ends, start) - 1]
+            start = max(before, self.sentences.around(start)[0], start - _SUBJECT_REACH)
+        return self.text[start : remark["end"]]
+
+    @cached_property
+    def _mark_ends(self) -> list[int]:
+        marks = (*self.remarks, *(entity for entity in self.entities if entity["label"] != SEGMENT))
+        return sorted([0, *(mark["end"] for mark in marks)])
 
     def says(self, name: str, start: int, end: int) -> bool:
         """Whether a cue is in a stretch of the text."""

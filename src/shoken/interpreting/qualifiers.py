@@ -1,12 +1,14 @@
-"""What a report says of a lesion beside its marks: how faint a suspicion is, where it lies from the main lesion, and
-which of the report's lists it stands in."""
+"""What a report says of a lesion beside its marks: how faint a suspicion is, its bulk, where it lies from the main
+lesion, and which of the report's lists it stands in."""
 
 import re
 from bisect import bisect_right
 from functools import cache
+from operator import itemgetter
 from typing import Final
 
 from shoken.interpreting.context import Context
+from shoken.interpreting.devices import tip_of
 from shoken.languages import cue
 from shoken.languages.folding import fold
 from shoken.languages.sentences import ITEM
@@ -32,6 +34,9 @@ def qualify(record: Record, context: Context) -> None:
                 said["unexcluded"] = True
         if relation := _relation(lesion, record, context):
             lesion["relation"] = relation
+        if context.tree.is_a(lesion["concept"], "device") and (tip := tip_of(lesion["start"], context)):
+            lesion["tip"] = tip
+    _mark_extent(record["lesions"], context)
     _mark_response(record, context)
 
 
@@ -53,6 +58,29 @@ def _relation(lesion: Lesion, record: Record, context: Context) -> str | None:
         return None
     # A diagnosis may be shared by the lesions of both sides.
     return next(name for word in map(fold, words) for name in RELATIONS if cue(name).search(word))
+
+
+def _mark_extent(lesions: list[Lesion], context: Context) -> None:
+    """What words say of a lesion where a measurement would."""
+    is_a, plain = context.tree.is_a, context.plain
+    for lesion in lesions:
+        start, (first, last) = lesion["start"], context.sentences.around(lesion["start"])
+        if not lesion["size_mm"] and context.says("bulky_before", max(first, start - _BEFORE), start):
+            lesion["bulky"] = True
+        sites = (lesion["site"], *(part.get("site") for part in lesion["components"]))
+        if any(is_a(site, "lymph_node") for site in sites) and lesion["certainty"] != Certainty.ABSENT:
+            fused = cue("matted").search(plain, max(first, start - _BEFORE), min(last, lesion["end"] + _BEFORE))
+            if fused and not _is_denied(fused, context):
+                lesion["matted"] = True
+
+
+def _is_denied(match: re.Match[str], context: Context) -> bool:
+    """Whether the model denies these words, or the next thing that it marks in their sentence."""
+    at, last = (
+        bisect_right(context.entities, match.start(), key=itemgetter("end")),
+        context.sentences.around(match.start())[1],
+    )
+    return any(e["start"] < last and e.get("factuality") == "negative" for e in context.entities[at : at + 1])
 
 
 def _mark_response(record: Record, context: Context) -> None:

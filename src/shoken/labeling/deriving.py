@@ -70,7 +70,7 @@ def _derive(record: Record, scheme: Scheme, vocabulary: Vocabulary) -> _Found:
         harmless = matcher.verdict(
             s.concept, s.site, s.context if concluded == {False} else s.context - doubted
         ).harmless
-        own = frozenset(scores[s.lesion["number"]])
+        own = frozenset(scores[s.lesion["number"]] | scores[None])
         for name, rule in labels:
             if not fits_details(rule, s, own):
                 continue
@@ -127,8 +127,7 @@ def _values_above(threshold: Threshold, record: Record, vocabulary: Vocabulary) 
     if words := [re.escape(fold(name)) for name in threshold.names if name != RATIO and name not in vocabulary]:
         values += ratios(re.compile("|".join(words)), Context(record, vocabulary))
     for (start, end), value in values:
-        number = re.fullmatch(r"(>?)([\d.]+)", value)
-        if number and (float(number[2]) > threshold.above or (number[1] and float(number[2]) == threshold.above)):
+        if threshold.is_exceeded(value):
             yield Statement(start, end, Certainty.PRESENT)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from shoken.errors import ShokenError
 from shoken.labeling.scheme import UNSTATED, Concepts, Rule, Scheme
 from shoken.labeling.statements import Statement
+from shoken.languages.folding import fold
 from shoken.vocabulary import Vocabulary
 
 
@@ -61,9 +62,12 @@ def harmless_labels(scheme: Scheme, vocabulary: Vocabulary) -> list[str]:
 
 
 def fits_details(rule: Rule, statement: Statement, scores: Concepts) -> bool:
-    """The rule's tests of side, severity, change, scores and size. A denial is tested for its side alone."""
+    """The rule's tests of wording, side, severity, change, scores and size. A denial takes only the first two."""
     lesion, side = statement.lesion, statement.side
     assert lesion
+    held = {word for word in rule.words | rule.except_words if fold(word) in fold(statement.text)}
+    if held & rule.except_words or (rule.words and not held):
+        return False
     if rule.sides and not (side in rule.sides or side == "both" or (side is None and not statement.asserted)):
         return False
     if not statement.asserted:

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from hashlib import sha256
+from math import inf
 from numbers import Real
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
 from shoken.errors import ShokenError
+from shoken.interpreting.context import facts
 from shoken.schema.lesions import Change
 from shoken.schema.records import Report
 
@@ -46,6 +48,9 @@ class Rule(NamedTuple):
     changes: Concepts = frozenset()
     #: It has one of these scores, each as ``name=value``.
     scores: Concepts = frozenset()
+    #: Its name, as the report writes it, holds one of the first and none of the second.
+    words: Concepts = frozenset()
+    except_words: Concepts = frozenset()
     #: Its size is at least the first and below the second.
     min_size_mm: float | None = None
     below_size_mm: float | None = None
@@ -56,6 +61,11 @@ class Threshold(NamedTuple):
 
     names: tuple[str, ...]
     above: float
+
+    def is_exceeded(self, value: str) -> bool:
+        """For a number, or a lower bound such as ``>0.5``."""
+        number = re.fullmatch(r"(>?)([\d.]+)", value)
+        return bool(number and (float(number[2]) > self.above or (number[1] and float(number[2]) == self.above)))
 
 
 class Label(NamedTuple):
@@ -180,6 +190,13 @@ def _rule(data: Any, place: str) -> Rule:
             raise ValueError(f'"{key}" in {place} has "{odd[0]}"; choose from {", ".join(legal)}')
     if not all(re.fullmatch(r"[a-z_]+=[a-z0-9.]+", str(score)) for score in data.get("scores", ())):
         raise ValueError(f'"scores" in {place} must be in lower case, like "bi_rads=4a"')
+    for name, value in (score.split("=") for score in data.get("scores", ())):
+        if name not in (scales := facts("scales")):
+            raise ValueError(f'"scores" in {place} has "{name}"; choose from {", ".join(scales)}')
+        if value not in (legal := scales[name].get("legal", [value])):
+            raise ValueError(f'"scores" in {place}: {name} has no value "{value}"; choose from {", ".join(legal)}')
+    if data.get("min_size_mm", 0) >= data.get("below_size_mm", inf):
+        raise ValueError(f'no size fits {place}: "min_size_mm" must be less than "below_size_mm"')
     fields: dict[str, Any] = {key: v if key in _SIZES else frozenset(map(str, v)) for key, v in data.items()}
     return Rule(**fields)
 

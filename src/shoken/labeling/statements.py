@@ -21,6 +21,7 @@ class Statement(NamedTuple):
     #: It is the impression's, and not the findings'.
     concluded: bool = False
     lesion: Lesion | None = None
+    text: str = ""
 
     @property
     def asserted(self) -> bool:
@@ -51,4 +52,5 @@ def _statements(lesion: Lesion) -> Iterator[Statement]:
         concluded = mention(part) != lesion["start"] or not lesion["in_findings"]
         for at in (part, *(lesion["other_sites"] if part is lesion else ())):
             where = at.get("site"), at.get("side")
-            yield Statement(start, part["end"], part["certainty"], part["concept"], *where, context, concluded, lesion)
+            said = start, part["end"], part["certainty"], part["concept"]
+            yield Statement(*said, *where, context, concluded, lesion, part["text"])

@@ -75,6 +75,15 @@ class Sizes(TypedDict):
     size_above_mm: float | None
 
 
+class Tip(TypedDict):
+    """How far a device ends from a landmark."""
+
+    #: ``carina``, ``cavoatrial_junction`` or ``cardia``.
+    landmark: str
+    #: Negative below it.
+    above_mm: float
+
+
 class Observation(Sizes):
     """What a finding graph and a lesion both have."""
 
@@ -123,10 +132,15 @@ class Lesion(Observation):
     relation: NotRequired[str]
     #: The report's list that it stands in, for judging response: ``target``, ``non_target`` or ``new_lesion``.
     role: NotRequired[str]
+    #: It has no size, but is called huge or fills a lobe.
+    bulky: NotRequired[bool]
+    #: It is a node, or holds one, that has grown together with a mass or with others.
+    matted: NotRequired[bool]
     #: It is there, but too small to measure.
     too_small: NotRequired[bool]
     #: It is said to have progressed beyond doubt.
     unequivocal: NotRequired[bool]
+    tip: NotRequired[Tip]
     reference: Reference | None
     #: Its standing number, where the report numbers its lesions or targets.
     listed_as: int | None

@@ -22,7 +22,7 @@ def compare(generated: Summary, reference: Summary, vocabulary: Vocabulary) -> t
     by saying nothing.
     """
     match = match_facts(generated.facts, reference.facts, vocabulary)
-    labels, facts = len(generated.labels) + len(reference.labels), match.claims + len(reference.facts[0])
+    labels, facts = len(generated.labels) + len(reference.labels), match.claims + match.wanted
     finding_f1 = 2 * match.credit / facts if facts else float(bool(reference.text) and generated.text == reference.text)
     return match, 2 * len({*generated.labels} & {*reference.labels}) / labels if labels else finding_f1, finding_f1
 
@@ -44,7 +44,7 @@ class Scorer:
             grams = ngrams(tokens), ngrams(wanted)
             rouge = float(rouge_l(tokens, wanted))
             given, true = ([name in summary.labels for name in self._names] for summary in (generated, reference))
-            facts = (match.credit, match.claims, len(reference.facts[0]))
+            facts = (match.credit, match.claims, match.wanted)
             both = map(min, given, true)
             rows.append(
                 np.array([*both, *given, *true, *facts, 1, rouge, self._cider(*grams), *bleu_statistics(*grams)])

@@ -11,7 +11,7 @@ from shoken.batch.jobs import LabelJob
 from shoken.batch.parallel import Execution
 from shoken.errors import ShokenError
 from shoken.evaluation.generated.metrics import compare
-from shoken.evaluation.generated.summaries import Summariser, Summary
+from shoken.evaluation.generated.summaries import FOREIGN, Summariser, Summary
 from shoken.evaluation.generated.system_scores import score_reports
 from shoken.formats.readers import ReadOptions
 from shoken.formats.readers.objects import report_from_mapping, report_from_object
@@ -62,6 +62,7 @@ def reward(  # type: ignore[misc]
     reference: Any,
     *,
     label_weight: float = 0.0,
+    unsupported: float | None = None,
     scheme: str | Path | None = None,
     model: str | Path | None = None,
     vocabulary: Paths = (),
@@ -72,6 +73,7 @@ def reward(  # type: ignore[misc]
     Args:
         reference: One for each generated text, or one for all of them.
         label_weight: The share of the F1 over labels; the rest is the F1 over findings.
+        unsupported: The reward for a generated text in an unsupported language, which is otherwise an error.
     """
     if not 0 <= label_weight <= 1:
         raise ShokenError("label_weight must be from 0 to 1.")
@@ -81,13 +83,22 @@ def reward(  # type: ignore[misc]
     if len(texts) != len(references):
         raise ShokenError(f"There are {len(texts):,} generated texts and {len(references):,} references.")
     job = LabelJob(model, as_paths(vocabulary), language, scheme)
-    fingerprint, terms, rewards = job.fingerprint(), load_vocabulary(job.vocabulary), []
+    fingerprint, terms, rewards = job.fingerprint(), load_vocabulary(job.vocabulary), list[float]()
     for pair in zip(texts, references, strict=True):
         ours, theirs = (_summary(report_from_object(t, ReadOptions(), 1)["text"], job, fingerprint) for t in pair)
-        if theirs.status == "unsupported_language":
-            raise ShokenError(f"Reference {len(rewards) + 1} is in an unsupported language, so it gives no reward.")
-        _, labels, findings = compare(ours, theirs, terms)
-        rewards.append(label_weight * labels + (1 - label_weight) * findings)
+        if theirs.status != "ok":
+            why = "in an unsupported language" if theirs.status == FOREIGN else theirs.status
+            raise ShokenError(f"Reference {len(rewards) + 1} is {why}, so it gives no reward.")
+        if ours.status != FOREIGN:
+            _, labels, findings = compare(ours, theirs, terms)
+            rewards.append(label_weight * labels + (1 - label_weight) * findings)
+        elif unsupported is not None:
+            rewards.append(float(unsupported))
+        else:
+            raise ShokenError(
+                f"Generated text {len(rewards) + 1} is in an unsupported language. "
+                "To give such texts a fixed reward in training, pass unsupported=0."
+            )
     return rewards[0] if single else rewards
 
 

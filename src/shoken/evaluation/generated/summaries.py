@@ -1,14 +1,16 @@
 """The little that scoring needs of each report."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, cast
+from typing import Final, NamedTuple, cast
 
 from shoken.batch.jobs import LabelJob, StructureJob
-from shoken.evaluation.generated.facts import Fact, facts_of
+from shoken.evaluation.generated.facts import Facts, facts_of
 from shoken.languages.sections import body_of
 from shoken.schema.labelled import Labelled
 from shoken.schema.records import Record
 from shoken.vocabulary import load_vocabulary
+
+FOREIGN: Final = "unsupported_language"
 
 
 class Summary(NamedTuple):
@@ -20,8 +22,7 @@ class Summary(NamedTuple):
     #: The findings and impression, without history and headings.
     text: str = ""
     labels: tuple[str, ...] = ()
-    #: Those asserted, and those denied.
-    facts: tuple[list[Fact], list[Fact]] = ([], [])
+    facts: Facts = Facts()
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,9 @@ class Summariser:
             if "lesions" not in record:  # a labeler that builds no graphs
                 graphs = StructureJob(None, self.job.vocabulary, self.job.language).load()(record)
             if graphs["status"] != "ok":
-                found.append(Summary(graphs["status"]))
+                # A few marks or digits are in no language at all.
+                wordless = graphs["status"] == FOREIGN and not any(map(str.isalpha, graphs["text"]))
+                found.append(Summary("empty" if wordless else graphs["status"]))
                 continue
             text, facts = body_of(graphs["text"], graphs["sections"]), facts_of(graphs, vocabulary)
             found.append(Summary("ok", record["model"], graphs["language"], text, tuple(record["labels"]), facts))

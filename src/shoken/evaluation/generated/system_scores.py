@@ -11,7 +11,7 @@ from shoken.batch.processing import results
 from shoken.errors import ShokenError
 from shoken.evaluation.generated.metrics import Scorer
 from shoken.evaluation.generated.resampling import bootstrap, interval, paired_p_values
-from shoken.evaluation.generated.summaries import Summariser
+from shoken.evaluation.generated.summaries import FOREIGN, Summariser
 from shoken.evaluation.pairing import pair_by_id
 from shoken.schema.records import Report
 from shoken.vocabulary import load_vocabulary
@@ -19,7 +19,8 @@ from shoken.vocabulary import load_vocabulary
 CONVENTIONS: Final = {
     "suspected": "counts as positive",
     "ce": "micro-averaged over the scheme's labels; ce_macro is the mean over labels that either side has",
-    "finding": "micro-averaged partial credit over asserted findings and diagnoses, matched one to one",
+    "finding": "micro-averaged partial credit over asserted findings and diagnoses, matched one to one; "
+    "each false statement takes a fifth of its report's credit",
     "tokens": "sacreBLEU's zh tokeniser for Chinese and its char tokeniser for Japanese",
     "intervals": "95% percentile bootstrap over reports",
     "p": "two-sided paired approximate randomisation",
@@ -41,13 +42,16 @@ def score_reports(
     systems += [] if baseline is None else [_paired(reference, baseline, "the baseline")]
     scheme, size = job.load().scheme, len(reference)
     summaries = list(results(job, chain(reference, *systems), Summariser(job), execution))
-    if foreign := [reference[i]["id"] for i in range(size) if summaries[i].status == "unsupported_language"]:
+    if foreign := [reference[i]["id"] for i in range(size) if summaries[i].status == FOREIGN]:
         raise ShokenError(f"Reference {foreign[0]} cannot be scored (unsupported_language; {len(foreign):,} in all).")
     kept = [i for i in range(size) if summaries[i].status == "ok"]
     if not kept:
         statuses = ", ".join(sorted({summary.status for summary in summaries[:size]}))
         raise ShokenError(f"No reference report could be read ({statuses or 'there are none'}).")
     references, *generations = ([summaries[n * size + i] for i in kept] for n in range(len(systems) + 1))
+    for name, system in zip(("generated", "baseline"), generations, strict=False):
+        if 2 * (count := sum(summary.status == FOREIGN for summary in system)) > len(kept):
+            raise ShokenError(f"{count:,} of the {len(kept):,} {name} reports are in an unsupported language.")
     scorer = Scorer(references, scheme.names, load_vocabulary(job.vocabulary))
     table, details = scorer.table(generations[0])
     sums, resamples = table.sum(axis=0), resamples if len(kept) > 1 else 0
