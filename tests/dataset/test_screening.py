@@ -1,3 +1,8 @@
+import io
+import runpy
+import sys
+from pathlib import Path
+
 import imagecodecs
 import numpy as np
 import pytest
@@ -71,3 +76,86 @@ def test_padding_takes_no_greys_and_a_blank_image_is_named(example, tmp_path):
     assert to_png(tmp_path / "in", tmp_path / "out").skipped == {"blank": 1}
     with Image.open(tmp_path / "out/padded.png") as image:
         assert np.ptp(np.asarray(image)[2:]) == 255
+
+
+def test_no_planted_identifier_is_published():
+    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "identifiers.py"))
+    rows = benchmark["written"]()
+    assert len(rows) > 150
+    assert [row["text"] for row in rows if benchmark["gets_through"](row, benchmark["publish"](row))] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("管平右侧气胸。", "[…]右侧气胸。"),
+        ("左侧气胸（7/19）。", "左侧气胸（[…]）。"),
+        ("中野、右中野に結節を認めます。", "[…]、右中野に結節を認めます。"),
+        ("2021/03/23の写真と比べ、胸水は増加しています。", "[日付]の写真と比べ、胸水は増加しています。"),
+    ],
+)
+def test_the_finding_beside_an_identifier_stays(text, expected):
+    assert published(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "右侧第4-6肋骨骨皮质不连续，肺组织压缩约30%。心胸比约0.58。导管头端平T6椎体水平。",
+        "右内頸静脈よりCVカテーテルが挿入され、先端は上大静脈内にあります。右気胸（II度）。",
+        "両側下肺野優位に網状影が広がり、下行大動脈のシルエットが不明瞭です。第12胸椎に圧迫骨折あり。",
+    ],
+)
+def test_an_ordinary_report_is_published_whole(text):
+    assert published(text) == text
+
+
+def test_a_request_keeps_its_symptoms_and_dropped_words_still_exclude(export):
+    export.study("1", {"临床诊断": "咳嗽", "临床描述": "胸痛3天，家住平正里"})
+    export.study("2", {"临床诊断": "在岗期间职业健康检查"})
+    export.study("3", {"征象描述": "双肺纹理增多。心影不大。锟斤拷锟斤拷。"})
+    export.build()
+    entry = export.entries()["1"]
+    assert (entry["clinical_diagnosis"], entry["clinical_description"]) == ("咳嗽", "胸痛3天")
+    assert export.report_reasons() == {"1": "", "2": "pneumoconiosis", "3": "irregular"}
+
+
+def test_a_study_with_no_label_says_whether_it_has_another_abnormality(export):
+    export.study("1", {"征象描述": "右侧气胸，肺组织压缩约30%。", "诊断结论": "右侧气胸。"})
+    export.study("2", {"征象描述": "两肺纹理清晰。心影不大。", "诊断结论": "心肺未见明显异常。"})
+    export.build()
+    found = {number: (entry["labels"], entry["other_abnormality"]) for number, entry in export.entries().items()}
+    assert found == {"1": ([], True), "2": (["未见明显异常"], False)}
+
+
+def test_a_side_marker_and_sternal_wires_stay_but_a_short_name_and_upright_text_go(example):
+    film = Image.fromarray((example.draw_chest() >> 4).astype("u1"))
+    draw = ImageDraw.Draw(film)
+    draw.text((12, 40), "R", 255, ImageFont.load_default(30))
+    for top in range(160, 330, 34):
+        draw.ellipse((229, top, 251, top + 10), outline=255)
+    clean, ink = np.array(film), Image.new("L", (560, 480))
+    ImageDraw.Draw(ink).text((60, 455), "CITY HEALTH 4471", 255, ImageFont.load_default(11))
+    film.paste(215, mask=ink.rotate(90, expand=True))
+    draw.text((430, 20), "LI", 255, ImageFont.load_default(24))
+    masked, written = screen(np.asarray(film))[0], np.asarray(film) != clean
+    assert not masked[written].any()
+    assert np.array_equal(masked[:, :380], clean[:, :380])
+
+
+@pytest.mark.parametrize("options", [{}, {"restart_marker_blocks": 7}, {"restart_marker_rows": 1}])
+def test_a_sound_lossy_jpeg_is_decoded_once_and_any_lost_run_is_noticed(example, monkeypatch, options):
+    grey = (example.draw_chest(203, 190)[:, 40:150] >> 4).astype("u1")
+    Image.fromarray(grey).save(stream := io.BytesIO(), "JPEG", quality=90, **options)
+    frame, decode, calls = stream.getvalue(), imagecodecs.jpeg8_decode, []
+    monkeypatch.setattr(imagecodecs, "jpeg8_decode", lambda data: calls.append(1) or decode(data))
+    assert np.array_equal(decode_whole_jpeg(frame, lossy=True), decode(frame))
+    assert len(calls) == 1
+    for start in range(600, len(frame) - 600, 211):
+        with pytest.raises((UnusableError, imagecodecs.Jpeg8Error)):
+            decode_whole_jpeg(frame[:start] + frame[start + 512 :], lossy=True)
+
+
+def test_screening_never_imports_the_package_that_could_download(example):
+    screen((example.draw_chest(56, 48) >> 4).astype("u1"))
+    assert "rapidocr" not in sys.modules

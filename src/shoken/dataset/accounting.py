@@ -1,104 +1,119 @@
-"""Text fails closed: only wording that radiology is known to use is published. A mark alone vouches for nothing."""
+"""Text fails closed: only wording that radiology is known to use is published.
+
+A name can be spelt in a report's own characters, so a word that could be part of one must also have the neighbours that
+it has in the corpus.
+"""
 
 import re
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
-from shoken.languages import FOLDER
-from shoken.languages.folding import fold_in_place, fold_pattern
-from shoken.languages.patterns import merged_data
-from shoken.vocabulary import Vocabulary
+from shoken.dataset.wording import (
+    CONDITIONS,
+    EDGE,
+    ENDING,
+    MEASURE,
+    PLAIN,
+    RULES,
+    UNKNOWN,
+    Token,
+    Wording,
+    endings,
+    links,
+)
+from shoken.languages.folding import fold_in_place
 
 #: How well a character is accounted for. What is only `_SEEN` goes with an unknown neighbour, as it may be half a name.
 _UNKNOWN, _SEEN, _FIRM = range(3)
-_WORDS = merged_data("identifiers")["accounting"]
-_RULES = {name: re.compile(fold_pattern(pattern)) for name, pattern in _WORDS.items()}
 _CLAUSE = re.compile(r"((?:[^，。；：？！,;:?!\n]|(?<=\d)[:,](?=\d))*)([，。；：？！,;:?!\n]*)")
-_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+#: Letters and digits that run together stay or go together.
+_CODE = re.compile(r"(?<![a-z\d])(?=[a-z]*\d)[a-z\d]+")
+#: The kinds that make a clause worth publishing in part.
+_SUBJECTS = CONDITIONS | {"anatomy", "clinical"}
+_SURE = CONDITIONS | {"side", "firm", MEASURE, "clinical", "anatomy"}
+_QUALITIES = frozenset(("characteristic", "change", "quantity", "examination"))
 GAP = "[…]"
 
 
-def pieces(plain: str) -> list[tuple[int, str]]:
-    """What is looked up in folded text, with its offset: words of an alphabet whole, and else runs of characters."""
-    return [(m.start(), m[m.lastindex or 0]) for kind in ("word", "run") for m in _RULES[kind].finditer(plain)]
-
-
-def is_personal(plain: str) -> bool:
-    return bool(_RULES["personal"].search(plain))
-
-
-@cache
-def _wording() -> dict[str, int]:
-    rows = (line.split("\t") for p in FOLDER.glob("*/wording.tsv") for line in p.read_text("utf-8").splitlines())
-    return {piece: _FIRM if kind == "common" else _SEEN for kind, own in rows for piece in own.split()}
-
-
-@cache
-def _clinical_characters(vocabulary: Vocabulary) -> frozenset[str]:
-    """Those of the vocabulary's terms that begin no common family name."""
-    families = fold_in_place(merged_data("identifiers")["words"]["family"])
-    return frozenset(c for c in set("".join(vocabulary.terms)) if not c.isascii() and c not in families)
-
-
-def account(text: str, vocabulary: Vocabulary, findings: Iterable[str] = ()) -> tuple[str, list[str]]:
-    """The text that may be published, and each clause that was dropped or cut.
-
-    One of the model's ``findings`` counts if it is spelt in clinical characters, in a clause with a known term.
-    """
-    marks = [mark for mark in map(fold_in_place, findings) if _clinical_characters(vocabulary).issuperset(mark)]
-    kept, dropped, wary = "", [], False
+def account(text: str, wording: Wording, findings: Iterable[str] = ()) -> tuple[str, list[str]]:
+    """The text that may be published, and each clause that was dropped or cut. ``findings`` are the model's marks."""
+    marks, kept, dropped, wary = list(map(fold_in_place, findings)), "", [], False
     for clause, stop in _CLAUSE.findall(text):
-        safe = _clause(clause, vocabulary, marks, wary)
+        safe = _clause(clause, wording, marks, wary)
         if safe != clause:
             dropped.append(clause)
         if safe or not clause:
             kept += safe + stop
         elif "。" in stop and kept and kept[-1] in "，；：":
             kept = kept[:-1] + "。"
-        wary = safe != clause and "。" not in stop
+        wary = not safe and "。" not in stop
     return kept.rstrip("，；："), dropped
 
 
-def _clause(clause: str, vocabulary: Vocabulary, marks: list[str], wary: bool) -> str:
-    plain, wording, terms = fold_in_place(clause), _wording(), vocabulary.terms
-    levels = [_UNKNOWN if c.isalnum() else _SEEN for c in plain]
-
-    def grant(start: int, end: int, level: int) -> None:
-        levels[start:end] = [max(level, had) for had in levels[start:end]]
-
-    found = pieces(plain)
-    for at, piece in found:
-        grant(at, at + len(piece), wording.get(piece, _UNKNOWN))
-    for name, level in (("particle", _SEEN), ("firm", _FIRM), ("measure", _FIRM)):
-        for match in _RULES[name].finditer(plain):
-            grant(*match.span(), level)
-    for match in _NUMBER.finditer(plain):
-        grant(*match.span(), _SEEN if len(match[0].partition(".")[0]) < 3 else _UNKNOWN)
-    within = {at + n for at, word in found if _RULES["word"].fullmatch(word) for n in range(1, len(word))}
-    named = [(*match.span(), "clinical") for match in _RULES["clinical"].finditer(plain)]
-    for start in set(range(len(plain))) - within:
-        for end in range(start + 1, min(start + 30, len(plain)) + 1):
-            term = plain[start:end]
-            whole = not term.isascii() or (len(term) > 2 and not term.isdigit() and not {start, end} & within)
-            if whole and (kind := terms.get(term.replace(" ", ""))):
-                named.append((start, end, kind))
-    for start, end, kind in named:
-        grant(start, end, _FIRM if end - start > 1 or kind in ("finding", "diagnosis") else _SEEN)
-    for mark in marks if any(end - start > 1 for start, end, _ in named) else ():
-        for match in re.finditer(re.escape(mark), plain):
-            grant(*match.span(), _FIRM)
-    for match in (personal := list(_RULES["personal"].finditer(plain))):
+def _clause(clause: str, wording: Wording, marks: list[str], wary: bool) -> str:
+    plain = fold_in_place(clause)
+    tokens = wording.tokens(plain)
+    levels = [level for token, level in _levels(tokens, wording) for _ in token.text]
+    vouched = [span for mark in marks for span in _vouched(mark, plain, tokens, levels, wording)]
+    for start, end in vouched:
+        levels[start:end] = [_FIRM] * (end - start)
+    for match in (personal := list(RULES["personal"].finditer(plain))):
         levels[match.start() : match.end()] = [_UNKNOWN] * len(match[0])
-
-    for order in (range(1, len(plain)), range(len(plain) - 2, -1, -1)):
-        for at in order:
-            if levels[at] == _SEEN and levels[at - order.step] == _UNKNOWN:
+    for match in _CODE.finditer(plain):
+        if _UNKNOWN in levels[match.start() : match.end()]:
+            levels[match.start() : match.end()] = [_UNKNOWN] * len(match[0])
+    for order in (range(len(plain)), range(len(plain) - 1, -1, -1)):
+        for before, at in pairwise(order):
+            if levels[at] == _SEEN and levels[before] == _UNKNOWN:
                 levels[at] = _UNKNOWN
-    kinds = {kind for start, end, kind in named if min(levels[start:end]) == _FIRM}
+    words = [token for token in tokens if token.kind != EDGE and min(levels[token.start : token.end])]
+    kinds = {token.kind for token in words if len(token.text) > 1 or token.kind in CONDITIONS or len(tokens) == 1}
+    found = bool(vouched or kinds & CONDITIONS)
+    told = bool(kinds & _SUBJECTS) or any(token.kind in _QUALITIES and len(token.text) > 3 for token in words)
     if _UNKNOWN not in levels:
-        letters = [level for level, c in zip(levels, plain, strict=True) if c.isalpha()]
-        phrase = len(letters) > 3 and sum(piece not in wording for _, piece in found) <= len(letters) // 5
-        return clause if kinds or (not wary and (phrase or _SEEN not in letters)) else ""
-    if not kinds & ({"finding", "diagnosis"} if personal else {"finding", "diagnosis", "anatomy", "clinical"}):
+        # A few characters that say nothing of the body may be a name, and so may anything after a dropped label.
+        brief = sum(len(token.text) for token in words) < 4 and any(token.weak or token.family for token in words)
+        return clause if found or told or not (wary or brief) else ""
+    if not found and (personal or not told):
         return ""
     return re.sub("\0+", GAP, "".join(c if level else "\0" for c, level in zip(clause, levels, strict=True)))
+
+
+def _levels(tokens: list[Token], wording: Wording) -> Iterator[tuple[Token, int]]:
+    linked = [link in wording.links for link in links(tokens)]
+    usual = {
+        at + n
+        for at, three in endings(tokens)
+        if three in wording.endings
+        for n in (range(3) if three.isalpha() else [1])
+    }
+    named = False
+    for at, token in enumerate(tokens):
+        letters = bool(RULES["word"].fullmatch(token.text))
+        # What starts like a name or a clause, or follows the start of a name, needs both neighbours, and the rest one.
+        doubted = token.weak and sum(linked[at : at + 2]) < 1 + (token.family or named or letters or not at)
+        doubted &= not (at and tokens[at - 1].kind == "side" and len(token.text) > 1 and token.kind != PLAIN)
+        if token.kind == UNKNOWN or doubted or (token.kind == ENDING and token.start not in usual):
+            yield token, _UNKNOWN
+        elif token.kind in (ENDING, EDGE):
+            yield token, _FIRM if RULES["joint"].fullmatch(token.text) else _SEEN
+        elif token.weak or (letters and len(token.text) < 3):
+            yield token, _SEEN
+        else:
+            sure = token.kind in _SURE or len(token.text) > 2 or (token.kind in _QUALITIES and not token.family)
+            yield token, _FIRM if sure else _SEEN
+        named = token.text == " " or (token.family and (token.weak or len(token.text) == 1 or token.kind == PLAIN))
+
+
+def _vouched(mark: str, plain: str, tokens: list[Token], levels: list[int], wording: Wording) -> list[tuple[int, int]]:
+    """Where the model marked a finding that the vocabulary lacks.
+
+    The model also marks names. So the mark must be spelt in clinical characters, stand in a clause with other
+    radiology, and hold no doubted word that starts like a name.
+    """
+    if not any(token.kind in _SUBJECTS | {"firm"} and len(token.text) > 1 for token in tokens):
+        return []
+    doubted = [token for token in tokens if levels[token.start] == _UNKNOWN]
+    barred = [t for t in doubted if t.family or not wording.characters.issuperset(t.text)]
+    spans = (match.span() for match in re.finditer(re.escape(mark), plain))
+    return [(start, end) for start, end in spans if not any(t.start <= end and t.end >= start for t in barred)]

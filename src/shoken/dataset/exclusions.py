@@ -19,17 +19,22 @@ def objections(study: Study, min_length: int) -> Iterator[str]:
     cells = report.get("meta", {}).items()
     named = [str(cell) for name, cell in cells if re.search(rules["examination_columns"], str(name), re.IGNORECASE)]
     body = study.texts["findings"] + study.texts["impression"]
+    # What is not published, such as an occupation or garbled characters, still decides.
+    fields = {
+        name: "。".join([text, *(clause for own, clause in study.dropped if own == name)])
+        for name, text in study.texts.items()
+    }
     places = {
         "examination": "\n".join([report.get("modality", ""), *named, *(film.description for film in study.films)]),
-        "clinical": study.texts["clinical_diagnosis"] + study.texts["clinical_description"],
-        "report": body,
+        "clinical": fields["clinical_diagnosis"] + fields["clinical_description"],
+        "report": fields["findings"] + fields["impression"],
     }
     for reason in rules["examination"]:
         if any(re.search(rules[p][reason], text, re.IGNORECASE) for p, text in places.items() if reason in rules[p]):
             yield reason
     if sum(map(str.isalnum, body)) < min_length:
         yield "too-brief"
-    if re.search(rules["garbled"], body):
+    if re.search(rules["garbled"], places["report"]):
         yield "irregular"
 
 

@@ -8,7 +8,9 @@ from shoken.batch.jobs import LabelJob
 from shoken.dataset.accounting import account
 from shoken.dataset.cleaning import Cleaner, join_lines, punctuate
 from shoken.dataset.redaction import Identifier, redact
+from shoken.dataset.wording import load_wording
 from shoken.languages import language_data
+from shoken.languages.patterns import merged_data
 from shoken.languages.sections import body_of, find_sections
 from shoken.schema.records import DIAGNOSIS, FINDING, Marked, Report, Span
 from shoken.vocabulary import load_vocabulary
@@ -46,11 +48,13 @@ def prepare(job: LabelJob, cleaner: Cleaner, item: tuple[Report, set[Identifier]
             punctuate if patterned else join_lines, {name: fields[name] for name in ("findings", "impression")}
         )
     vocabulary, labels = load_vocabulary(tuple(job.vocabulary)), record.get("labels") or []
-    # Japanese family names are too many to rule out by their characters, so there a mark never counts.
-    entities = cast(Marked, record).get("entities", ()) if patterned else ()
+    language = record.get("language") or next(iter(language_data("cleaning")))
+    entities = cast(Marked, record).get("entities", ())
     marks = {entity["text"] for entity in entities if entity["label"] in (FINDING, DIAGNOSIS)}
-    accounted = {name: account(text, vocabulary, marks) for name, text in texts.items()}
-    texts = {name: text for name, (text, _) in accounted.items()}
+    accounted = {name: account(text, load_wording(language, vocabulary), marks) for name, text in texts.items()}
+    date = merged_data("identifiers")["placeholders"]["date"]
+    own_date = language_data("identifiers")[language].get("date_placeholder", date)
+    texts = {name: text.replace(date, own_date) for name, (text, _) in accounted.items()}
     dropped = tuple((name, clause) for name, (_, clauses) in accounted.items() for clause in clauses)
     faithful = not dropped or {*labeler(_report(report, texts)).get("labels", ())} ^ {*labels} <= {
         labeler.scheme.normal
