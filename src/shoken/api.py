@@ -9,6 +9,7 @@ from shoken.batch.parallel import Execution
 from shoken.batch.processing import results
 from shoken.batch.stage_job import StageJob
 from shoken.formats.readers import ReadOptions, read_reports
+from shoken.formats.readers.numbered_rows import join_numbered_rows
 from shoken.formats.readers.objects import report_from_object
 from shoken.formats.readers.withdrawals import with_withdrawals
 from shoken.schema.labelled import Labelled
@@ -131,7 +132,7 @@ def apply(
     if isinstance(reports, bytes) or not isinstance(reports, Iterable):
         raise TypeError(f"Expected text, rows or a data frame, not {type(reports).__name__}. For files: shoken.read().")
     rows = (report_from_object(item, options, number) for number, item in enumerate(reports, 1))
-    return results(job, with_withdrawals(rows), execution=Execution(workers))
+    return results(job, with_withdrawals(join_numbered_rows(rows)), execution=Execution(workers))
 
 
 def as_paths(paths: Paths) -> tuple[Path, ...]:

@@ -1,5 +1,6 @@
 """Files that are easily misread give the right reports, or a message that names the cause."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -22,12 +23,18 @@ TEXT = "右肺上葉に8mmの結節を認めます。"
         ("merged-patient.xlsx", "patient_id", ["0012"] * 2),
         ("two-row-header.xlsx", "patient_id", ["0012", "0013"]),
         ("sub-header.xlsx", "id", ["E1", "E2"]),
+        ("unknown-column-ja.csv", "text", [f"{TEXT}肝S6に12mmの嚢胞を認めます。\n上記のとおり。"]),
+        ("unknown-column-zh.csv", "text", ["右肺上叶见一结节影，直径约9mm。左侧肋膈角变钝。\n请结合临床。"]),
+        ("id-is-patient.csv", "accession", ["A1", "A2", "A3"]),
         ("two-sheets.xlsx", "id", ["A0", "A1", "A2", "B0", "B1", "B2"]),
         ("report-over-rows.csv", "text", [f"{TEXT}\n肝S6に12mmの嚢胞を認めます。\n胸水はありません。"]),
     ],
 )
-def test_read_rightly(name, field, values):
+def test_read_rightly(name, field, values, run):
     assert [report.get(field) for report in shoken.read(FAULTS / name)] == values
+    all_rejects = name in ("short-rows.csv", "formula-without-value.xlsx")
+    lines = run("structure", FAULTS / name, status=3 * all_rejects).out.splitlines()
+    assert [json.loads(line)[field] for line in lines] == [value or "ok" for value in values]
 
 
 @pytest.mark.parametrize(

@@ -190,7 +190,7 @@ def test_a_workbook_is_read_sheet_by_sheet(read):
             sheet.write(0, 1, "読影レポート")
             sheet.write_row(2, 1, ["検査ID", "検査日", "所見"])
             sheet.write_row(4, 1, row)
-    expected = [{"id": "007", "text": "あり", "date": "2021-06-01"}, {"id": "8", "text": "NULL", "date": "2021-07-01"}]
+    expected = [{"id": "007", "text": "あり", "date": "2021-06-01"}, {"id": "8", "text": "", "date": "2021-07-01"}]
     assert read(file.getvalue(), "in.xlsx") == expected
     assert read(file.getvalue(), "in.xlsx", sheet="7月") == expected[1:]
     with pytest.raises(ShokenError, match="no sheet '8月'"):

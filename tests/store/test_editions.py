@@ -240,3 +240,35 @@ def test_iso_2022_ir_58(dicom):
     path = dicom(node("121071", TextValue=written("右侧气胸。")), **values)
     assert [(r["text"], r.get("status")) for r in shoken.read(path)] == [("右侧气胸。", None)]
     assert ("name", "张小东") in read_film(path).identifiers
+
+
+def test_corrections_and_addenda_end_the_same_in_any_order(db, stored, tmp_path):
+    last, added = "左腎に結石を認めます。", "腹水はありません。"
+    messages = [
+        hl7("F", ("GDT", "1", CYST, "F"), ("GDT", "2", FLUID, "F"), ("IMP", "", "肝嚢胞。", "F"), version="1"),
+        hl7("C", ("GDT", "1", STONE, "C"), ("GDT", "2", "気胸あり。", "C"), version="2"),
+        hl7("F", ("ADT", "", added, "B"), version="3"),
+        hl7("C", ("GDT", "2", last, "C"), version="4"),
+    ]
+    records = []
+    for message in messages:
+        (path := tmp_path / "a.hl7").write_bytes(message.encode())
+        records += shoken.structure(shoken.read(path))
+    orders = list(itertools.permutations(records))
+    shoken.load(db, [{**record, "id": str(number)} for number, order in enumerate(orders) for record in order])
+    assert [text for _, text in stored()] == [f"{STONE}\n{last}\n肝嚢胞。\n{added}"] * len(orders)
+
+
+def test_a_preliminary_after_the_final_is_kept_once_and_may_become_final(load, sql, stored):
+    for message in (FIRST, whole("P", STONE), whole("P", STONE)):
+        load(message, ending="hl7")
+    assert sql("SELECT text, passed_over FROM superseded") == [(f"{STONE}\n{FLUID}", True)]
+    load(whole("F", STONE), ending="hl7")
+    assert stored() == [("final", f"{STONE}\n{FLUID}")]
+
+
+@pytest.mark.parametrize("less", ["NULL", (CYST + STONE)[:-4]])
+def test_a_null_or_a_text_cut_short_replaces_nothing(load, stored, less):
+    for text in (CYST + STONE, less):
+        load(f"id,患者ID,所見\n1,p,{text}")
+    assert stored() == [(None, CYST + STONE)]

@@ -119,8 +119,6 @@ def test_no_report_or_correction_is_lost_and_none_deleted_remains(record):
             if status != "preliminary" or old.status in ("preliminary", "withdrawn"):
                 old.findings, old.impression, old.status = findings or old.findings, impression, status
                 old.sent.append(edition)
-            else:
-                del old.words[-1 - bool(findings) :]
 
         @precondition(lambda self: self.model)
         @rule(pick=picks, fault=faults)

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from shoken.errors import ColumnError, ShokenError
+from shoken.errors import ShokenError
 from shoken.formats.annotated import read_annotated
-from shoken.formats.readers import ReadOptions, read_reports
+from shoken.formats.readers import read_reports
 from shoken.labeling import Scheme, load_scheme
 from shoken.languages.folding import fold
 from shoken.languages.patterns import merged_data
+from shoken.languages.sections import body_of, find_sections
 from shoken.schema.records import Graphed, Report
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
@@ -34,7 +35,9 @@ def read_gold(
     )
     if tables:
         chosen = load_scheme(scheme)
-        records += [r if part == "entities" else {**r, "labels": _labels(r, chosen)} for r in _rows(tables)]
+        # A row with no text is a report that `shoken label` could not read, and its empty cells are no labels.
+        rows = (r for r in read_reports(tables) if _has_text(r) or r.get("status") == "unreadable")
+        records += [r if part == "entities" else {**r, "labels": _labels(r, chosen)} for r in rows]
     for path in databases:
         from shoken.store.training_data import read_corrections
 
@@ -48,11 +51,8 @@ def read_gold(
     return records
 
 
-def _rows(tables: list[Path]) -> list[Report]:
-    try:
-        return list(read_reports(tables))
-    except ColumnError:  # the evidence that `shoken label` writes beside the text looks like a report too
-        return list(read_reports(tables, ReadOptions(columns={"text": "text"})))
+def _has_text(report: Report) -> bool:
+    return bool(body_of(report["text"], find_sections(report["text"], report.get("sections", ()))).strip())
 
 
 def _labels(report: Report, scheme: Scheme) -> list[str]:
@@ -60,6 +60,9 @@ def _labels(report: Report, scheme: Scheme) -> list[str]:
         raise ShokenError(f"Report {report['id']} cannot be read: {report['reason']}.")
     cells = {fold(name): "" if cell is None else cell for name, cell in report.get("meta", {}).items()}
     names = {fold(name): name for name in scheme.names}
+    for heading in list(cells):  # with --headings, a label's name follows its translation, in brackets
+        for key in (key for key in names if heading.endswith(f"({key})")):
+            cells.setdefault(key, cells[heading])
     missing = [name for key, name in names.items() if key not in cells]
     if not missing:
         marks = {name: _CELLS.get(fold(str(cells[key])).removesuffix(".0")) for key, name in names.items()}

@@ -58,15 +58,19 @@ class Edition(NamedTuple):
 
     @property
     def rank(self) -> tuple[int, ...]:
-        """Its version's numbers: 2 is before 10, "version 2" is 2, 1.0 is 1, and a time stamp may stop short."""
-        numbers = re.findall(r"\d{1,30}", re.sub(r"(\.0+)+$", "", self.version)) if self.version else []
-        return tuple(int(number.ljust(14, "0") if len(number) >= 8 else number) for number in numbers)
+        return rank_of(self.version)
 
     def compared(self, other: "Edition") -> tuple[set[str], set[str]]:
         """Of the facts that both give, those that agree and those that differ."""
         both = {name for name in _FACTS if getattr(self, name) and getattr(other, name)}
         agreeing = {name for name in both if getattr(self, name) == getattr(other, name)}
         return agreeing, both - agreeing
+
+
+def rank_of(version: str | None) -> tuple[int, ...]:
+    """A version's numbers: 2 is before 10, "version 2" is 2, 1.0 is 1, and a time stamp may stop short."""
+    numbers = re.findall(r"\d{1,30}", re.sub(r"(\.0+)+$", "", version)) if version else []
+    return tuple(int(number.ljust(14, "0") if len(number) >= 8 else number) for number in numbers)
 
 
 def is_same_report(new: Edition, old: Edition) -> bool:

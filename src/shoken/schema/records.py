@@ -93,6 +93,9 @@ class Part(Span):
     name: str
     #: Empty, or one of those in `shoken.schema.parts`.
     change: str
+    #: Those of the edition that brought it, in a report that was put together from several.
+    version: NotRequired[str]
+    report_status: NotRequired[str]
 
 
 class Entity(Span):

@@ -273,5 +273,9 @@ def _explained(path: Path) -> Iterator[None]:
     ) as error:
         kind = ShortOfMemoryError if _MEMORY_USED in str(error) else ShokenError
         raise kind(f"Cannot use {path}: {str(error).splitlines()[0]}", "database") from None
+    except (duckdb.InterruptException, RuntimeError) as error:  # how Ctrl-C comes out of a query
+        if isinstance(error, RuntimeError) and str(error) != "Query interrupted":
+            raise
+        raise KeyboardInterrupt from None
     except duckdb.Error as error:  # other messages may quote a row
         raise ShokenError(f"Cannot use {path} ({type(error).__name__}).", "database") from None

@@ -7,7 +7,7 @@ from enum import Enum, auto
 import orjson
 
 from shoken.errors import ShokenError
-from shoken.schema.editions import AMENDED, APPENDED, PRELIMINARY, is_older, is_same_report
+from shoken.schema.editions import AMENDED, APPENDED, PRELIMINARY, WITHDRAWN, is_older, is_same_report
 from shoken.store.blocking import Blocks
 from shoken.store.bulk import AMONG, fetch_dicts
 from shoken.store.connection import Connection
@@ -18,13 +18,15 @@ _CROWD = 100
 
 
 class Verdict(Enum):
-    """The first three take work. The names of the rest are what `shoken.load` counts them as."""
+    """The first four take work. The names of the rest are what `shoken.load` counts them as."""
 
     NEW = auto()
     #: It is the later edition, or the stored one with another model's result.
     FOLLOWS = auto()
     #: It is an earlier edition, with text or a result that the stored one may lack.
     PRECEDES = auto()
+    #: It is an earlier edition that changes nothing, but whose text the database has never held.
+    PASSED_OVER = auto()
     UNCHANGED = auto()
     OLDER = auto()
     BLOCKED = auto()
@@ -33,7 +35,7 @@ class Verdict(Enum):
 
     @property
     def takes_work(self) -> bool:
-        return self in (Verdict.NEW, Verdict.FOLLOWS, Verdict.PRECEDES)
+        return self in (Verdict.NEW, Verdict.FOLLOWS, Verdict.PRECEDES, Verdict.PASSED_OVER)
 
 
 @dataclass(eq=False)
@@ -55,7 +57,8 @@ class Ledger:
         query = f"""
             SELECT report_key, identity, digest, structured_by, labelled_by, report_id AS id, facility, patient_id,
                 accession, date::VARCHAR AS date, modality, version, report_status, r.status, source, text, meta,
-                (SELECT list(text_digest) FROM superseded s WHERE s.report_key = p.report_key) AS earlier,
+                (SELECT list(text_digest) FROM superseded s WHERE s.report_key = p.report_key
+                    AND passed_over IS NOT TRUE) AS earlier,
                 (SELECT list(digest) FROM earlier_inputs e WHERE e.report_key = p.report_key) AS inputs
             FROM predictions p JOIN reports r USING (report_key) WHERE report_key IN (
                 SELECT report_key FROM predictions JOIN reports USING (report_key)
@@ -154,6 +157,9 @@ def _verdict(new: Stamp, stored: Stored) -> Verdict:
     later = edition.rank > old.edition.rank or (is_older(old.edition, edition) and not edition.withdraws)
     if not is_older(edition, old.edition) and (later or blank or not replaced_before):
         return Verdict.FOLLOWS
-    partial = old.edition.report_status in (AMENDED, APPENDED) and edition.report_status != PRELIMINARY
+    statuses = {old.edition.report_status, edition.report_status}
+    partial = bool(statuses & {AMENDED, APPENDED}) and not statuses & {PRELIMINARY, WITHDRAWN}
     adds = (partial and not replaced_before) or (same_text and not old.edition.withdraws)
-    return Verdict.PRECEDES if blank or (adds and not edition.withdraws) else Verdict.OLDER
+    if blank or (adds and not edition.withdraws):
+        return Verdict.PRECEDES
+    return Verdict.OLDER if replaced_before or edition.text.strip() in old.edition.text else Verdict.PASSED_OVER

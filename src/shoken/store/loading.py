@@ -9,7 +9,7 @@ from shoken.batch.batching import batched
 from shoken.errors import ShokenError
 from shoken.formats.record_layout import Row
 from shoken.interpreting import interpreted
-from shoken.schema.editions import WITHDRAWN
+from shoken.schema.editions import WITHDRAWN, Edition
 from shoken.schema.records import FIELDS, Marked, Record
 from shoken.store.bulk import DERIVED, insert, now, pack, remove, unpack
 from shoken.store.connection import Connection, Database, ShortOfMemoryError, create, reading, writing
@@ -111,7 +111,11 @@ class _Changes:
         verdict, stored = self._ledger.judge(stamp)
         if not verdict.takes_work:
             return [verdict.name.lower()]
-        if stored:
+        if stored and verdict == Verdict.PASSED_OVER:
+            self._shelve(stored, stamp.edition, passed_over=True)
+            self._note_input(stored, stamp.digest)
+            outcomes = ["older"]
+        elif stored:
             outcomes = [self._revise(stored, stamp, encoded, follows=verdict == Verdict.FOLLOWS)]
         else:
             outcomes = [WITHDRAWN if stamp.edition.withdraws else ADDED] + [SAME_ID] * self._ledger.shares_id(stamp)
@@ -160,14 +164,13 @@ class _Changes:
         ):
             result = carried_over(before, result, knowledge)
         if not same_text and was.text.strip():
-            stored.earlier.add(text := digest(was.text))
-            self._superseded.append(
-                (key, text, was.version, was.text, now(), was.report_status, was.facility, was.patient_id)
-            )
+            stored.earlier.add(digest(was.text))
+            self._shelve(stored, was, passed_over=False)
+        if not follows and _loses(stamp.edition.text, edition.text):
+            self._shelve(stored, stamp.edition, passed_over=True)
         latest, other = (stamp.digest, old.digest) if follows else (old.digest, stamp.digest)
-        if other != latest and other not in stored.inputs:
-            stored.inputs.add(other)
-            self._inputs.append((key, other))
+        if other != latest:
+            self._note_input(stored, other)
         stored.stamp = Stamp(
             digest(edition.facility, edition.id) if old.named else old.identity,
             edition,
@@ -183,12 +186,27 @@ class _Changes:
         self._reports[key] = stored.stamp, encoded
         return outcome
 
+    def _shelve(self, stored: Stored, edition: Edition, *, passed_over: bool) -> None:
+        whose = edition.report_status, edition.facility, edition.patient_id
+        row = stored.key, digest(edition.text), edition.version, edition.text, now(), *whose, passed_over
+        self._superseded.append(row)
+
+    def _note_input(self, stored: Stored, input_digest: int) -> None:
+        if input_digest not in stored.inputs:
+            stored.inputs.add(input_digest)
+            self._inputs.append((stored.key, input_digest))
+
+
+def _loses(before: str, after: str) -> bool:
+    return any(line not in after for line in before.splitlines())
+
 
 def _outcome(before: Result, after: Result, new: Stamp, old: Stamp, *, follows: bool) -> str:
     if after["status"] == WITHDRAWN != old.status:
         return WITHDRAWN
     if after["text"] != before["text"] or old.status == WITHDRAWN != after["status"]:
-        return AMENDED if follows and old.status != "empty" else UPDATED
+        replaces = follows or _loses(before["text"], after["text"])
+        return AMENDED if replaces and old.status != "empty" else UPDATED
     if any(after.get(name) != before.get(name) for name in (*FIELDS, "meta")):
         return UPDATED
     if new.edition.text == after["text"]:

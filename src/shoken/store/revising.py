@@ -12,11 +12,11 @@ from shoken.store.knowledge import Knowledge
 from shoken.store.stored_labels import Result, labelled, without_labels
 
 
-def completed(new: Mapping[str, Any], old: Result) -> Result:
+def completed(new: Mapping[str, Any], old: Result, *, late: bool = False) -> Result:
     """An edition with the text and facts that it leaves standing. Withdrawn or damaged text never comes back."""
     if old["status"] == "unreadable" or new.get("status") == "unreadable":
         return dict(new)
-    whole = None if old.get("report_status") == WITHDRAWN else completed_text(new, old)
+    whole = None if old.get("report_status") == WITHDRAWN else completed_text(new, old, late=late)
     result = {**new, **completed_facts(new, old), **(whole or {})}
     if "report_status" not in new and result["text"] != old["text"]:  # it was said of the old text
         result.pop("report_status", None)
@@ -31,7 +31,7 @@ def completed_report(new: Report, old: Result) -> Report:
 def revised(stored: Result, incoming: Result, knowledge: Knowledge, *, follows: bool) -> Result:
     """The record for both editions. The model reads each section alone, so parts bring their marks with them."""
     new, old = (incoming, stored) if follows else (stored, incoming)
-    whole = completed(new, old)
+    whole = completed(new, old, late=not follows)
     facts = {name: whole[name] for name in ("id", *FIELDS, "meta") if name in whole}
     emptied = any(part["change"] == DELETED for part in new.get("parts", ())) and not any(
         section["label"] != "history" for section in whole.get("sections", ())

@@ -65,17 +65,16 @@ class ReportStream:
         self._current: tuple[Source, int] | None = None
 
     def __iter__(self) -> Iterator[Report]:
-        for file in list_files(self._inputs):
-            if not self._is_wanted(file):
-                self.skipped += 1
-                continue
-            for report in self._read(file):
-                self.reports += 1
-                self.unread_dates += UNREAD_DATE in report.get("meta", ())
-                yield checked(report)
+        for report in join_numbered_rows(self._rows()):
+            self.reports += 1
+            self.unread_dates += UNREAD_DATE in report.get("meta", ())
+            yield checked(report)
         if not self.reports:
             named = printable(", ".join(map(str, self._inputs[:3])))
-            raise ShokenError(f"Found no report in {named}. The files read are {', '.join(READERS)}.", "no_reports")
+            advice = f"The files read are {', '.join(READERS)}"
+            if self._bytes_done:
+                advice = "HL7 messages other than results (ORU), and DICOM objects with no report text, are skipped"
+            raise ShokenError(f"Found no report in {named}. {advice}.", "no_reports")
 
     def includes(self, path: Path) -> bool:
         """Whether ``path`` is one of the files to be read, under any name."""
@@ -94,6 +93,13 @@ class ReportStream:
 
     def position(self) -> float:
         return self._bytes_done + (self._current[0].progress(self._current[1]) if self._current else 0)
+
+    def _rows(self) -> Iterator[Report]:
+        for file in list_files(self._inputs):
+            if self._is_wanted(file):
+                yield from self._read(file)
+            else:
+                self.skipped += 1
 
     def _is_wanted(self, file: File) -> bool:
         ending = file.path.suffix.lower()
@@ -123,7 +129,7 @@ class ReportStream:
             self._current = source, _size(file.path)
             reader = READERS[self._ending] if self._ending else _choose_reader(source, ending)
             empty = True
-            for report in join_numbered_rows(import_module(f"{__name__}.{reader}_reader").read(source), source.name):
+            for report in import_module(f"{__name__}.{reader}_reader").read(source):
                 empty = False
                 if "source" not in report:  # a row, and not a whole file or a record read back
                     report["source"] = source.name

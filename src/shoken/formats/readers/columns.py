@@ -17,6 +17,7 @@ TEXT_FIELDS = {
     "text": "findings",
     "findings": "findings",
     "impression": "impression",
+    "addendum": "addendum",
 }
 BODY = ("text", "findings", "impression")
 #: Columns that are known by their names, but stay in ``meta``.
@@ -24,7 +25,8 @@ _NOT_FIELDS = ("line_number", "remarks")
 _LONGEST_NAME = 200
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
+    """A name without its case, width, spacing, script and punctuation."""
     return re.sub(r"[-_.:*#\[\]【】]", "", fold(name[:_LONGEST_NAME]))
 
 
@@ -32,7 +34,7 @@ def _key(name: str) -> str:
 def _usual_names() -> dict[str, list[str]]:
     tables = language_data("columns").values()
     tiers = {field: zip_longest(*(t.get(field, ()) for t in tables), fillvalue=()) for field in chain(*tables)}
-    return {field: [_key(name) for tier in own for name in chain(*tier)] for field, own in tiers.items()}
+    return {field: [name_key(name) for tier in own for name in chain(*tier)] for field, own in tiers.items()}
 
 
 def match_columns(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, str]:
@@ -42,13 +44,13 @@ def match_columns(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, 
 
 @lru_cache(maxsize=64)
 def _match_columns(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> dict[str, str]:
-    keys = {_key(name): name for name in reversed(names)}
+    keys = {name_key(name): name for name in reversed(names)}
     fields = {field: usual for field, usual in _usual_names().items() if field not in _NOT_FIELDS}
     if unknown := [field for field, _ in chosen if field not in fields]:
         raise ShokenError(f"There is no field {unknown[0]!r}; the fields are {', '.join(fields)}.")
-    if any(_key(name) not in keys for _, name in chosen):
+    if any(name_key(name) not in keys for _, name in chosen):
         return {}
-    columns = {field: name if name in names else keys[_key(name)] for field, name in chosen}
+    columns = {field: name if name in names else keys[name_key(name)] for field, name in chosen}
     whole_text_chosen = "text" in columns
     for field, usual in fields.items():
         if field not in columns and not (whole_text_chosen and field in TEXT_FIELDS):
@@ -63,17 +65,23 @@ def _match_columns(names: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) 
 def header_score(cells: Sequence[str], chosen: Mapping[str, str]) -> tuple[int, int]:
     """How much a row looks like a header. A title may be one usual name, but a header has more, or more cells."""
     fields = len(match_columns(cells, chosen))
+    if fields == 1 and any(cell.endswith("。") for cell in cells):  # a label beside its text, as on a form
+        fields = 0
     return fields, sum(map(bool, cells)) if fields else 0
 
 
 @lru_cache(maxsize=1024)
 def is_named(name: str, field: str) -> bool:
-    return _key(name) in _usual_names()[field]
+    return name_key(name) in _usual_names()[field]
+
+
+def is_usual(name: str) -> bool:
+    return any(is_named(name, field) for field in _usual_names())
 
 
 def section_named(name: str) -> str | None:
     """The section that a column of this name would be."""
-    key = _key(name)
+    key = name_key(name)
     return next((s for field, s in TEXT_FIELDS.items() if field != "text" and key in _usual_names()[field]), None)
 
 

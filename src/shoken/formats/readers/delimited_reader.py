@@ -33,7 +33,7 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Report]:
     header = _find_header(source, alone=True)
     if header.score[0]:
-        above = _cells(source.first_lines[header.line - 1], header.separator) if header.line else []
+        above = [_cells(line, header.separator) for line in source.first_lines[: header.line]]
         yield from reports_from_cells(_rows(source, header), source, count(1), header.separator, above)
     elif "".join(source.first_lines).strip():
         names = likely_names(_cells(line, separator) for line in source.first_lines for separator in _SEPARATORS)

@@ -1,10 +1,11 @@
 """Reports from a grid of cells, such as a CSV file or a worksheet."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import chain, groupby, islice, zip_longest
 
-from shoken.formats.readers.columns import BODY, TEXT_FIELDS, header_score, match_columns
-from shoken.formats.readers.prose import check_unread, is_prose
+from shoken.errors import ShokenError
+from shoken.formats.readers.columns import BODY, TEXT_FIELDS, header_score, is_usual, match_columns
+from shoken.formats.readers.prose import check_unread, holds_reports, is_prose
 from shoken.formats.readers.source import Source, unreadable
 from shoken.formats.readers.table_rows import report_from_row
 from shoken.languages.sentences import STOP
@@ -26,13 +27,39 @@ def likely_names(rows: Iterable[Sequence[str]]) -> list[str]:
 
 
 def reports_from_cells(
-    rows: Iterable[Line], source: Source, numbers: Iterator[int], separator: str = "\t", above: Sequence[str] = ()
+    rows: Iterable[Line],
+    source: Source,
+    numbers: Iterator[int],
+    separator: str = "\t",
+    above: Sequence[Sequence[str]] = (),
 ) -> Iterator[Report]:
     """The reports of a grid whose first row is its header. Each row comes with the words for its place.
 
     Empty rows and repeats of the header are no reports. A row that does not fit the header is an unreadable one, and
-    so are lines that could as well be one row: none is ever joined to another.
+    so are lines that could as well be one row: none is ever joined to another. Rows under another header, as where
+    files have been put end to end, are read by that.
     """
+    rows, chosen = iter(rows), source.options.columns
+    place, top = first = next(rows)
+    # Sorting a table with its header leaves reports above that. A title or a note fills fewer cells.
+    if holds_reports("", (row for row in above if sum(map(bool, row)) > max(1, sum(map(bool, top)) / 2))):
+        raise ShokenError(f"{place}: there are reports above this header. Move it to the top.")
+    texts, tables, seen = set(map(match_columns(top, chosen).get, BODY)), 0, 0
+
+    def table(line: Line) -> int:
+        nonlocal top, tables, seen
+        cells, seen = line[1], seen + 1
+        if seen > 2 and not texts.isdisjoint(cells) and cells != top and header_score(cells, chosen)[0] > 1:
+            top, tables, seen = cells, tables + 1, 1
+        return tables
+
+    for number, lines in groupby(chain([first], rows), table):
+        yield from _table(lines, source, numbers, separator, above[-1] if above and not number else ())
+
+
+def _table(
+    rows: Iterable[Line], source: Source, numbers: Iterator[int], separator: str, above: Sequence[str]
+) -> Iterator[Report]:
     rows, options = iter(rows), source.options
     top, below = list(next(rows)[1]), list(islice(rows, 1))
     headers, written = [top, list(above)], _stacked(above, top, options.columns) or top
@@ -79,7 +106,10 @@ def reports_from_cells(
 
 def _stacked(upper: Sequence[str], lower: Sequence[str], chosen: Mapping[str, str]) -> list[str] | None:
     """The names of a header of two rows, if these are one: the lower names a text column, and both say no less."""
-    names = [low if low.strip() else up for up, low in zip_longest(upper, lower, fillvalue="")]
+    names, group = [], ""
+    for up, low in zip_longest(upper, lower, fillvalue=""):
+        group = up.strip() or group  # "ID" under "Patient" is the patient's
+        names.append(group + low if low.strip() and is_usual(group + low) else low if low.strip() else up)
     fields, own = header_score(names, chosen)[0], header_score(lower, {})[0]
     is_header = own and not any(map(is_prose, lower)) and fields >= max(2, header_score(upper, chosen)[0])
     return names if is_header and (fields > own or header_score(upper, chosen)[0]) else None

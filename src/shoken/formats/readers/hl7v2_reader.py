@@ -13,6 +13,7 @@ from shoken.formats.readers.decoding import open_text
 from shoken.formats.readers.hl7v2_results import Order, Result
 from shoken.formats.readers.source import Source, unreadable
 from shoken.formats.readers.table_rows import report_from_row
+from shoken.languages.sentences import STOP
 from shoken.schema.editions import WITHDRAWN
 from shoken.schema.parts import assembled
 from shoken.schema.records import FIELDS, Report
@@ -36,7 +37,7 @@ def read(source: Source) -> Iterator[Report]:
     import hl7
 
     numbers, encoding = count(1), source.options.encoding
-    for line, data in _messages(source):
+    for line, data, closed in _messages(source):
         place = f"{source.name}, line {line}"
         declared = _DECLARED.search(data.partition(b"\r")[0])
         decode = partial(_decoded, source=source, named=encoding, declared=declared and declared.lastgroup)
@@ -46,15 +47,33 @@ def read(source: Source) -> Iterator[Report]:
             orders = list(result.orders())
         except Exception:  # the library has no error of its own for most damage
             result, orders = None, []
-        if (result and result.kind not in ("ORU", "")) or (orders and all(order.is_pending for order in orders)):
+        if result and result.kind == "MDM" and "\rOBX" in text:
+            yield unreadable(next(numbers), "", f"{place} starts an HL7 document (MDM); send reports as results (ORU)")
+        elif (result and result.kind not in ("ORU", "")) or (orders and all(order.is_pending for order in orders)):
             source.skipped += 1
         elif not orders:  # not kept as the text, since a message names the patient
             yield unreadable(next(numbers), "", f"{place} does not start an HL7 result with an OBR segment")
         else:
-            cut = {"status": "unreadable", "reason": f"{place}: the rest of the message (DSC) is missing"}
             for order in orders:
                 report = _report(order, next(numbers), source, place)
-                yield cast(Report, report | cut) if "\rDSC|" in text else report
+                if fault := _fault(order, text, open_ended=not closed and order is orders[-1]):
+                    report |= {"status": "unreadable", "reason": f"{place}: {fault}"}
+                yield report
+
+
+def _fault(order: Order, message: str, *, open_ended: bool) -> str | None:
+    """Why some of its text is missing. It is ``open_ended`` where the file stops in the middle of a line."""
+    if "\rDSC|" in message:
+        return "the rest of the message (DSC) is missing"
+    if order.spilled and order.status != WITHDRAWN:
+        return "the text holds a field separator that is not escaped"
+    name, *fields = message.rpartition("\r")[2].split(message[3])
+    sends_statuses = any(order.codes) or (order.code and not STOP.match(message[-1]))
+    return (
+        "the file ends within the text"
+        if open_ended and name == "OBX" and len(fields) <= 5 and sends_statuses
+        else None
+    )
 
 
 def _report(order: Order, number: int, source: Source, place: str) -> Report:
@@ -70,8 +89,11 @@ def _report(order: Order, number: int, source: Source, place: str) -> Report:
     return report
 
 
-def _messages(source: Source) -> Iterator[tuple[int, bytes]]:
-    """Each message's first line number and bytes. A line that is no segment goes on from the one before."""
+def _messages(source: Source) -> Iterator[tuple[int, bytes, bool]]:
+    """Each message's first line number, its bytes, and whether its last line is ended.
+
+    A line that is no segment goes on from the one before.
+    """
     wide = b"\0" in source.head[:8]  # saved as UTF-16 by an editor; otherwise each byte is kept as it is
     source.options = replace(source.options, encoding=source.options.encoding if wide else "latin-1")
     start, separator = 1, b"|"
@@ -81,13 +103,13 @@ def _messages(source: Source) -> Iterator[tuple[int, bytes]]:
         line = line.strip(_FRAMING).removeprefix(codecs.BOM_UTF8).strip(_FRAMING)
         if line.startswith(b"MSH") and not line[3:4].isalnum() and not _continues(parts, line):
             if parts:
-                yield start, b"".join(parts)[1:]
+                yield start, b"".join(parts)[1:], True
             start, separator, parts = number, line[3:4], []
         if line.strip(b" \x1a") and line[:4] not in (b"FHS|", b"BHS|", b"BTS|", b"FTS|"):
             is_segment = line == b"ADD" or (line[3:4] == separator and re.match(b"[A-Z][A-Z0-9]{2}", line))
             parts.append((b"\r" if is_segment or not parts else b"\n") + line)
     if parts:
-        yield start, b"".join(parts)[1:]
+        yield start, b"".join(parts)[1:], written.endswith(("\r", "\n", "\x1c"))
 
 
 def _continues(parts: list[bytes], header: bytes) -> bool:

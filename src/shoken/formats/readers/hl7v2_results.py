@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from shoken.formats.readers.columns import section_named
+from shoken.formats.readers.prose import is_prose
 from shoken.schema.editions import AMENDED, APPENDED, FINAL, PRELIMINARY, WITHDRAWN
 from shoken.schema.parts import CORRECTED, DELETED, NOT_RESENT, Piece
 
@@ -41,6 +42,8 @@ class Order:
     other_codes: list[str] = field(default_factory=list)
     #: Comments on the order that do not say whose they are.
     notes: list[str] = field(default_factory=list)
+    #: A text runs on into the next field, as its sender did not escape a separator.
+    spilled: bool = False
 
     @property
     def status(self) -> str | None:
@@ -121,6 +124,8 @@ class Result:
             order.other_codes.append(code)
             return None if code in _NOT_OBSERVED or piece.change == DELETED else piece._replace(name=f"NTE {name}")
         text = self._part(segment, 5, 2) if coded else self._text(segment, 5)
+        units = _raw(segment, 6)
+        order.spilled |= is_prose(units) or (bool(units) and not code and (len(segment) > 12 or not units.isascii()))
         order.pieces.append(piece._replace(text=text, change=NOT_RESENT if code == "U" and not text else piece.change))
         order.codes += [code] * (code != "O")
         return piece

@@ -12,9 +12,22 @@ from shoken.formats.readers.objects import report_from_mapping
 from shoken.formats.readers.source import HEADER_LINES, Source, unreadable
 from shoken.schema.records import Report
 
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A name that comes twice keeps both values, as in a table's header."""
+    if len(whole := dict(pairs)) < len(pairs):
+        whole = {}
+        for number, (name, value) in enumerate(pairs, 1):
+            whole[f"{name}_{number}" if name in whole else name] = value
+    return whole
+
+
 # pandas writes an empty cell as NaN, and an id may be too long for 64 bits.
 _decode = json.JSONDecoder(
-    strict=False, parse_constant=lambda _: None, parse_int=lambda digits: int(digits) if len(digits) < 19 else digits
+    strict=False,
+    object_pairs_hook=_object,
+    parse_constant=lambda _: None,
+    parse_int=lambda digits: int(digits) if len(digits) < 19 else digits,
 ).decode
 _DOCUMENT = re.compile(r"\s*(?:\[\s*[{\]]|\{[ \t]*[\r\n])")
 

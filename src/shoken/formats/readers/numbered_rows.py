@@ -5,23 +5,30 @@ from typing import Any, cast
 
 from shoken.errors import ShokenError
 from shoken.formats.readers.columns import is_named
-from shoken.schema.records import FIELDS, Report, Span
+from shoken.schema.records import FIELDS, SECTIONS, Report, Span
 
 
-def join_numbered_rows(rows: Iterable[Report], source: str) -> Iterator[Report]:
-    """Neighbouring rows are one report when they have one id, facts that agree, and line numbers that differ."""
+def join_numbered_rows(rows: Iterable[Report]) -> Iterator[Report]:
+    """Neighbouring rows are one report when they have one id, facts that agree, and line numbers that differ.
+
+    The id may be given on the first line alone, and a report may go on in the next file.
+    """
     held: dict[int, Report] = {}
     seen: set[int] = set()
     for row in rows:
         number = _number(row)
-        if held and (number is None or number in held or not _continues(row, next(iter(held.values())))):
+        if held and number is not None and _continues(row, number, held):
+            held[number] = row
+            continue
+        if held:
             yield _joined(held)
             held = {}
-        if number is None:
+        if number is None or row.get("id_generated"):
             yield row
             continue
-        key = hash((row["id"], *map(row.get, FIELDS)))
-        if not held and number > 1 and key in seen:
+        source = row.get("source", "The table")
+        key = hash((source, row["id"], *map(row.get, FIELDS)))
+        if number > 1 and key in seen:
             raise ShokenError(
                 f"{source}: the numbered rows of report {row['id']} are apart. Sort the table by id.",
                 "rows_apart",
@@ -35,25 +42,30 @@ def join_numbered_rows(rows: Iterable[Report], source: str) -> Iterator[Report]:
 
 def _number(row: Report) -> int | None:
     cells = (str(cell).strip() for name, cell in row.get("meta", {}).items() if is_named(name, "line_number"))
-    cell = "" if row.get("id_generated") else next(cells, "")
+    cell = next(cells, "").removesuffix(".0")
     return int(cell) if cell.isdecimal() and len(cell) < 10 else None
 
 
-def _continues(row: Report, first: Report) -> bool:
-    return all(row.get(field) in (None, first.get(field)) for field in ("id", *FIELDS))
+def _continues(row: Report, number: int, held: dict[int, Report]) -> bool:
+    (start, first), last = next(iter(held.items())), next(reversed(held))
+    if row.get("id_generated") or row.get("source") != held[last].get("source"):
+        named = start <= 1 and number == last + 1 and (row.get("id_generated") or row["id"] == first["id"])
+    else:
+        named = number not in held and row["id"] == first["id"]
+    return bool(named) and all(row.get(field) in (None, first.get(field)) for field in FIELDS)
 
 
 def _joined(numbered: dict[int, Report]) -> Report:
     rows = [numbered[number] for number in sorted(numbered)]
     if len(rows) == 1:
         return rows[0]
-    lines: dict[str, list[str]] = {"history": [], "findings": [], "impression": []}
+    lines: dict[str, list[str]] = {label: [] for label in SECTIONS}
     report: dict[str, Any] = {}
     meta: dict[str, dict[str, Any]] = {}
     for row in rows:
-        report |= row
+        report |= {name: value for name, value in row.items() if name not in report and name != "id_generated"}
         for span in row.get("sections") or [Span(label="findings", start=0, end=len(row["text"]))]:
-            lines.setdefault(span["label"], []).append(row["text"][span["start"] : span["end"]])
+            lines[span["label"]].append(row["text"][span["start"] : span["end"]])
         for name, cell in row["meta"].items():
             meta.setdefault(name, {})[str(cell)] = cell
     # An export repeats on every row what it does not spread over them.

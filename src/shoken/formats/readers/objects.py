@@ -60,7 +60,7 @@ def _report_from_record(record: Mapping[str, Any], options: ReadOptions, number:
     if _cover(record.get("sections"), report["text"]):
         report["sections"] = [{key: span[key] for key in ("label", "start", "end")} for span in record["sections"]]
     if _cover(record.get("parts"), report["text"]) and all(
-        set(p) == set(Part.__annotations__) for p in record["parts"]
+        Part.__required_keys__ <= set(p) <= set(Part.__annotations__) for p in record["parts"]
     ):
         report["parts"] = record["parts"]
     if isinstance(record.get("meta"), dict):

@@ -38,6 +38,11 @@ def refuse_markup(source: Source) -> None:
             raise _refusal(source, name, _AS_TABLE)
 
 
+def markup_of(cell: str) -> str | None:
+    """The format of a table's cell, if it holds a document and not its text."""
+    return "RTF" if cell.startswith("{\\rtf") else "HTML" if _HTML.match(cell) else None
+
+
 def zip_refusal(source: Source) -> ShokenError:
     return _refusal(source, "a zip archive", _UNPACK)
 

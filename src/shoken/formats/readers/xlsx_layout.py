@@ -1,53 +1,30 @@
-"""What an .xlsx file says beside its values: how far a sheet reaches, merged cells, number formats and formulas."""
+"""The layout of an .xlsx file's sheets, and their formulas that have no value."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
 from functools import cache
 from xml.etree.ElementTree import Element, iterparse, parse
 from zipfile import ZipFile
 
 from shoken.errors import LimitError
 from shoken.formats.readers.grids import NoValue
+from shoken.formats.readers.sheet_layout import MAX_REPEATED_CHARACTERS, SheetLayout, check_size, padded, padding
 
 MAX_UNPACKED_BYTES = 1_000_000_000
-#: Values are loaded as a full rectangle, which may have this many cells more than ten for each filled one.
-MAX_EMPTY_CELLS = 6_000_000
-_FORMAT_PART = re.compile(r'"([^"]*)"|\\(.)|([- ])|(0)')
 _REFERENCE = re.compile(r"([A-Z]{1,3})(\d+)")
+_STRINGS = "xl/sharedstrings.xml"
 
 
-class SheetLayout:
-    """Rows and columns count from 0."""
-
-    def __init__(self) -> None:
-        #: By row and column, cells that a person sees otherwise than as their values.
-        self.shown: dict[int, dict[int, str]] = defaultdict(dict)
-        #: By first row, the column and last row of each merged range.
-        self.merged: dict[int, list[tuple[int, int]]] = defaultdict(list)
-
-    def apply(self, rows: Iterable[Sequence[str]], left: int, width: int) -> Iterator[list[str]]:
-        """The rows, whose first column is ``left``, as they are shown. A merged cell is in each of its rows."""
-        above: dict[int, tuple[int, str]] = {}
-        for y, values in enumerate(rows):
-            row = list(values) or [""] * width
-            for x, cell in self.shown.get(y, {}).items():
-                if 0 <= x - left < width:
-                    row[x - left] = cell
-            above |= {x - left: (end, row[x - left]) for x, end in self.merged.get(y, ()) if 0 <= x - left < width}
-            for x, (end, cell) in above.items():
-                if y <= end and not row[x]:
-                    row[x] = cell
-            yield row
-
-
-def read_layout(book: ZipFile, sheet: str, place: str) -> SheetLayout:
-    """Raises `LimitError` for a sheet whose values could not be held in memory."""
+def check_unpacked(book: ZipFile, place: str) -> None:
     if sum(part.file_size for part in book.infolist()) > MAX_UNPACKED_BYTES:
         raise LimitError(
             f"{place}: the workbook unpacks to over {MAX_UNPACKED_BYTES:,} bytes. Save it as CSV.", "large_workbook"
         )
-    layout, formats = SheetLayout(), _padded_formats(book)
+
+
+def read_layout(book: ZipFile, sheet: str, place: str) -> SheetLayout:
+    """Raises `LimitError` for a sheet whose values could not be held in memory."""
+    layout, formats, uses = SheetLayout(), _padded_formats(book), Counter[str]()
     filled, y, bottom, right = 0, -1, (0, ""), (0, "")
     for _, element in iterparse(book.open(_sheet_path(book, sheet))):
         if element.tag.endswith("}row"):
@@ -57,20 +34,32 @@ def read_layout(book: ZipFile, sheet: str, place: str) -> SheetLayout:
                 x = _column(name.rstrip("0123456789")) if name else x + 1
                 if len(cell):
                     filled, bottom, right = filled + 1, max(bottom, (y, name)), max(right, (x, name))
-                    if (shown := _shown(cell, formats)) is not None:
+                    if cell.get("t") == "s":
+                        uses[cell[-1].text or ""] += 1
+                    elif (shown := _shown(cell, formats)) is not None:
                         layout.shown[y][x] = shown
             element.clear()
         elif element.tag.endswith("}mergeCell"):
             corners = _REFERENCE.findall(element.attrib["ref"])
             layout.merged[int(corners[0][1]) - 1].append((_column(corners[0][0]), int(corners[-1][1]) - 1))
-    if (bottom[0] + 1) * (right[0] + 1) > 10 * filled + MAX_EMPTY_CELLS:
-        far = " and ".join(sorted({bottom[1], right[1]}))
-        raise LimitError(
-            f"{place} reaches to {far}, far outside its table. Clear that stray cell, or save it as CSV.",
-            "stray_cell",
-            far,
-        )
+    far, rectangle = " and ".join(sorted({bottom[1], right[1]})), (bottom[0] + 1) * (right[0] + 1)
+    check_size(place, rectangle=rectangle, filled=filled, far=far, repeated=_repeated(book, uses))
     return layout
+
+
+def _repeated(book: ZipFile, uses: Counter[str]) -> int:
+    """The characters that cells share with earlier ones, given how many hold each shared string."""
+    part = next((part for part in book.infolist() if part.filename.lower() == _STRINGS), None)
+    if not part or part.file_size * (max(uses.values(), default=1) - 1) <= MAX_REPEATED_CHARACTERS:
+        return 0
+    total, number = 0, 0
+    for _, element in iterparse(book.open(part)):
+        if element.tag.endswith("}si"):
+            if (again := uses[str(number)] - 1) > 0:
+                total += again * sum(map(len, element.itertext()))
+            number += 1
+            element.clear()
+    return total
 
 
 def _shown(cell: Element, formats: dict[str, str]) -> str | None:
@@ -83,16 +72,7 @@ def _shown(cell: Element, formats: dict[str, str]) -> str | None:
         return NoValue(value or "#N/A")
     if has_formula and (value is None or (kind == "n" and value in ("", "0"))):  # programs save 0 for none
         return NoValue(value or "=")
-    return _padded(value, code) if code and kind == "n" and value and value.isdecimal() else None
-
-
-def _padded(number: str, code: str) -> str:
-    parts = _FORMAT_PART.findall(code)
-    places = sum(bool(zero) for *_, zero in parts)
-    number = number.zfill(places)
-    first = len(number) - places + 1
-    digits = iter([number[:first], *number[first:]])
-    return "".join(next(digits) if zero else "".join(literal) for *literal, zero in parts)
+    return padded(value, code) if code and kind == "n" and value and value.isdecimal() else None
 
 
 def _padded_formats(book: ZipFile) -> dict[str, str]:
@@ -100,10 +80,9 @@ def _padded_formats(book: ZipFile) -> dict[str, str]:
     if "xl/styles.xml" not in book.namelist():
         return {}
     styles = parse(book.open("xl/styles.xml"))
-    codes = {f.get("numFmtId"): f.get("formatCode", "").split(";")[0] for f in styles.iterfind("{*}numFmts/*")}
-    codes = {number: re.sub(r"_.", "", code) for number, code in codes.items()}
-    used = (codes.get(style.get("numFmtId"), "") for style in styles.iterfind("{*}cellXfs/*"))
-    return {str(i): code for i, code in enumerate(used) if "00" in code and not _FORMAT_PART.sub("", code)}
+    codes = {f.get("numFmtId"): padding(f.get("formatCode", "")) for f in styles.iterfind("{*}numFmts/*")}
+    used = (codes.get(style.get("numFmtId")) for style in styles.iterfind("{*}cellXfs/*"))
+    return {str(i): code for i, code in enumerate(used) if code}
 
 
 def _sheet_path(book: ZipFile, name: str) -> str:
