@@ -6,6 +6,7 @@ import pytest
 
 import shoken
 from shoken.formats.writers import write_table
+from shoken.formats.writers.localised import Wording
 from shoken.languages import language_data
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -65,3 +66,41 @@ def test_a_row_is_as_tall_as_its_wrapped_text(tmp_path):
 @pytest.mark.parametrize(("name", "language"), [("t.parquet", "ja"), ("t.xlsx", "fr")])
 def test_headings_that_cannot_be_given_are_refused(archive, run, tmp_path, name, language):
     assert "Headings" in run("search", archive, "-o", tmp_path / name, "--headings", language, status=1).err
+
+
+@pytest.mark.parametrize(
+    ("language", "expected"),
+    [("ja", {"検索結果", "肺癌 (疑い); 転移 (なし)", "SUV 6.2"}), ("zh", {"检索结果", "肺癌 (可疑); 転移 (无)"})],
+)
+def test_sheet_names_and_the_words_inside_lists_follow_the_language(db, record, tmp_path, language, expected):
+    shoken.load(db, [record("[右肺|S >1]に[結節|F+ 1]、SUVmax 6.2。[肺癌|D? >1]を疑う。[転移|D- >1]は否定的。")])
+    shoken.search(db).write(tmp_path / "t.xlsx", language)
+    sheet = openpyxl.load_workbook(tmp_path / "t.xlsx").active
+    assert expected <= {sheet.title, *list(sheet.values)[1]}
+
+
+def test_scores_and_lists_of_labels_are_named():
+    columns = dict.fromkeys(("scores", "suspected", "evidence"), str)
+    cells = ["tnm:t1min0mx; recist:pd; ti_rads:4a; ef:55", "肺结节; 胸腔积液", "胸腔积液: 右侧胸腔积液"]
+    assert list(Wording("ja").table(columns, [cells])[1]) == [
+        ["胸水: 右侧胸腔积液", "TNM T1miN0Mx; RECIST PD; TI-RADS 4a; ef 55", "肺結節; 胸水"]
+    ]
+
+
+def test_why_a_report_has_no_result_is_said_in_the_language(run, tmp_path):
+    lines = [b'{"text": "No nodule is seen in the lungs."}', b'{"text": ""}', b"[1]", b'{"text": "a\xffb"}', b"{}"]
+    (tmp_path / "in.jsonl").write_bytes(b"\n".join(lines))
+    options = ("--headings", "zh", "--workers", 0, "--encoding", "utf-8")
+    run("structure", tmp_path / "in.jsonl", "-o", tmp_path / "t.xlsx", *options, status=3)
+    header, *rows = openpyxl.load_workbook(tmp_path / "t.xlsx").active.values
+    assert [row[header.index(Wording("zh").heading("reason"))] for row in rows][:4] == [
+        "不是中文或日文报告。",
+        "没有所见或诊断的正文。",
+        "第 3 行：不是 JSON 对象。",
+        "正文含有乱码。如果很多报告都是这样，请更换字符编码后重新读取。",
+    ]
+
+
+def test_every_worded_reason_is_one_that_the_code_gives():
+    source = "".join(path.read_text(encoding="utf-8") for path in Path(shoken.__file__).parent.rglob("*.py"))
+    assert [part for part in language_data("tables")["en"]["reasons"] if part not in source] == []

@@ -34,7 +34,8 @@ def command(*arguments):
     try:
         main(list(map(str, arguments)))
     except SystemExit as stop:
-        assert not stop.code
+        if stop.code:
+            raise
 
 
 def cells(lesion, text="text"):

@@ -50,7 +50,7 @@ def _filters(
     score: Annotated[
         Words, Option(metavar="SCORE", help='A scale or value, such as bi_rads, "BI-RADS 4", "suv>=5" or recist=pd.')
     ] = None,
-    severity: Annotated[Words, Option(metavar="WORD", help="mild, moderate or severe; for an amount too.")] = None,
+    severity: Annotated[Words, Option(metavar="WORD", help="mild, moderate, severe, or a report's word.")] = None,
     label: Annotated[Words, Option(metavar="NAME", help="A label of the report.")] = None,
     since: Annotated[str | None, Option(metavar="DATE", help="From this day, month or year.")] = None,
     until: Annotated[str | None, Option(metavar="DATE", help="Up to and including this day, month or year.")] = None,

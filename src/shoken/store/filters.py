@@ -11,6 +11,7 @@ from unicodedata import normalize
 from shoken.errors import ShokenError
 from shoken.formats.readers.dates import read_date
 from shoken.interpreting.scores import RATIO, ROMAN, name_of, score_names
+from shoken.languages import cue, language_data
 from shoken.languages.detection import term_language
 from shoken.languages.folding import fold, fold_in_place
 from shoken.languages.lengths import read_length, unit_of
@@ -35,6 +36,8 @@ FOLLOW_UPS = ("advised", "missing", "overdue", "unaddressed")
 LEFT_OUT = ("size", "site", "date")
 _LONGEST_TERM = 200
 _COMPARISONS = str.maketrans({"≥": ">=", "≧": ">=", "≤": "<=", "≦": "<="})
+#: The lists of words that may end a condition on a score, from the outermost, with the comparison that each makes.
+_ENDINGS = {"at_least": ">=", "at_most": "<=", "less_than": "<", "grade": ""}
 _WIDE = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 #: What may stand between the known parts of a term: an English plural, or the rest of S9/10.
 _FILLER = re.compile(r"[s\d/+,]+")
@@ -173,21 +176,27 @@ def read_size(given: float | str) -> float:
 def read_score(text: str, vocabulary: Vocabulary) -> tuple[str, str, str]:
     """The name, the comparison and the value of a condition on a score; the last two may be empty."""
     key = fold_in_place(text).translate(_COMPARISONS)
+    worded = ""
+    for ending, comparison in _ENDINGS.items():
+        if match := re.search(f"(?:{cue(ending, file='scales').pattern}) *$", key[:_LONGEST_TERM]):
+            key, worded = key[: match.start()].rstrip(), worded or comparison
     for cut in reversed(range(1, min(len(key), _LONGEST_TERM) + 1)):
         rest = re.fullmatch(r" *(?:([<>]=?) *(\d+(?:\.\d+|[a-z])?)|[=: -]* *([a-z\d.]*))%?", key[cut:])
         if rest and (found := name_of(key[:cut].strip(), vocabulary)):
-            (name, legal), value = found, rest[2] or rest[3]
+            (name, legal), value, sign = found, rest[2] or rest[3], rest[1] or worded
             value = ROMAN.get(value.removesuffix("f"), value.removesuffix("f")) + "f" * value.endswith("f")
             if name == RATIO and value.replace(".", "", 1).isdigit() and float(value) >= 10:
                 value = str(float(value) / 100)
-            if value and legal and (not rest[1] or value[-1].isalpha()) and value not in legal:
+            if value and legal and (not sign or value[-1].isalpha()) and value not in legal:
                 raise ShokenError(
                     f"{name} cannot be {value!r}; choose from {', '.join(legal)}.",
                     "score_value",
                     name,
                     ", ".join(legal),
                 )
-            return name, rest[1] or "=" * bool(value), value
+            if sign and not re.fullmatch(r"\d+(?:\.\d+|[a-z])?", value):
+                break
+            return name, sign or "=" * bool(value), value
     names = ", ".join(score_names(vocabulary))
     raise ShokenError(
         f"{text!r} is no score. Write it as suv>=5 or bi_rads=4a, with one of: {names}.", "score", text, names
@@ -195,11 +204,16 @@ def read_score(text: str, vocabulary: Vocabulary) -> tuple[str, str, str]:
 
 
 def choose(field: str, given: str, choices: Sequence[str], vocabulary: Vocabulary | None = None) -> str:
-    word = given.strip().lower()
+    """The choice that is named by its id, by the word that tables show for it, or by a report's word."""
+    word = fold(given.strip())
     for choice in choices:
-        if choice.replace("_", "-") == word.replace("_", "-"):
+        if fold(choice).replace("_", "-") == word.replace("_", "-"):
             return choice
-    if vocabulary and (concept := vocabulary.lookup(given, field)):
+    for choice in choices:
+        names = (fold(tables["values"].get(choice, choice)) for tables in language_data("tables").values())
+        if any(word in (name, *re.split("[・/]", name)) for name in names) or cue(f"{choice}_amount").fullmatch(word):
+            return choice
+    if vocabulary and (concept := vocabulary.lookup(given, "characteristic" if field == "severity" else field)):
         for ancestor in (concept, *vocabulary.ancestors(concept)):
             if ancestor in choices:
                 return ancestor

@@ -121,8 +121,8 @@ def find_hits(connection: Connection, conditions: Conditions) -> dict[str, int]:
     if conditions.of_labels:
         queries = [
             f"{queries[0]} AND false",
-            f"""SELECT {_OF_REPORT}, NULL, NULL, true, l.label, NULL, true FROM labels l JOIN reports r USING (report_key)
-            WHERE {conditions.labels} AND {conditions.report}""",
+            f"""SELECT {_OF_REPORT}, NULL, NULL, true, l.label, NULL, true
+            FROM labels l JOIN reports r USING (report_key) WHERE {conditions.labels} AND {conditions.report}""",
         ]
     advice = conditions.advice and f"a.examination IS DISTINCT FROM 'clinical_correlation' AND {conditions.advice}"
     queries += [

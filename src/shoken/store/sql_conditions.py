@@ -33,7 +33,7 @@ class Conditions:
 
         #: A size is that of the largest of several lesions, so asking for one is asking for that one's site.
         self._sized = filters.min_size is not None
-        severities = [choose("severity", word, given.SEVERITIES) for word in listed(filters.severity)]
+        severities = [choose("severity", word, given.SEVERITIES, self._vocabulary) for word in listed(filters.severity)]
         subjects = [self._any_term(field, getattr(filters, field), self._subject) for field in ("finding", "diagnosis")]
         own = [
             self._any_term("site", filters.site, self._site),

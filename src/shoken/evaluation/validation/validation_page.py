@@ -38,7 +38,8 @@ def validation_page(result: "Validation", wording: Wording) -> Element:
         for row in result.errors
     ]
     needed = sum((result.more or {}).values())
-    about = words["drawn"].format(sample["validation"], sample["drawn_on"], sample["seed"], total, sample["model"])
+    models = ", ".join(map(wording.value, (sample["model"] or "").split(", ")))
+    about = words["drawn"].format(sample["validation"], sample["drawn_on"], sample["seed"], total, models)
     return element(
         "article.sheet",
         element("h1", words["title"]),

@@ -46,7 +46,7 @@ def write_sheet(path: Path, sample: dict[str, Any], wording: Wording) -> None:
 
     columns = {wording.heading(name): date if name == "date" else str for name in _COLUMNS}
     with write_atomically(path) as file:
-        excel.write_sheets(file, [("sample", columns, rows)], finish)
+        excel.write_sheets(file, [(wording.sheet("sample"), columns, rows)], finish)
 
 
 def read_sheet(path: Path) -> tuple[int, dict[str, bool]]:

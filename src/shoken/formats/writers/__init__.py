@@ -26,6 +26,7 @@ def write_table(
     if wording:
         check_headings(path)
         columns, rows = wording.table(columns, rows)
+        name = wording.sheet(name)
     writer = import_module(f"{__name__}.{TABLE_WRITERS[path.suffix.lower()]}")
     with write_atomically(path) as file:
         writer.write(file, columns, rows, name)

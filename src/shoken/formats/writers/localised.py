@@ -1,5 +1,6 @@
 """Any table as clinicians read it: headings and names in their language, real dates, and the patient first."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ _FIRST = ("patient_id", "date", "sentence", "evidence")
 _CONCEPTS = ("concept", "site", "examination", "advice_examination")
 _CHOICES = (
     "state",
-    "reason",
+    "model",
     "closed_reason",
     "certainty",
     "side",
@@ -28,6 +29,11 @@ _CHOICES = (
     "report_status",
     "trend",
 )
+_CERTAINTY = re.compile(r"(?<= \()(?:suspected|absent|no_other)(?=\)(?:; |$))")
+_SCORE = re.compile(r"([^:; ][^:;]*):([^;]*)")
+#: The letters of a score that are capitals: a whole word such as PD, and the T, N and M of a stage.
+_CAPITALS = re.compile(r"^[a-z]{1,3}$|[tnm](?=[\dx]|is)")
+_LINE = re.compile(r"\b(?:line|row) (\d+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,28 @@ class Wording:
         vocabulary = self.vocabulary or load_vocabulary()
         return vocabulary.name(concept, self.language) if concept in vocabulary.concepts else concept
 
+    def sheet(self, name: str) -> str:
+        return self._word("sheets", name)
+
+    def reason(self, reason: str) -> str:
+        """Why a report has no result, with its line in the file, or why an item is on the worklist."""
+        for part, sentence in language_data("tables")[self.language]["reasons"].items():
+            if part in reason:
+                line = _LINE.search(reason)
+                return f"{self.value('at_line').format(line[1]) if line else ''}{sentence}"
+        return self.value(reason)
+
+    def _attributes(self, cell: str) -> str:
+        return _CERTAINTY.sub(lambda match: self.value(match[0]), cell)
+
+    def _scores(self, cell: str) -> str:
+        return _SCORE.sub(lambda m: f"{self._word('scores', m[1])} {_CAPITALS.sub(lambda c: c[0].upper(), m[2])}", cell)
+
+    def _labels(self, cell: str) -> str:
+        """Labels' names, each alone or before its evidence."""
+        items = (item.partition(": ") for item in cell.split("; "))
+        return "; ".join(self.label(name) + colon + rest for name, colon, rest in items)
+
     def page(self, name: str) -> dict[str, Any]:
         return dict(language_data("pages")[self.language][name])
 
@@ -74,6 +102,12 @@ class Wording:
 
     def table(self, columns: Columns, rows: Iterable[Row]) -> tuple[Columns, Iterator[Row]]:
         names = list(columns)
+        worded = {
+            "reason": self.reason,
+            **dict.fromkeys(("diagnoses", "characteristics"), self._attributes),
+            **dict.fromkeys(("scores", "report_scores"), self._scores),
+            **dict.fromkeys(("parents", "suspected", "evidence"), self._labels),
+        }
         plan: list[tuple[str, type, int, Callable[[Any], Any] | None]] = []
         for name in sorted(names, key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST)):
             at, kind, heading = names.index(name), columns[name], self.heading(name)
@@ -81,6 +115,8 @@ class Wording:
                 plan += [(heading, str, at, self.concept), (f"{heading} ID", str, at, None)]
             elif name == "label":
                 plan += [(heading, str, at, self.label), (f"{heading} ID", str, at, None)]
+            elif name in worded and kind is str:
+                plan.append((heading, str, at, worded[name]))
             elif name in _CHOICES or kind is bool:
                 plan.append((heading, str, at, self.value))
             elif name == "date" and kind is str:

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from fastapi import APIRouter, Response
 
+from shoken.languages import language_data
 from shoken.schema.records import LABELS, LINK_TYPES, REMARK_LABELS, SIGNED
 from shoken.store.corrections import UNCORRECTABLE
 from shoken.store.reports import overview
@@ -53,6 +54,10 @@ def about(served: Served) -> Response:
             "signed": sorted(SIGNED),
             "links": LINK_TYPES,
             "uncorrectable": UNCORRECTABLE,
+            "words": {
+                language: {name: tables[name] for name in ("scores", "reasons", "values")}
+                for language, tables in language_data("tables").items()
+            },
         }
     )
 

@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { language, millimetres, t } from "../i18n.js";
-import { conceptName } from "../state.js";
+import { conceptName, scoreName } from "../state.js";
 import { badge, button, empty } from "../widgets.js";
 import { CERTAINTIES, classOf, marksOf } from "./marks.js";
 
@@ -70,7 +70,7 @@ function detail(record, lesion) {
 const scoresOf = (record, number) =>
   [...(record.scores ?? []), ...(record.values ?? [])]
     .filter(({ lesion }) => lesion === number)
-    .map(({ name, value }) => ({ text: `${name.replaceAll("_", " ")} ${value}` }));
+    .map(({ name, value }) => ({ text: scoreName(name, value) }));
 
 function item(record, lesion, chosen, onchoose) {
   const own = { lang: record.language };

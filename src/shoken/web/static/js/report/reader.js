@@ -2,6 +2,7 @@
 
 import { h, refill } from "../dom.js";
 import { has, t } from "../i18n.js";
+import { reasonName } from "../state.js";
 import { note, technical } from "../widgets.js";
 import { entitiesOf, findingList, revealFinding } from "./findings.js";
 import { labelList } from "./labels.js";
@@ -13,12 +14,12 @@ export const facts = (record) =>
     (fact) => fact && h("span.fact", fact),
   );
 
-export const statusNote = (record) =>
-  record.status !== "ok" &&
-  note("warning", h("b", t(`status.${record.status}`)), has(`help.${record.status}`) && [
-      h("span", t(`help.${record.status}`)),
-      technical(record.reason),
-    ]);
+export function statusNote({ status, reason }) {
+  if (status === "ok") return false;
+  const worded = reasonName(reason);
+  const why = has(`help.${status}`) && [h("span", worded ?? t(`help.${status}`)), !worded && technical(reason)];
+  return note("warning", h("b", t(`status.${status}`)), why);
+}
 
 /** The lesion that holds the entity which starts at this offset. */
 export const lesionAt = (record, offset) =>

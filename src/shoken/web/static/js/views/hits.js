@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { millimetres, t } from "../i18n.js";
 import { certaintyBadge, changeBadge, sizeOf } from "../report/findings.js";
 import { languageOf, sentence } from "../report/sentence.js";
-import { addedName, conceptName } from "../state.js";
+import { addedName, conceptName, scoreName } from "../state.js";
 import { badge, button, empty, note, reportLink, table } from "../widgets.js";
 import { timelineLink } from "./timeline.js";
 
@@ -16,7 +16,8 @@ function finding(row) {
     / \((suspected|absent|no_other)\)/g,
     (_, certainty) => ` (${t(`certainty.${certainty}`)})`,
   );
-  const more = [addedName(row), !row.matched && diagnoses, row.number != null && row.scores].filter(Boolean).join(" · ");
+  const scores = row.scores?.replace(/([^:; ][^:;]*):([^;]*)/g, (_, name, value) => scoreName(name, value));
+  const more = [addedName(row), !row.matched && diagnoses, row.number != null && scores].filter(Boolean).join(" · ");
   return [
     h(
       "span.name",
