@@ -27,7 +27,7 @@ from shoken.languages.folding import fold_in_place
 _UNKNOWN, _SEEN, _FIRM = range(3)
 _CLAUSE = re.compile(r"((?:[^，。；：？！,;:?!\n]|(?<=\d)[:,](?=\d))*)([，。；：？！,;:?!\n]*)")
 #: Letters and digits that run together stay or go together.
-_CODE = re.compile(r"(?<![a-z\d])(?=[a-z]*\d)[a-z\d]+")
+_CODE = re.compile(r"(?<![a-z\d])(?=[a-z]*\d)[a-z\d]+(?:[-./]\d+(?![\d.]* ?[cm]m))*")
 #: The kinds that make a clause worth publishing in part.
 _SUBJECTS = CONDITIONS | {"anatomy", "clinical"}
 _SURE = CONDITIONS | {"side", "firm", MEASURE, "clinical", "anatomy"}
@@ -97,12 +97,14 @@ def _levels(tokens: list[Token], wording: Wording) -> Iterator[tuple[Token, int]
             yield token, _UNKNOWN
         elif token.kind in (ENDING, EDGE):
             yield token, _FIRM if RULES["joint"].fullmatch(token.text) else _SEEN
-        elif token.weak or (letters and len(token.text) < 3):
+        elif token.weak or (token.kind == MEASURE and token.text[-1].isdigit()):
+            yield token, _SEEN
+        elif letters and (len(token.text) < 3 or (token.text.isascii() and token.kind not in _SURE - {"anatomy"})):
             yield token, _SEEN
         else:
             sure = token.kind in _SURE or len(token.text) > 2 or (token.kind in _QUALITIES and not token.family)
             yield token, _FIRM if sure else _SEEN
-        named = token.text == " " or (token.family and (token.weak or len(token.text) == 1 or token.kind == PLAIN))
+        named = token.text in " /" or (token.family and (token.weak or len(token.text) == 1 or token.kind == PLAIN))
 
 
 def _vouched(mark: str, plain: str, tokens: list[Token], levels: list[int], wording: Wording) -> list[tuple[int, int]]:

@@ -20,7 +20,7 @@ RULES = {name: re.compile(fold_pattern(rule)) for name, rule in merged_data("ide
 CONDITIONS = frozenset((FINDING, DIAGNOSIS))
 #: The kinds of token besides those of the vocabulary's terms and of the lists in ``identifiers.toml``.
 UNKNOWN, PLAIN, MEASURE, ENDING, EDGE = "unknown", "plain", "measure", "ending", "edge"
-_NAME_JOINTS = (" ", "·", "・")
+_NAME_JOINTS = (" ", "/", "·", "・")
 
 
 class Token(NamedTuple):
