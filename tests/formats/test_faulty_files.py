@@ -21,6 +21,7 @@ TEXT = "右肺上葉に8mmの結節を認めます。"
         ("unquoted-comma.csv", "status", ["unreadable", None]),
         ("formula-without-value.xlsx", "status", ["unreadable"] * 2),
         ("merged-patient.xlsx", "patient_id", ["0012"] * 2),
+        ("merged-and-padded.xls", "patient_id", ["0012", "0012", "13"]),
         ("two-row-header.xlsx", "patient_id", ["0012", "0013"]),
         ("sub-header.xlsx", "id", ["E1", "E2"]),
         ("unknown-column-ja.csv", "text", [f"{TEXT}肝S6に12mmの嚢胞を認めます。\n上記のとおり。"]),

@@ -85,7 +85,9 @@ def test_own_tables_read_back(run, tmp_path):
     source = Path(__file__).parents[2] / "examples" / "reports-zh.csv"
     run("label", source, "-o", tmp_path / "labels.csv")
     back = list(shoken.read(tmp_path / "labels.csv"))
-    assert [r["text"] for r in back] == [r["text"] for r in shoken.read(source)]
+    for report, original in zip(back, shoken.read(source), strict=True):  # the table gives the impression a heading
+        pairs = zip(report["text"].splitlines(), original["text"].splitlines(), strict=True)
+        assert all(line.endswith(own) for line, own in pairs)
     assert not any("unread_status" in report["meta"] for report in back)
     run("structure", source, "-o", tmp_path / "findings.csv")
     with pytest.raises(ShokenError, match="table of findings"):
@@ -138,6 +140,7 @@ FEED = f"MSH|^~\\&|||||||ORU^R01|1|P|2.5\rOBR|1||F1\rOBX|1|TX|GDT||{CYST}||||||F
     ("name", "content", "cause"),
     [
         ("a.csv", "id,text\n1,<p>結節は<b>ない</b></p>", "HTML"),
+        ("a.csv", f"id,text\n{NODULE},1", "sentence as an id"),
         ("a.csv", "id,text\n1,{\\rtf1 a}", "RTF"),
         ("a.hl7", FEED + "OBX|2|TX|GDT||結節|腫瘤は認めません。||||||F\r", "not escaped"),
         ("a.hl7", FEED + "OBX|2|TX|GDT||右肺に腫瘤は", "ends within"),

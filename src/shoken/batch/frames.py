@@ -75,5 +75,5 @@ def process_frame(job: Job, frame: Any, options: ReadOptions, execution: Executi
 def _rows(layout: Layout, fields: Sequence[str], records: list[Any]) -> list[tuple[int, list[Row]]]:
     """For each record, the first of the frame's rows that it came from, and its own rows."""
     origins = (int(str(record["meta"][_ORIGIN]).split()[0]) for record in records)
-    tables = ([(*row, *map(r.get, fields)) for row in table_rows(layout, r)] for r in records)
+    tables: Iterator[list[Row]] = ([(*row, *map(r.get, fields)) for row in table_rows(layout, r)] for r in records)
     return list(zip(origins, tables, strict=True))

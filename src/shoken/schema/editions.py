@@ -112,7 +112,9 @@ def is_older(new: Edition, old: Edition) -> bool:
 
 def withdrawn(report: R) -> R:
     """The report or record with its text and no results."""
-    left = {name: [] if name in RESULTS else value for name, value in report.items() if name not in _LABEL_FIELDS}
+    left: dict[str, Any] = {
+        name: [] if name in RESULTS else value for name, value in report.items() if name not in _LABEL_FIELDS
+    }
     left |= {"labels": []} if "labels" in report else {}
     return cast(R, left | {"status": WITHDRAWN, "report_status": WITHDRAWN, "reason": "the report was withdrawn"})
 

@@ -9,7 +9,7 @@ from shoken.languages.sections import body_of, find_sections
 from shoken.languages.sentences import STOP
 from shoken.schema.editions import APPENDED, PRELIMINARY, rank_of
 from shoken.schema.marks import Mark, annotations, marks_of, within
-from shoken.schema.records import FIELDS, SECTIONS, Marked
+from shoken.schema.records import FIELDS, SECTIONS, Marked, Span
 
 #: What a part does to the stored ones. The first two touch only those of its name, and leave the rest of its section.
 CORRECTED, DELETED, NOT_RESENT = "corrected", "deleted", "not_resent"
@@ -171,7 +171,7 @@ def _pieces(report: Mapping[str, Any]) -> list[Piece]:
             span.get("name", ""),
             span.get("change", ""),
             within(marks, span["start"], span["end"]),
-            "name" not in span and body_of(text, [{**span, "label": "findings"}]) != own,
+            "name" not in span and body_of(text, [Span(label="findings", start=span["start"], end=span["end"])]) != own,
             *(span.get(name, report.get(name)) or "" for name in ("version", "report_status")),
         )
         for span in spans

@@ -75,6 +75,7 @@ def _table(
     # The cells before the text are in their places whatever has gone wrong with it.
     leading = {field: name for field, name in columns.items() if name in header[:body] and field != "date"}
 
+    ids = [columns[field] for field in _NEEDED if field in columns and field not in TEXT_FIELDS]
     texts = {header.index(name) for field, name in columns.items() if field in TEXT_FIELDS}
     for lines in _possible_rows(_filled(chain(below, rows), headers), len(header), texts):
         for place, cells in lines:
@@ -84,6 +85,8 @@ def _table(
                 problem = f"has {len(cells)} cells and the header {len(header)}"
             elif len(lines) > 1:
                 problem = "and the line beside it may be one row"
+            elif any(is_prose(row.get(name)) for name in ids):
+                problem = "has a sentence as an id, so its cells are not under their header"
             else:
                 check_unread(row, columns, options.columns, place)
                 blank = [name for name in needed if isinstance(row.get(name), NoValue)]
