@@ -19,3 +19,6 @@ def test_response_is_plotted_and_targets_are_kept(visit, server, db):
     page.get_by_text("Chosen targets").wait_for()
     assert page.locator('td[data-column="response"]').last.inner_text() == "PR"
     assert page.locator("svg.chart rect").count() == page.locator("svg.chart polyline").count() > 0
+    page.get_by_label("Baseline", exact=False).and_(page.locator("select")).select_option("t2")
+    page.get_by_role("link", name="t1", exact=True).wait_for(state="detached")
+    assert [row["sum_mm"] for row in shoken.response(db, patient="000")] == [30]

@@ -12,6 +12,7 @@ from shoken.interpreting.places import Surroundings
 from shoken.interpreting.sizes import UNMEASURED, Measurements, size_change
 from shoken.languages import cue
 from shoken.languages.folding import fold
+from shoken.languages.sentences import ITEM as LIST_ITEM
 from shoken.schema.graphs import Path, finding_graphs
 from shoken.schema.lesions import POSITIVE, Attribute, Certainty, Change, Sizes
 from shoken.schema.records import (
@@ -27,6 +28,7 @@ from shoken.schema.records import (
     Finding,
     certainty_of,
 )
+from shoken.vocabulary.lexicon import key_of
 from shoken.vocabulary.sites import Place
 from shoken.vocabulary.term_reader import DENIABLE
 
@@ -80,6 +82,9 @@ class _GraphReader:
         """One graph, and the entity that gave its size."""
         reader, entity = self.reader, self.entities[members[0]]
         parts: dict[str, list[Entity]] = {}
+        row = self._own_row(members, path)
+        if row:
+            entity, members = self.entities[path[-1]], [members[0], *row]
         for i in members[1:]:
             parts.setdefault(self.entities[i]["label"], []).append(self.entities[i])
         certainty = certainty_of(entity)
@@ -92,10 +97,11 @@ class _GraphReader:
         features = tuple(
             feature for e in described for feature in features_of(reader, self.context.wording(e, "characteristic"))
         )
-        words = tuple(map(self._spelt_out, path))
-        if len(path) > 1 and self.entities[path[-1]]["end"] == entity["start"] and not any(reader.place(words[-1:])):
-            words = words[:-1]  # a direction that is joined to the finding, and no place beside the site
-        if RESULT in parts and not reader.condition(entity["text"]).concept and any(reader.place((entity["text"],))):
+        words = tuple(map(self._spelt_out, path[:-1] if row else path))
+        if len(path) > 1 and self.entities[path[-1]]["end"] == entity["start"] and self._is_no_site(words, entity):
+            words = words[:-1]
+        unnamed = RESULT in parts and not reader.condition(entity["text"]).concept
+        if row or (unnamed and any(reader.place((entity["text"],)))):
             words += (entity["text"],)  # a target list names a lesion by its site alone
         place = self._place(entity, path, words, diagnoses, denied)
         name = self.context.wording(entity)
@@ -146,6 +152,20 @@ class _GraphReader:
         if others or diagnoses or described:
             self._read_terms(finding, entity, others, diagnoses, described, head.place)
         return finding, source
+
+    def _own_row(self, members: list[int], path: Path) -> list[int]:
+        """The graph's marks in another item of its finding's list, where a site and a size are another lesion."""
+        sentences, entities = self.context.sentences, self.entities
+        if not path:
+            return []
+        (first, last), (start, end) = (sentences.around(entities[i]["start"]) for i in (path[-1], members[0]))
+        if first == start or not all(items := [LIST_ITEM.match(sentences.plain, at) for at in (first, start)]):
+            return []
+        if len({re.sub(r"[\d ①-⑳]", "", item[0]) for item in items if item}) > 1:  # a list within an item
+            return []
+        row = [i for i in members if first <= entities[i]["start"] < last]
+        own = [i for i in self.context.sources[members[0]] if start <= entities[i]["start"] < end]
+        return row if all(any(entities[i]["label"] == RESULT for i in marks) for marks in (row, own)) else []
 
     def _settle(self, finding: Finding, compared: bool) -> None:
         """Make certainty, change and sizes agree."""
@@ -263,11 +283,20 @@ class _GraphReader:
             return head.concept if self.context.says("markings", start, entity["end"]) else "increase"
         return head.concept
 
+    def _is_no_site(self, words: tuple[str, ...], entity: Entity) -> bool:
+        """Whether the segment joined to a finding is only a direction, or the start of its name in another organ."""
+        reader, own = self.reader, self.reader.place(words[-1:])
+        if not any(own):
+            return True
+        whole = reader.lexicon.whole(key_of(words[-1] + entity["text"]), "condition")
+        implied = whole and reader.tree.site_of(whole)
+        return bool(implied and not reader.tree.is_a(own.site, implied) and reader.place(words[:-1]).site == implied)
+
     def _measures_a_sac(self, head: Meaning, members: list[int]) -> bool:
         """After a repair, the aneurysm may be named only in the item of its size."""
         context, items = self.context, (e for i in members if (e := self.entities[i])["label"] == ITEM)
         treated = any(context.tree.is_a(head.concept, kind) for kind in ("device", "post_treatment_state"))
-        return treated and any(context.says("sac", item["start"], item["end"]) for item in items)
+        return treated and any(context.says("sac", item["start"] - 1, item["end"]) for item in items)
 
     def _was_there(self, index: int) -> bool:
         """Whether the words since the last finding of its sentence point at an earlier study's lesion."""

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Final
 
 from shoken.interpreting.context import Context
-from shoken.interpreting.devices import tip_of
+from shoken.interpreting.devices import tip_of, tip_site
 from shoken.languages import cue
 from shoken.languages.folding import fold
 from shoken.languages.sentences import ITEM
@@ -20,9 +20,12 @@ RELATIONS: Final = ("same_lobe", "other_lobe", "contralateral", "ipsilateral")
 ROLES: Final = ("non_target", "target", "new_lesion")
 #: How many characters before a term a word may qualify it.
 _BEFORE = 20
+#: How many characters before a displacement its direction may start.
+_TOWARD = 5
 #: What may stand before a heading on its line, and after it.
 _OPENING = re.compile(rf"(?:{ITEM.pattern}|\w[.、])?[\W_]*")
 _CLOSING = re.compile(r" *(?:[:>〉】\])(|*]|\n|$| )")
+_ROW_NUMBER = re.compile(r" *[#(]?(\d{1,2})(?: |[.、):](?!\d))")
 _GAP = re.compile(r"\n *\n")
 
 
@@ -34,8 +37,14 @@ def qualify(record: Record, context: Context) -> None:
                 said["unexcluded"] = True
         if relation := _relation(lesion, record, context):
             lesion["relation"] = relation
-        if context.tree.is_a(lesion["concept"], "device") and (tip := tip_of(lesion["start"], context)):
-            lesion["tip"] = tip
+        if context.tree.is_a(lesion["concept"], "device"):
+            lesion["site"] = lesion["site"] or tip_site(lesion["start"], context)
+            if tip := tip_of(lesion["start"], context):
+                lesion["tip"] = tip
+        if context.tree.is_a(lesion["concept"], "displacement"):
+            near = max(lesion["start"] - _TOWARD, context.sentences.around(lesion["start"])[0]), lesion["end"] + 1
+            if side := next((side for side in ("left", "right") if context.says(f"toward_{side}", *near)), None):
+                lesion["toward"] = side
     _mark_extent(record["lesions"], context)
     _mark_response(record, context)
 
@@ -108,6 +117,8 @@ def _mark_response(record: Record, context: Context) -> None:
             role = next((m.lastgroup for m in (*aside, *before[-1:], *after)), role)
         if role:
             lesion["role"] = role
+        if role == "target" and not lesion["listed_as"] and (row := _ROW_NUMBER.match(context.plain, first)):
+            lesion["listed_as"] = int(row[1])
 
 
 def _lists(named: list[re.Match[str]], context: Context) -> list[tuple[int, str | None]]:
@@ -116,7 +127,7 @@ def _lists(named: list[re.Match[str]], context: Context) -> list[tuple[int, str 
 
     def heads(match: re.Match[str], *, alone: bool) -> bool:
         start = min(context.sentences.around(match.start())[0], match.start())
-        start = max(start, plain.rfind("\n", 0, match.start()) + 1, plain.rfind(";", 0, match.start()) + 1)
+        start = max(start, *(plain.rfind(mark, 0, match.start()) + 1 for mark in "\n;】"))
         opens = _OPENING.fullmatch(plain, start, match.start())
         return bool(opens and (not alone or _CLOSING.match(plain, match.end())))
 

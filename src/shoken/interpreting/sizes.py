@@ -96,7 +96,7 @@ class Measurements:
                 found[path] += its
         return found
 
-    def of(self, members: list[int], path: Path, concept: str | None) -> tuple[Sizes, int | None]:
+    def of(self, members: list[int], path: Path, concept: str | None, site: str | None) -> tuple[Sizes, int | None]:
         """The sizes of the graph with these entities, and the entity that gave its size."""
         vocabulary, sizes = self._context.vocabulary, UNMEASURED.copy()
         if concept in kinds("unsized", vocabulary):
@@ -118,7 +118,8 @@ class Measurements:
                 sizes[m.bound] = m.mm  # type: ignore[literal-required]
             elif not m.earlier:
                 sizes["size_mm"], source = m.mm, m.entity
-                if "short_axis" in m.items or (m.shortest and vocabulary.is_a(concept, "enlargement")):
+                nodal = vocabulary.is_a(concept, "enlargement") or vocabulary.is_a(site, "lymph_node")
+                if "short_axis" in m.items or (m.shortest and nodal):
                     sizes["short_axis_mm"] = m.shortest or m.mm
             if not (m.earlier and m.bound):
                 sizes["previous_size_mm"] = m.mm if m.earlier else m.previous or sizes["previous_size_mm"]

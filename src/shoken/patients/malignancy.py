@@ -93,6 +93,10 @@ class Malignancy:
             # The name and the measurement may stand in different statements.
             fits = [x for x in free if self._may_be(x, best)]
             best = max(fits, key=rank, default=best)
+        if best and other and not self._is_mass(best) and self._is_mass(other) and self.in_lung(other):
+            # A second, early cancer is often the only one that is called so.
+            early = self.has(best, "ground_glass") or named.get(best["number"]) == Belief.DOUBTFUL
+            best = other if early and other["size_mm"] else best
         if named:
             best = best or other or next(x for x in lesions if x["number"] in named)
             return best, "present" if max(named.values()) == Belief.PRESENT else "suspected"
@@ -132,11 +136,19 @@ class Malignancy:
             return False
         if self.said(lesion, "primary") > Belief.UNSAID:  # a lymphoma, say
             return False
-        mass = self.has(lesion, "large") or (lesion["size_mm"] or 0) > rules("lung_tnm")["size"]["subsolid_total"]
-        mass = mass and self.has(lesion, "focal")
+        mass = self._is_mass(lesion) or self.has(lesion, "large")
         worrying = any(self.has(x, "worrying") for x in lesions)
         telling = any(self.belief(x, "telling") >= Belief.SUSPECTED for x in lesions)
-        return (telling and (mass or worrying)) or (mass and worrying)
+        drawing = "spiculated" in lesion["features"] and any(self._draws_pleura(x) for x in lesions)
+        return drawing or (telling and (mass or worrying)) or (mass and (worrying or self.has(lesion, "ragged")))
+
+    def _draws_pleura(self, lesion: Lesion) -> bool:
+        return "pleural_indentation" in (lesion["concept"], *lesion["features"])
+
+    def _is_mass(self, lesion: Lesion) -> bool:
+        size = lesion["solid_size_mm"] or lesion["size_mm"] or lesion["size_above_mm"]
+        big = size > _UNMEASURED_MASS_MM if size else self.has(lesion, "large")
+        return big and self.has(lesion, "focal")
 
 
 def positive(lesions: Iterable[Lesion]) -> list[Lesion]:

@@ -17,7 +17,7 @@ _RULES = rules("recist")
 
 
 class Choice(NamedTuple):
-    """A person's targets: lesions of the baseline report."""
+    """A person's baseline report, and the lesions in it that they chose as targets, if any."""
 
     report_key: int
     anchors: list[Lesion]
@@ -81,13 +81,17 @@ class _Course:
         start = next(at for at, study in enumerate(self.series.studies) if study is first)
         baseline = nadir = None
         fresh: list[Track] = []
+        complete = False
         for study in self.series.studies[start:]:
             own = self._find(targets, study)
             seen = [(t, x) for t, x in self._seen(study) if t not in known and x not in own]
             new = [t for t, x in seen if t in fresh or self._is_new(t, x, study)]
             fresh += [t for t in new if t not in fresh]
             stated = [s["value"].upper() for s in study.record["scores"] if s["name"] == "recist"]
-            if not (any(own) or new or stated or any((t, study.key) in self.at for t in others)):
+            rest = [self.at.get((t, study.key)) or self._cleared(t, study) for t in others]
+            # A tumour that could not be linked still shows that the study assessed the disease.
+            unlinked = any(t in self.tumours for t, _ in seen)
+            if not (study is first or any(own) or any(rest) or new or stated or unlinked):
                 continue  # a study of something else
             comparable = (study.modality in ("radiography", "ultrasound")) <= (study.modality == first.modality)
             if not (comparable or new):
@@ -95,11 +99,13 @@ class _Course:
             sizes = [self._size(x) if comparable else None for x in own]
             part = round(sum(size or 0 for size in sizes), 1)
             total = part if targets and None not in sizes else None
-            rest = [self.at.get((t, study.key)) for t in others]
             if study is first:
                 baseline, verdict = total, ("baseline", "baseline")
+            elif complete and any(x and is_positive(x) and not self.judge.is_node(x) for x in (*own, *rest)):
+                verdict = "PD", "reappeared"
             else:
                 verdict = self._verdict(own, rest, bool(new), part, total, baseline, nadir)
+            complete = complete or verdict[0] == "CR"
             doubtful = [t for t, x in seen if t not in new and x["change"] == Change.NEW and self.judge.has(x, "focal")]
             yield {
                 "patient_id": study.record["patient_id"],
@@ -149,8 +155,6 @@ class _Course:
                 return "PD", "sum_grew"
         if gone:
             return ("CR", "all_gone") if cleared else ("PR", "non_targets_remain")
-        if nadir == 0 and part:
-            return "PD", "reappeared"
         if total is None or not baseline:
             return "NE", "not_measured"
         shrunk = round(100 * (baseline - total), 1) >= round(_RULES["partial_percent"] * baseline, 1)
@@ -163,10 +167,13 @@ class _Course:
             again = (
                 [find_again(a, (x for _, x in seen), self.series.likeness) for a in choice.anchors] if choice else []
             )
+            if not again:
+                listed = self._listed(study)
+                return (study, listed, "report") if listed else (study, self._propose(study), "proposed")
             if None not in again:  # otherwise the choice waits, unused
                 return study, [t for t, x in seen if x in again], "person"
         for study in studies:
-            if listed := [t for t, x in self._seen(study) if x.get("role") == "target" and self._size(x)]:
+            if listed := self._listed(study):
                 return study, listed, "report"
         diseased = [s for s in studies if any(self._is_tumour(x) for _, x in self._seen(s))]
         diseased.sort(key=lambda s: s.modality in ("radiography", "ultrasound"))
@@ -174,6 +181,9 @@ class _Course:
             if proposed := self._propose(study):
                 return study, proposed, "proposed"
         return (diseased[0], [], "proposed") if diseased else None
+
+    def _listed(self, study: Study) -> list[Track]:
+        return [t for t, x in self._seen(study) if x.get("role") == "target" and self._size(x)]
 
     def _propose(self, study: Study) -> list[Track]:
         """The largest measurable tumours."""
@@ -193,17 +203,40 @@ class _Course:
         return [(track, x) for track, x in tracks if track and is_positive(x)]
 
     def _find(self, targets: list[Track], study: Study) -> list[Lesion | None]:
-        """Each target in a study: by its timeline, or else as the one entry of the report's list that is like it."""
+        """Each target in a study: by its timeline, or else as the one lesion like it in the list or at its site."""
         found, likeness = [self.at.get((track, study.key)) for track in targets], self.series.likeness
         for at, track in enumerate(targets):
             first = track.mentions[0]
-            listed = (x for x in study.record["lesions"] if x.get("role") == "target" and x not in found)
-            fits = [x for x in listed if likeness.near(first, x) >= Near.NESTED and likeness.kin(first, x) > Kin.NONE]
+            free = [x for x in study.record["lesions"] if x not in found and likeness.kin(first, x) > Kin.NONE]
+            fits = [x for x in free if x.get("role") == "target" and likeness.near(first, x) >= Near.NESTED]
+            fits = fits or [
+                x for x in free if likeness.near(first, x) == Near.SAME and self._has_strayed(x, track, study)
+            ]
             if found[at] is None and len(fits) == 1 and not track.corrected:
                 found[at] = fits[0]
             elif found[at] is None and track.resolved and track.entries[-1][0].date < study.date:
                 found[at] = track.entries[-1][1] if any(found) else None  # what has gone stays gone
-        return found
+        return [x or self._cleared(track, study) for track, x in zip(targets, found, strict=True)]
+
+    def _has_strayed(self, x: Lesion, track: Track, study: Study) -> bool:
+        """Whether a finding is undecided or has come back, where the target was the only lesion at its site."""
+        own = self.series.track_of.get((study.key, x["number"]))
+        start = track.entries[0][0]
+        alike = [y for _, y in self._seen(start) if self.series.likeness.near(x, y) == Near.SAME]
+        back = track.resolved and is_positive(x) and not self.judge.is_benign(x)
+        return bool(own and (own.candidates or back) and not own.corrected and not x["other_sites"]) and len(alike) == 1
+
+    def _cleared(self, track: Track, study: Study) -> Lesion | None:
+        """What is said to have gone from a whole organ is each such lesion in it, unless the study still sees one."""
+        first, likeness = track.mentions[0], self.series.likeness
+        alike = [x for x in study.record["lesions"] if likeness.kin(first, x) > Kin.NONE]
+        for x in alike:
+            wider = x["site"] and x["site"] != first["site"] and likeness.within(first["site"], x["site"])
+            if wider and x["certainty"] == Certainty.ABSENT and x["change"] == Change.RESOLVED:
+                remains = any(is_positive(y) and likeness.near(x, y) >= Near.NESTED for y in alike)
+                if not remains and likeness.near(first, x) >= Near.NESTED:
+                    return x
+        return None
 
     def _is_tumour(self, x: Lesion) -> bool:
         return x.get("role") in ("target", "non_target") or self.judge.belief(x, "any") >= Belief.SUSPECTED

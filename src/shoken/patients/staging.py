@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from math import inf, nextafter
 from typing import Any, Final, NamedTuple
 
 from shoken.errors import ShokenError
 from shoken.interpreting.likeness import is_plural, sites_of
+from shoken.languages.detection import detect_language
 from shoken.patients.malignancy import Belief, Malignancy, malignancy_of, positive, rules
 from shoken.schema.lesions import Change, Lesion
 from shoken.schema.records import Record
@@ -18,6 +20,8 @@ _RULES = rules("lung_tnm")
 _RANK = {category: rank for scale in _RULES["order"].values() for rank, category in enumerate(scale)}
 _COLUMNS = {"N0": [0], "N1": [1], "N2": [2, 3], "N2a": [2], "N2b": [3], "N3": [4], "NX": [1, 2, 3, 4]}
 _CODE = re.compile(r"(?P<t>t(?:is|x|\d(?:mi|[a-d])?))?(?P<n>n[\dx][a-c]?)?(?P<m>m[\dx].*)?")
+#: Stations 12 to 14 are also the stomach's, so the vocabulary leaves them open.
+_LUNG_STATION = re.compile(r"[#＃] ?1[2-4](?!\d)")
 _NUMERALS = {"1": "I", "2": "II", "3": "III", "4": "IV"}
 
 
@@ -43,7 +47,8 @@ def stage_of(record: Record, vocabulary: Vocabulary, *, edition: int = 8, known_
     }
     if not (found := judge.primary(lesions, ["lung_cancer"] if known_cancer else record.get("background", ()))):
         return stage
-    met = list(_Case(judge, found[0], lesions, edition).criteria())
+    language = record.get("language") or detect_language(record["text"])
+    met = list(_Case(judge, found[0], lesions, edition, language).criteria())
     t, n, m = (
         max((x.category for x in met if x.sure and x.category in order), key=_RANK.__getitem__, default=order[0])
         for order in _RULES["order"].values()
@@ -98,9 +103,11 @@ def _criterion(met: _Met) -> Criterion:
 class _Case:
     """One primary, and what the other lesions are to it."""
 
-    def __init__(self, judge: Malignancy, primary: Lesion, lesions: list[Lesion], edition: int) -> None:
+    def __init__(self, judge: Malignancy, primary: Lesion, lesions: list[Lesion], edition: int, language: str) -> None:
+        self.reader = judge.vocabulary.reader(language)
         self.judge, self.is_a, self.primary, self.lesions, self.edition = judge, judge.is_a, primary, lesions, edition
         near = [x for x in lesions if judge.said(x, "cancer") > 0] + [x for x in lesions if self._is_blocked(x)]
+        near += [x for x in lesions if judge.said(x, "collapse") > 0]
         self.side = next((x["side"] for x in (primary, *near) if x["side"] in ("left", "right")), None)
         self.lobes = next((lobes for x in (primary, *near[:2]) if (lobes := judge.lobes(x))), set[str]())
         self.sentences: dict[str, list[Lesion]] = {}
@@ -112,9 +119,11 @@ class _Case:
         nodes, distant, nodules = list[_Met](), list[_Met](), list[_Met]()
         for x in self.lesions:
             spread = self.judge.belief(x, "spread")
-            if self.judge.is_node(x) or (spread > 0 and self._is_at_nodes(x)):
-                for met in self._node(x):
-                    (nodes if met.category[0] == "N" else distant).append(met)
+            nodal = self.judge.is_node(x) or self._is_at_nodes(x, spread)
+            swallowed = [part.get("site") for part in x["components"] if self.is_a(part.get("site"), "lymph_node")]
+            for met in self._node(x, sites_of(x) if nodal else swallowed if x.get("matted") else []):
+                (nodes if met.category[0] == "N" else distant).append(met)
+            if nodal:
                 continue
             yield from self._local(x)
             if x is self.primary and not (spread > 0 and is_plural(x)):
@@ -127,6 +136,9 @@ class _Case:
                 distant.append(_Met("M1b", "distant_metastasis", x, spread > Belief.DOUBTFUL))
             elif spread > 0 and self.is_a(x["concept"], "satellite_nodule"):
                 nodules += self._nodule(x, spread)
+        if any(met.sure for met in distant):
+            # In a cancer that has spread, many nodules with no likelier reading are taken for more of it.
+            nodules = [met._replace(sure=met.sure or self._is_seeded(met.lesion)) for met in nodules]
         # With the primary's lobe unknown, nodules in two lobes cannot both be in it.
         lobes = {lobe for x in nodules if x.sure and x.rule == "same_lobe" for lobe in self.judge.lobes(x.lesion)}
         for met in nodules:
@@ -140,24 +152,42 @@ class _Case:
 
     def _size(self) -> tuple[str, str]:
         x, judge, size = self.primary, self.judge, _RULES["size"]
-        total, solid = x["size_mm"] or x["size_below_mm"], x["solid_size_mm"]
+        above = x["size_above_mm"] and nextafter(x["size_above_mm"], inf)
+        total, solid = x["size_mm"] or x["size_below_mm"] or above, x["solid_size_mm"]
         small = (total or 0) <= size["subsolid_total"]
         names = {d["concept"] for d in (x, *x["diagnoses"]) if d["certainty"] != "absent"}
         minimal = "minimally_invasive_adenocarcinoma" in names
         hazy = x["concept"] in judge.kinds["ground_glass"] or self.is_a(x["concept"], "part_solid_nodule")
+        # Silence about a solid part does not show that there is none.
+        denied = {said["concept"] for said in x["characteristics"] if said["certainty"] == "absent"}
+        pure = judge.has(x, "pure") or not denied.isdisjoint(judge.kinds["part_solid"])
+        in_situ = "adenocarcinoma_in_situ" in names and not minimal
         if solid:
             if small and solid <= size["minimal_solid"] and solid != total:
                 return "T1mi", "solid_size"
-        elif hazy and not judge.has(x, "part_solid"):
-            invasive = minimal and not judge.has(x, "pure") and "adenocarcinoma_in_situ" not in names
-            return "T1a" if not small else "T1mi" if invasive else "Tis", "ground_glass"
-        elif hazy and small:
-            return "T1mi" if minimal else "T1", "solid_part_unmeasured"
+        elif hazy and not judge.has(x, "part_solid") and (pure or in_situ):
+            return "Tis" if small else "T1a", "ground_glass"
+        elif hazy and (small or not judge.has(x, "part_solid")):
+            return "T1mi" if minimal and small else "T1", "solid_part_unmeasured"
         if measured := solid or total:
             return next(
                 t for t, limit in size["limits"].items() if measured <= limit
             ), "solid_size" if solid else "size"
-        return "T1" if self.is_a(x["concept"], "nodule") else "TX", "unmeasured"
+        named = {x["concept"], *(other["concept"] for other in (*x["restatements"], *x["components"]))}
+        worded = {
+            "bulky": x.get("bulky"),
+            "mass": any(self.is_a(name, "mass") or name == "soft_tissue_opacity" for name in named),
+            "central": any(self.is_a(site, "lung_hilum") for site in sites_of(x)),
+            "nodule": self.is_a(x["concept"], "nodule"),
+        }
+        return next((size["unmeasured"][word] for word, said in worded.items() if said), "TX"), "unmeasured"
+
+    def _is_seeded(self, x: Lesion) -> bool:
+        return is_plural(x) and self.is_a(x["concept"], "nodule") and not self.judge.is_benign(x)
+
+    def _names_the_lung(self, x: Lesion) -> bool:
+        """Whether its own words say so, and not "around it" or nothing."""
+        return self.reader.place((x["site_text"] or "",)).site in ("lung", "lung_left", "lung_right")
 
     def _is_blocked(self, x: Lesion) -> bool:
         return self.is_a(x["site"], "bronchus") and self.judge.said(x, "blocked") > Belief.UNSAID
@@ -178,7 +208,8 @@ class _Case:
         if self._is_opposite(x) and self.is_a(x["site"], "lung"):
             return
         invasion, sites = judge.belief(x, "invasion"), sites_of(x)
-        sites += [d.get("site") for d in x["diagnoses"] if d["concept"] == "invasion" and d["certainty"] != "absent"]
+        names = (*x["diagnoses"], *x["components"])
+        sites += [d.get("site") for d in names if d["concept"] == "invasion" and d["certainty"] != "absent"]
         if x is self.primary:
             sites = sites[1:]
             invasion = invasion or Belief.PRESENT  # it reaches over them
@@ -192,8 +223,12 @@ class _Case:
                 invasion = Belief.SUSPECTED if near else Belief.DOUBTFUL
             elif self.is_a(x["site"], "main_bronchus") and (self._is_blocked(x) or judge.has(x, "focal")):
                 invasion = Belief.SUSPECTED
-            elif x["concept"] == "encasement":
-                invasion = Belief.DOUBTFUL
+            elif x["concept"] == "neoplasm" and any(self.is_a(x["site"], site) for site in _RULES["kinds"]["lumina"]):
+                invasion = judge.said(x, "tumour")
+            elif x["concept"] in ("encasement", "protrusion") and x is not self.primary:
+                # With narrowing, or as the end of the tumour's spread, it is more than contact.
+                told = any(judge.has(y, "blocked") for y in self.sentences[x["sentence"]])
+                invasion = Belief.SUSPECTED if told else Belief(x["concept"] == "encasement")
         if invasion > Belief.UNSAID:
             for site in dict.fromkeys(filter(None, sites)):
                 if not self.is_a(site, "lymph_node") and (category := _narrowest(site, _RULES["invaded"], judge)):
@@ -222,15 +257,21 @@ class _Case:
             return
         # A report that places a nodule by the primary's lobe is staging it.
         sure = spread > Belief.DOUBTFUL or (not spread and relation == "same_lobe" and not judge.said(x, "cancer"))
-        lobes, both = judge.lobes(x), x["side"] == "both"
+        sure = sure or (self._is_seeded(x) and judge.has(x, "widespread") and not judge.said(x, "benign"))
+        names = {name["concept"] for name in (x, *x["diagnoses"]) if name["certainty"] != "absent"}
+        # "Multiple lung metastases", with no side and no lobe, are in both lungs.
+        unplaced = x["site"] == "lung" and not (x["side"] or relation) and self._names_the_lung(x)
+        lobes, both = judge.lobes(x), x["side"] == "both" or (unplaced and is_plural(x) and spread > 0)
         if both or self._is_opposite(x):
             yield self._spread("other_lung", x, sure)
             if not both:
                 return
-        if any(name["concept"] == "lymphangitic_carcinomatosis" for name in (x, *x["diagnoses"])):
+        if "lymphangitic_carcinomatosis" in names and "lung_metastasis" not in names:
             sure = False  # neither edition gives it a T
-        throughout = not lobes and is_plural(x) and x["site"] in ("lung", "lung_left", "lung_right") and x["side"]
-        elsewhere = bool(self.lobes and lobes - self.lobes) or (throughout and (both or bool(x["site_text"])))
+        throughout = not lobes and is_plural(x) and x["site"] in ("lung", "lung_left", "lung_right")
+        elsewhere = bool(self.lobes and lobes - self.lobes) or (
+            throughout and (both or bool(x["side"] and self._names_the_lung(x)))
+        )
         other = relation == "other_lobe" or (relation != "same_lobe" and elsewhere)
         yield self._spread("other_lobe" if other else "same_lobe", x, sure)
 
@@ -244,32 +285,41 @@ class _Case:
         if belief > Belief.UNSAID:
             yield self._spread("pleural_spread", x, belief > Belief.DOUBTFUL)
 
-    def _is_at_nodes(self, x: Lesion) -> bool:
-        """A metastasis at one of these places is in their nodes."""
-        places = ("mediastinum", "lung_hilum", "supraclavicular_region")
-        return x is not self.primary and any(self.is_a(x["site"], place) for place in places)
+    def _is_at_nodes(self, x: Lesion, spread: Belief) -> bool:
+        """A metastasis at one of these places is in their nodes, and so is a swelling in a sentence about nodes."""
+        if x is self.primary or not any(self.is_a(x["site"], place) for place in _RULES["nodes"]["places"]):
+            return False
+        listed = x["concept"] == "enlargement" and any(map(self.judge.is_node, self.sentences[x["sentence"]]))
+        return spread > 0 or listed or x["concept"] == "cluster_of_structures"
 
-    def _node(self, x: Lesion) -> Iterator[_Met]:
+    def _node(self, x: Lesion, sites: list[str | None]) -> Iterator[_Met]:
+        if not sites:
+            return
         judge = self.judge
         called = max(judge.belief(x, "any"), Belief.DENIED)
         size = x["short_axis_mm"] or x["size_mm"]
-        enlarged = self.is_a(x["concept"], "lymphadenopathy") or x["concept"] in ("cluster_of_structures", "mass")
+        enlarged = self.is_a(x["concept"], "lymphadenopathy") or x["concept"] in _RULES["nodes"]["swollen"]
         if size:
             enlarged = size >= _RULES["nodes"]["short_axis"] and (enlarged or bool(x["short_axis_mm"]))
         elif x["severity"] == "mild" or x["size_below_mm"] or x.get("unexcluded"):
             enlarged = False
-        enlarged = enlarged or self.is_a(x["concept"], "abnormal_uptake") or "tracer_avid" in x["features"]
+        avid = self.is_a(x["concept"], "abnormal_uptake") or "tracer_avid" in x["features"]
+        enlarged = enlarged or avid or x.get("matted", False)
         innocent = judge.said(x, "benign") > Belief.UNSAID or "calcified" in x["features"] or called == Belief.DENIED
         sure = called > Belief.DOUBTFUL or (enlarged and not innocent)
         if not (sure or called > Belief.UNSAID or (self.is_a(x["concept"], "lymphadenopathy") and not innocent)):
             return
-        for site in filter(None, sites_of(x)):
+        for site in filter(None, sites):
             site = site if self.is_a(site, "lymph_node") else judge.vocabulary.tree.compose("lymph_node", site) or site
             station = _narrowest(site, _RULES["nodes"]["stations"], judge)
             if site == "periaortic_lymph_node":
                 regions = {judge.vocabulary.region(y["site"]) for y in self.sentences[x["sentence"]]}
                 station = None if regions & {"abdomen", "pelvis"} else station
-            if site == "lymph_node":
+            if site == "lymph_node" and _LUNG_STATION.search(x["site_text"] or ""):
+                station = _RULES["nodes"]["stations"]["hilar_lymph_node"]
+            elif site == "lymph_node" and x.get("relation") == "contralateral":
+                station = _RULES["nodes"]["stations"]["thoracic_lymph_node"]
+            if site == "lymph_node" and not station:
                 yield _Met("NX", "node_unplaced", x, sure)
             elif not station:
                 yield _Met("M1b", "distant_node", x, called > Belief.DOUBTFUL)

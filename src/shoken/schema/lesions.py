@@ -141,6 +141,8 @@ class Lesion(Observation):
     #: It is said to have progressed beyond doubt.
     unequivocal: NotRequired[bool]
     tip: NotRequired[Tip]
+    #: For a displacement, ``left`` or ``right``.
+    toward: NotRequired[str]
     reference: Reference | None
     #: Its standing number, where the report numbers its lesions or targets.
     listed_as: int | None

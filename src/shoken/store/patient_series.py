@@ -5,12 +5,17 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple, cast
 
+from shoken.errors import ShokenError
 from shoken.patients.series import Series
 from shoken.patients.timelines import Decision, Study
+from shoken.schema.lesions import Lesion
 from shoken.schema.records import Record
-from shoken.store.connection import Connection, Database
+from shoken.store.bulk import AMONG
+from shoken.store.connection import Connection, Database, reading
 from shoken.store.decisions import Patient, link_decisions
+from shoken.store.filters import id_readings
 from shoken.store.knowledge import Knowledge
+from shoken.store.reports import NotFoundError, equal_to
 from shoken.store.results import results
 
 
@@ -18,6 +23,13 @@ class Studies(NamedTuple):
     #: By report key, patient by patient and oldest first.
     dates: dict[int, datetime.date]
     decisions: dict[Patient, list[Decision]]
+
+
+def patient_ids(connection: Connection, typed: str) -> list[str]:
+    """The stored ids that a text stands for, as in a search: itself, or else those that it lists, in either width."""
+    query = f"SELECT DISTINCT patient_id FROM reports WHERE patient_id {AMONG}"
+    found = [own for (own,) in connection.execute(query, [[typed, *id_readings(typed)]]).fetchall()]
+    return [typed] if typed in found or not found else found
 
 
 def studies_of(connection: Connection, table: str, *, alone: bool = False) -> Studies:
@@ -38,3 +50,23 @@ def patient_series(database: Database, studies: Studies, knowledge: Knowledge) -
     marked = (Study(key, cast(Record, record), studies.dates[key]) for key, record in records if "lesions" in record)
     for (patient, _), own in groupby(marked, whose):
         yield patient, Series(own, knowledge.vocabulary, studies.decisions.get(patient, ()))
+
+
+def series_of(database: Database, patient: str, facility: str | None) -> tuple[Patient, Series]:
+    with reading(database) as connection:
+        ids = patient_ids(connection, str(patient))
+        where, values = equal_to(patient_id=ids[0] if len(ids) == 1 else patient, facility=facility)
+        connection.execute(f"CREATE TEMP TABLE own AS SELECT facility, patient_id FROM reports WHERE {where}", values)
+        studies, knowledge = studies_of(connection, "own"), Knowledge.of(connection)
+    found = list(patient_series(database, studies, knowledge))
+    if not found:
+        raise NotFoundError(f"There is no dated report of patient {patient}.")
+    if len(found) > 1:
+        raise ShokenError(f"There is a patient {patient} in several facilities. Add --facility.")
+    return found[0]
+
+
+def entries_of(series: Series, number: int) -> list[tuple[Study, Lesion]]:
+    if not 0 < number <= len(series.tracks):
+        raise ShokenError(f"There is no lesion {number}; the patient has {len(series.tracks)}.")
+    return series.tracks[number - 1].entries

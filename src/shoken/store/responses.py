@@ -14,9 +14,8 @@ from shoken.store.bulk import insert, now
 from shoken.store.connection import Database, reading, writing
 from shoken.store.decisions import author_or_user, stored
 from shoken.store.knowledge import Knowledge
-from shoken.store.patient_series import patient_series, studies_of
-from shoken.store.reports import equal_to
-from shoken.store.tracking import _entries, _series_of
+from shoken.store.patient_series import entries_of, patient_series, series_of, studies_of
+from shoken.store.reports import NotFoundError, equal_to
 
 _LISTS = ("targets", "non_targets", "new_lesions", "equivocal")
 
@@ -29,6 +28,8 @@ def response(database: Database, *, patient: str | None = None, facility: str | 
         studies, knowledge = studies_of(connection, "own"), Knowledge.of(connection)
         rows = connection.execute("SELECT facility, patient_id, report_key, anchors, author FROM recist_targets")
         choices = {(f, p): Choice(key, orjson.loads(anchors), by) for f, p, key, anchors, by in rows.fetchall()}
+    if patient is not None and not studies.dates:
+        raise NotFoundError(f"There is no dated report of patient {patient}.")
     patients = patient_series(database, studies, knowledge)
     return (row for whose, series in patients for row in assess(series, choices.get(whose)))
 
@@ -42,23 +43,30 @@ def choose_targets(
     facility: str | None = None,
     author: str | None = None,
 ) -> None:
-    """Set a patient's targets, by the numbers that `track` gives them now. None drops the choice.
+    """Set a patient's targets, by the numbers that `track` gives them now.
+
+    With no lesions, a baseline alone is set and its targets are found as usual. With neither, the choice is dropped.
 
     Args:
         baseline: A report id or a date; otherwise the first study that measures them all.
     """
-    whose, series = _series_of(database, patient, facility)
+    whose, series = series_of(database, patient, facility)
     rows = []
-    if lesions:
-        sized = [
-            {study.key: x for study, x in _entries(series, number) if is_positive(x) and x["size_mm"]}
-            for number in dict.fromkeys(lesions)
-        ]
-        named = (s.key for s in series.studies if baseline in (None, s.record["id"], str(s.date)))
-        key = next((key for key in named if all(key in own for own in sized)), None)
-        if key is None:
-            raise ShokenError(f"No study{f' {baseline}' if baseline else ''} measures all of these lesions.")
-        rows.append((key, *whose, author_or_user(author), now(), stored([own[key] for own in sized])))
+    if lesions or baseline:
+        sized = {
+            number: {study.key: x for study, x in entries_of(series, number) if is_positive(x) and x["size_mm"]}
+            for number in lesions or ()
+        }
+        named = [s for s in series.studies if baseline in (None, s.record["id"], str(s.date))]
+        if not named:
+            raise ShokenError(f"Patient {patient} has no study with the report id or date {baseline}.")
+        study = max(named, key=lambda s: sum(s.key in own for own in sized.values()))
+        if missing := [str(number) for number, own in sized.items() if study.key not in own]:
+            raise ShokenError(
+                f"No baseline measures them all: {study.date} has no size for lesion {', '.join(missing)}."
+            )
+        anchors = stored([own[study.key] for own in sized.values()])
+        rows.append((study.key, *whose, author_or_user(author), now(), anchors))
     with writing(database) as connection:
         connection.execute("DELETE FROM recist_targets WHERE facility IS NOT DISTINCT FROM ? AND patient_id = ?", whose)
         insert(connection, "recist_targets", rows)

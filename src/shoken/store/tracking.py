@@ -1,22 +1,21 @@
 """Each patient's lesions over time."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
 from shoken.errors import ShokenError
 from shoken.formats.writers import write_table
 from shoken.formats.writers.localised import Wording
-from shoken.patients.series import Series
 from shoken.patients.timelines import STATUSES, Point, Study, Timeline
 from shoken.schema.lesions import Lesion
 from shoken.store.bulk import insert, now
 from shoken.store.connection import Database, reading, writing
 from shoken.store.decisions import Patient, author_or_user, stored
-from shoken.store.filters import Filters, Terms, choose, listed
+from shoken.store.filters import Filters, Terms, choose, listed, read_day
 from shoken.store.knowledge import Knowledge
-from shoken.store.patient_series import patient_series, studies_of
-from shoken.store.reports import NotFoundError, equal_to
+from shoken.store.patient_series import entries_of, patient_series, series_of, studies_of
 from shoken.store.searching import find_hits
 from shoken.store.sql_conditions import Conditions
 from shoken.store.worklists import advice_found
@@ -60,19 +59,22 @@ def join_lesions(
     database: Database, patient: str, first: int, second: int, *, facility: str | None = None, author: str | None = None
 ) -> None:
     """Say that two of a patient's lesions, by the numbers that `track` gives them now, are one."""
-    whose, series = _series_of(database, patient, facility)
+    whose, series = series_of(database, patient, facility)
     if first == second:
         raise ShokenError("Name two different lesions to join.")
-    _decide(database, whose, True, _entries(series, first)[-1], _entries(series, second)[0], author)
+    _decide(database, whose, True, entries_of(series, first)[-1], entries_of(series, second)[0], author)
 
 
 def split_lesion(
     database: Database, patient: str, lesion: int, at: str, *, facility: str | None = None, author: str | None = None
 ) -> None:
     """Say that a lesion is another one from a study on. ``at`` is that study's report id or date."""
-    whose, series = _series_of(database, patient, facility)
-    entries = _entries(series, lesion)
-    cut = next((n for n, (study, _) in enumerate(entries) if n and str(at) in (study.record["id"], str(study.date))), 0)
+    whose, series = series_of(database, patient, facility)
+    entries = entries_of(series, lesion)
+    cut = next((n for n, (study, _) in enumerate(entries) if n and str(at) == study.record["id"]), 0)
+    with suppress(ShokenError):
+        if not cut and (day := read_day(at, last=False)) == read_day(at, last=True):
+            cut = next((n for n, (study, _) in enumerate(entries) if n and study.date == day), 0)
     if not cut:
         raise ShokenError(f"Lesion {lesion} has no point after its first with the report id or date {at}.")
     _decide(database, whose, False, entries[cut - 1], entries[cut], author)
@@ -80,28 +82,9 @@ def split_lesion(
 
 def forget_links(database: Database, patient: str, *, facility: str | None = None) -> None:
     """Drop all of a patient's joins and splits."""
-    whose, _ = _series_of(database, patient, facility)
+    whose, _ = series_of(database, patient, facility)
     with writing(database) as connection:
         connection.execute("DELETE FROM lesion_links WHERE facility IS NOT DISTINCT FROM ? AND patient_id = ?", whose)
-
-
-def _series_of(database: Database, patient: str, facility: str | None) -> tuple[Patient, Series]:
-    where, values = equal_to(patient_id=patient, facility=facility)
-    with reading(database) as connection:
-        connection.execute(f"CREATE TEMP TABLE own AS SELECT facility, patient_id FROM reports WHERE {where}", values)
-        studies, knowledge = studies_of(connection, "own"), Knowledge.of(connection)
-    found = list(patient_series(database, studies, knowledge))
-    if not found:
-        raise NotFoundError(f"There is no dated report of patient {patient}.")
-    if len(found) > 1:
-        raise ShokenError(f"There is a patient {patient} in several facilities. Add --facility.")
-    return found[0]
-
-
-def _entries(series: Series, number: int) -> list[tuple[Study, Lesion]]:
-    if not 0 < number <= len(series.tracks):
-        raise ShokenError(f"There is no lesion {number}; the patient has {len(series.tracks)}.")
-    return series.tracks[number - 1].entries
 
 
 def _decide(

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from shoken.api import apply
 from shoken.batch.stage_job import StageJob
+from shoken.formats.response_plots import plots_of
 from shoken.store.responses import choose_targets, response, write_responses
 from shoken.web.routes import EXAMPLES, Body, Table, answer, download
 from shoken.web.routes.structuring_routes import MAX_REPORTS
@@ -34,7 +35,7 @@ class Targets(Body):
     patient: str
     facility: str | None = None
     lesions: list[int] | None = None
-    """Numbers in the patient's timelines. None drops the choice."""
+    """Numbers in the patient's timelines. None, with no baseline, drops the choice."""
     baseline: str | None = None
     author: str | None = Field(None, max_length=200)
 
@@ -49,6 +50,12 @@ def stage(body: Staging, served: Served) -> Response:
 def responses(body: Whose, served: Served) -> Response:
     """RECIST 1.1 for each study from the baseline on."""
     return answer(list(response(served.database, **dict(body))))
+
+
+@router.post("/response/plots")
+def plots(body: Whose, served: Served) -> Response:
+    """The waterfall and the spider plot. Each SVG element is its name, its attributes, and its children or text."""
+    return answer(plots_of(response(served.database, **dict(body))))
 
 
 @router.post("/response/download")

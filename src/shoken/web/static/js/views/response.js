@@ -3,14 +3,10 @@
 import { download, post } from "../api.js";
 import { fill, h, svg } from "../dom.js";
 import { millimetres, t } from "../i18n.js";
-import { button, downloads, empty, reportLink, table } from "../widgets.js";
+import { button, downloads, empty, field, reportLink, select, table } from "../widgets.js";
 
-const [WIDTH, HEIGHT, LEFT] = [900, 220, 50];
-const COLOURS = { CR: 4, PR: 1, SD: 2, PD: 5 };
-const colour = (row) => `colour-${COLOURS[row.response] ?? 6}`;
-const whose = (row) => JSON.stringify([row.facility, row.patient_id]);
+const whose = (row) => JSON.stringify([row.facility ?? "", row.patient_id]);
 const percent = (value) => (value == null ? "" : `${value > 0 ? "+" : ""}${value}%`);
-const y = (value) => 10 + ((100 - Math.min(value, 100)) / 200) * (HEIGHT - 40);
 const listed = (lesions) => lesions.map((x) => `${x.text} ${millimetres(x.size_mm)}`).join(", ");
 const STUDIES = [
   ["report", reportLink],
@@ -27,50 +23,32 @@ const STUDIES = [
 ];
 let chosen;
 
-function plot(name, marks) {
-  const rule = (value) => [
-    svg("line", { x1: LEFT, x2: WIDTH, y1: y(value), y2: y(value) }),
-    svg("text", { x: LEFT - 6, y: y(value) + 4, "text-anchor": "end" }, percent(value)),
-  ];
-  const attributes = { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": t(name) };
-  return h("section.card", h("h3", t(name)), svg("svg.chart", attributes, svg("g.axes", [100, 20, 0, -30, -100].map(rule)), marks));
-}
-
-function plots(patients, open) {
-  const sized = patients.map((rows) => rows.filter((r) => r.from_baseline_percent != null)).filter((rows) => rows[1]);
-  const mark = (row, ...shapes) =>
-    svg("g.curve", { class: `${colour(row)} ${whose(row) === chosen ? "chosen" : ""}`, onclick: () => open(whose(row)) },
-      svg("title", `${row.patient_id} ${row.response} ${percent(row.from_baseline_percent)}`), shapes);
-  const bests = sized
-    .map((rows) => rows.slice(1).reduce((a, b) => (b.from_baseline_percent < a.from_baseline_percent ? b : a)))
-    .sort((a, b) => b.from_baseline_percent - a.from_baseline_percent);
-  const step = Math.min(60, (WIDTH - LEFT) / bests.length);
-  const bars = bests.map((row, at) => {
-    const end = y(row.from_baseline_percent);
-    return mark(row, svg("rect", { x: LEFT + at * step, width: step * 0.85, y: Math.min(end, y(0)), height: Math.abs(end - y(0)) || 1 }));
+function plots(drawn, open) {
+  function draw([name, attributes, inside], more) {
+    const own = "data-patient" in attributes && whose({ facility: attributes["data-facility"], patient_id: attributes["data-patient"] });
+    const mark = own && { class: own === chosen ? "course chosen" : "course", onclick: () => open(own) };
+    return svg(name, { ...attributes, ...mark, ...more }, Array.isArray(inside) ? inside.map((shape) => draw(shape)) : inside);
+  }
+  return Object.entries(drawn).map(([name, shape]) => {
+    const title = t(`response.${name}`);
+    return h("section.card", h("h3", title), draw(shape, { class: "chart", role: "img", "aria-label": title }));
   });
-  const weeks = (rows, row) => (new Date(row.date) - new Date(rows[0].date)) / 6048e5;
-  const span = sized.reduce((most, rows) => Math.max(most, weeks(rows, rows.at(-1))), 1);
-  const x = (week) => LEFT + (week / span) * (WIDTH - LEFT - 30);
-  const lines = sized.map((rows) =>
-    mark(rows.at(-1), svg("polyline", { points: rows.map((r) => `${x(weeks(rows, r))},${y(r.from_baseline_percent)}`).join(" ") })));
-  const ticks = [0, span / 2, span].map((week) =>
-    svg("text", { x: x(week), y: HEIGHT - 8, "text-anchor": "middle" }, t("response.weeks", Math.round(week))));
-  return sized.length > 0 && [plot("response.waterfall", bars), plot("response.spider", [svg("g.axes", ticks), lines])];
 }
 
 export async function responseView() {
   const patients = Map.groupBy(await post("/response", {}), whose);
   if (!patients.size) return h("section.card", empty(t("response.none")));
   const view = h("div.beside");
+  let drawn = await post("/response/plots", {});
   async function open(key) {
     const rows = patients.get(key);
     const patient = { patient: rows[0].patient_id, facility: rows[0].facility };
     const { lesions } = await post("/timeline", patient);
     chosen = key;
-    async function save(numbers) {
-      const own = await post("/response/targets", { ...patient, lesions: numbers });
+    async function save(numbers, baseline) {
+      const own = await post("/response/targets", { ...patient, lesions: numbers, baseline });
       if (own.length) patients.set(key, own);
+      drawn = await post("/response/plots", {});
       await open(key);
     }
     const box = ({ lesion, site_text, finding }) =>
@@ -78,6 +56,10 @@ export async function responseView() {
         ` ${lesion}. ${site_text ?? ""} ${finding}`);
     const boxes = h("div.actions", lesions.filter(({ points }) => points.some((p) => p.size_mm)).map(box));
     const ticked = () => [...boxes.querySelectorAll(":checked")].map((own) => Number(own.value));
+    const studies = new Map(lesions.flatMap(({ points }) => points.map((p) => [p.report_id, p.date])));
+    const dates = [...studies].sort((a, b) => a[1].localeCompare(b[1]));
+    const onchange = (event) => save(rows[0].targets_by === "person" ? ticked() : null, event.target.value);
+    const baseline = select(dates, rows[0].report_id, { onchange });
     const entry = ([own, studies]) =>
       button([h("b", studies[0].patient_id), h("span.faint", studies[1] && studies.at(-1).response)], () => open(own), { "aria-pressed": own === key });
     fill(
@@ -87,9 +69,10 @@ export async function responseView() {
         h("div.bar", h("h2", t("patient.id", patient.patient)), h("span.faint", t("oncology.check")),
           downloads((format) => download("/response/download", { format }))),
         h("section.card", table(STUDIES, rows)),
-        h("section.card.options", h("b", t(`targets.${rows[0].targets_by}`)), boxes, button(t("targets.save"), () => save(ticked())),
-          rows[0].targets_by === "person" && button(t("targets.forget"), () => save(null))),
-        plots([...patients.values()], open)),
+        h("section.card.options", h("b", t(`targets.${rows[0].targets_by}`)), boxes, field(t("recist.baseline"), baseline),
+          button(t("targets.save"), () => save(ticked(), baseline.value)),
+          button(t("targets.forget"), () => save(null))),
+        plots(drawn, open)),
     );
   }
   await open(patients.has(chosen) ? chosen : patients.keys().next().value);
