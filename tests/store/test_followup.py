@@ -156,3 +156,115 @@ def test_a_film_and_a_ct_give_no_trend(load, db):
 def test_only_the_larger_one_has_grown(record):
     lesions = record("[肺|S >1]の[結節|F+ 1]はそれぞれ[4mm|R >1]、[12mm|R >1]で、大きい方は[増大|T+ >1]。")["lesions"]
     assert [(x["size_mm"], x["change"]) for x in lesions] == [(4, None), (12, "increased")]
+
+
+def rows(*lines):
+    return "\n".join(line.replace("|S]", f"|S >{n}]").replace("|R]", f"|R >{n}]").replace("|F]", f"|F+ {n}]")
+                     for n, line in enumerate(lines))  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("heading", "row"),
+    [
+        ("【所見】標的病変", "#{} [肝|S][転移|F] [{}mm|R]"),
+        ("標的病変：", "{}) [肝|S][転移|F] [{}mm|R]"),
+        ("", "靶病灶{}：[肝|S][转移灶|F]，[{}mm|R]。"),
+    ],
+)
+def test_targets_at_one_site_go_by_their_numbers(load, db, heading, row):
+    first, second = (rows(heading, row.format(1, a), row.format(2, b)) for a, b in ((20, 16), (17, 21)))
+    load(("2024-01-01", "CT", first), ("2024-04-01", "CT", second))
+    assert sizes(db) == [[20, 17], [16, 21]]
+
+
+def test_a_row_that_names_only_a_site_is_not_the_next_rows_finding(load, db, record):
+    first = rows("1. [肝S4|S][転移|F] [31mm|R]", "2. [腋窩|S][リンパ節|F] [19mm|R]")
+    second = "1. [肝S4|S >1] [24mm|R >1]\n2. [腋窩|S >1][リンパ節|F+ 1] [12mm|R >1]"
+    load(("2024-01-01", "CT", first), ("2024-04-01", "CT", second))
+    assert [(x["site"], x["size_mm"]) for x in record(second)["lesions"]] == [
+        ("liver_s4", 24),
+        ("axillary_lymph_node", 12),
+    ]
+    assert sizes(db) == [[31, 24], [19, 12]]
+    within = record("1. [肝|S >1][転移|F+ 1]、最大[31mm|R >1]\n・[S2|S >1] [12mm|R >1]")
+    assert {x["concept"] for x in within["lesions"]} == {"liver_metastasis"}
+
+
+def test_nodes_go_by_station_and_short_axis(load, db):
+    first = rows("[#7|S][リンパ節|F]は[24×11mm|R]。", "[#4R|S][リンパ節|F]は[22×15mm|R]。")
+    second = "[#4R|S >1][リンパ節|F+ 1]は[短径|I >a][15mm|R a >1]。"
+    second += "[気管分岐下|S >2][リンパ節|F+ 2]は[短径|I >b][16mm|R b >2]。"
+    load(("2024-01-01", "CT", first), ("2024-04-01", "CT", second))
+    assert [([p["short_axis_mm"] for p in x["points"]], x["trend"]) for x in shoken.track(db)] == [
+        ([11, 16], "grown"),
+        ([15, 15], "stable"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "advice", "state"),
+    [
+        ("CR", "CT", "CTで精査", "done"),
+        ("CR", "CT", "精査", "done"),
+        ("CT", "CT", "CTで精査", "overdue"),
+        ("CT", "MR", "精査", "overdue"),
+        ("CR", "CT", "6か月後にCT", "overdue"),
+    ],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_study_of_the_same_day(load, first, second, advice, state, order):
+    studies = [("2024-01-01", first, f"{NODULE}[{advice}|A >1]を。"), ("2024-01-01", second, SEEN)]
+    assert [item["state"] for item in load(*studies[::order])] == [state]
+
+
+@pytest.mark.parametrize(
+    ("before", "state", "status"),
+    [("", "done", "resected"), ("[肝S2|S >2][部分切除後|F+ 2]。", "unmentioned", "not_mentioned")],
+)
+def test_only_a_later_operation_removes_a_lesion(load, db, before, state, status):
+    first = before + "[肝S7|S >1]に[14mm|R >1]の[腫瘤|F+ 1]。[3か月後にCT|A >1]を。"
+    (item,) = load(("2024-01-01", "CT", first), ("2024-04-01", "CT", "腹部CT。[肝|S >1][切除後|F+ 1]。"))
+    assert (item["state"], next(shoken.track(db, "腫瘤"))["status"]) == (state, status)
+
+
+def test_watching_after_an_operation_is_answered_by_a_study_of_its_region(load):
+    first = ("2024-01-01", "CT", "[胃|S >1][術後|F+ 1]。[経過観察|A >1]を。")
+    assert load(first, ("2024-09-01", "CT", "[脳|S >1]に[出血|F- 1]なし。"))[0]["state"] == "overdue"
+    assert load(first, ("2024-09-01", "CT", "腹部CT。[腹水|F-]なし。"))[0]["state"] == "done"
+
+
+def test_advice_marked_in_two_pieces_is_one_item(load):
+    items = load(("2024-01-01", "CT", NODULE + "[1年後のCT|A >1]で[増大の有無の確認|A >1]を。"))
+    assert [str(item["due"]) for item in items] == ["2024-12-31"]
+
+
+def test_a_lesion_that_is_twice_said_to_have_gone_is_resolved(load, db):
+    gone = "[右下叶|S >1][斑片影|F- 1]已[吸收|T+ >1]。>>[右肺|S >2][炎症|F- 2]已[吸收|T+ >2]。"
+    load(("2024-01-01", "CT", "[右下叶|S >1]见[斑片影|F+ 1]。"), ("2024-02-01", "CT", gone))
+    assert [lesion["status"] for lesion in shoken.track(db)] == ["resolved"]
+
+
+def test_a_suspected_cancer_is_quoted_where_it_is_suspected(load):
+    (item,) = load(("2024-01-01", "CT", NODULE + ">>[右上葉|S >2][肺癌|F? 2]の疑い。"))
+    assert (item["sentence"], item["finding_sentence"]) == ("右上葉肺癌の疑い。", "右肺上葉に9mmの結節。")
+
+
+def test_ids_and_dates_as_they_are_typed(load, db, run):
+    load(("2024-01-01", "CT", NODULE), ("2024-07-01", "CT", ADVISED))
+    out, err = run("followup", db, "--patient", "ｐ、q")
+    assert "overdue" in out
+    assert "No report has the patient id q." in err
+    assert len(shoken.search(db, follow_up="overdue", patient="ｐ")) == 1
+    run("track", db, "--patient", "ｐ", "--split", 1, "2024/7/1")
+    assert sizes(db) == [[9], [9]]
+
+
+def test_a_guideline_and_the_workbook_in_the_readers_language(load, db, run, tmp_path):
+    (item,) = load(("2024-01-01", "CT", NODULE), ("2024-02-01", "CR", SILENT))
+    (worded,) = shoken.followup(db, language="zh")
+    assert (worded["item"], worded["why"][:4]) == (item["item"], "实性结节")
+    run("followup", db, "--as-of", "2026-06-30", "--headings", "ja", "-o", tmp_path / "a.xlsx")
+    book = zipfile.ZipFile(tmp_path / "a.xlsx")
+    first, last = (book.read(f"xl/worksheets/sheet{n}.xml").decode() for n in (1, 5))
+    assert all(words in first for words in ("充実型結節", "年齢不明", "この検査法では不十分"))
+    assert "基準日" in last

@@ -38,3 +38,12 @@ def test_splitting_and_joining_a_lesion(server, db, visit):
     assert next(shoken.track(db, patient="P-0012"))["corrected"]
     page.get_by_role("button", name="Undo joins and splits").click()
     expect(page.get_by_role("button", name="Undo joins and splits")).to_have_count(0)
+
+
+def test_a_guideline_speaks_the_pages_language(server, db, visit, record):
+    shoken.load(db, [record("D2", "P-0079", "2023-01-01", "CT", "[甲状腺|S >1]に[20mm|R >1]の[結節|F+ 1]。")])
+    page = visit(server, "followup")
+    page.get_by_label("Listed for").select_option("guideline")
+    expect(page.locator(".owed", has_text="P-0079")).to_contain_text("Incidental thyroid nodule")
+    page.locator("#top select").select_option("ja")
+    expect(page.locator(".owed", has_text="P-0079")).to_contain_text("偶発甲状腺結節")

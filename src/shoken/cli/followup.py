@@ -8,6 +8,7 @@ from typer import Option
 from shoken.cli import options as o
 from shoken.cli.display import print_json
 from shoken.cli.search import Database, TableFile, Words, millimetres
+from shoken.cli.track import name_unknown_patients
 from shoken.errors import ShokenError
 
 if TYPE_CHECKING:
@@ -67,11 +68,12 @@ def followup(
             facility=facility,
             since=since,
             until=until,
+            language=headings or "en",
         )
     if output:
         from shoken.store.knowledge import wording_of
 
-        worklists.write_worklist(output, items, wording_of(database, headings))
+        worklists.write_worklist(output, items, wording_of(database, headings), as_of)
     for item in () if output else items:
         if json:
             print_json(item)
@@ -80,6 +82,7 @@ def followup(
     if not (close or reopen):
         counts = ", ".join(f"{count:,} {name}" for name, count in Counter(item["state"] for item in items).items())
         print(f"Items: {counts or 'none'}. {worklists.NOTICE}", file=sys.stderr)
+        name_unknown_patients(database, patient)
         if untracked := count_untracked(database):
             print(
                 f"Reports that cannot be followed, for having no patient id or no date: {untracked:,}.", file=sys.stderr
@@ -91,11 +94,14 @@ def _lines(item: "Item") -> list[str]:
 
     lesion = " ".join(filter(None, (item["site_text"], item["finding"], millimetres(item["size_mm"]))))
     source = f"guideline, not the radiologist ({item['citation']})" if item["guideline"] else item["reason"]
-    closed = item["closed"]
+    closed, about = item["closed"], item["finding_sentence"]
+    decided = closed and ", ".join(filter(None, (closed["reason"].replace("_", " "), closed["note"])))
+    head = f"{item['item']}  {item['state']}, due {item['due']}  patient {item['patient_id'] or 'unknown'}  {lesion}"
     return [
-        f"{item['item']}  {item['state']}, due {item['due']}  patient {item['patient_id'] or 'unknown'}  {lesion}",
+        head.rstrip() + "  (cancer suspected)" * item["cancer_suspected"],
         f"  {source.replace('_', ' ')}: {item['why']}",
         f"  {item['date']} report {item['report_id']}: {item['sentence']}",
+        *([f"  finding: {about}"] if about and about != item["sentence"] else []),
         f"  later studies: {considered(item) or 'none'}",
-        *([f"  closed by {closed['by']} on {closed['at']:%Y-%m-%d}: {closed['reason']}"] if closed else []),
+        *([f"  closed by {closed['by']} on {closed['at']:%Y-%m-%d}: {decided}"] if closed else []),
     ]

@@ -71,8 +71,18 @@ def track(
             print("No lesions.", file=sys.stderr)
         else:
             print("These links are candidates for a person to check; --join and --split correct them.", file=sys.stderr)
+    name_unknown_patients(database, filters.get("patient"))
     if untracked := count_untracked(database):
         print(f"Reports left out for having no patient id or no date: {untracked:,}.", file=sys.stderr)
+
+
+def name_unknown_patients(database: Database, patients: Words) -> None:
+    """A mistyped id must not pass for a patient with nothing to follow."""
+    if patients:
+        from shoken.store.searching import search
+
+        for patient in search(database, patient=patients, limit=0).unknown_patients:
+            print(f"No report has the patient id {patient}.", file=sys.stderr)
 
 
 def _lines(lesion: "Timeline") -> list[str]:

@@ -71,7 +71,11 @@ def _purpose(remark: Remark, context: Context) -> Purpose | None:
         return Purpose.WORK_UP
     if examination in NO_FOLLOW_UP:
         return None
-    return Purpose.WATCHING if examination == "follow_up" or course_cue("watching").search(clause) else Purpose.WORK_UP
+    if examination == "follow_up" or course_cue("watching").search(clause):
+        return Purpose.WATCHING
+    # In "check its size by CT in six months", the checking is no work-up of its own.
+    timed = not (examination or remark["interval_days"]) and context.reader.mentions(clause).interval_days
+    return Purpose.WATCHING if timed else Purpose.WORK_UP
 
 
 def _earliest(remark: Remark, context: Context) -> int | None:

@@ -28,7 +28,7 @@ _LARGEST_BEFORE, _LARGEST_AFTER = 12, 7
 def lesions_of(findings: list[Finding], context: Context) -> list[Lesion]:
     """The report's lesions and denials in text order."""
     likeness, found = likeness_of(context.vocabulary), []
-    for _, group in groupby(enumerate(findings), lambda numbered: numbered[1]["start"]):
+    for _, group in groupby(sorted(enumerate(findings), key=_start), _start):
         graphs = [_lesion(number, finding, context) for number, finding in group if not _is_past(finding, context)]
         found += _join_sites(graphs, findings, context) if len(graphs) > 1 else graphs
     found = apply_corrections(found, context)
@@ -42,6 +42,10 @@ def lesions_of(findings: list[Finding], context: Context) -> list[Lesion]:
         if is_positive(lesion) and lesion["change"] in (None, Change.CHANGED):
             lesion["change"] = size_change(lesion["previous_size_mm"], lesion["size_mm"]) or lesion["change"]
     return found
+
+
+def _start(numbered: tuple[int, Finding]) -> int:
+    return numbered[1]["start"]
 
 
 def _is_past(finding: Finding, context: Context) -> bool:

@@ -1,6 +1,10 @@
 """Whether a later study could answer what is owed, and whether it did."""
 
+import datetime
+from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
 
 from shoken.interpreting.context import kinds
 from shoken.interpreting.likeness import ANYTHING, Kin, Near, is_plural, is_positive, likeness_of, sites_of
@@ -15,6 +19,10 @@ from shoken.schema.lesions import Certainty, Change, Lesion, Reference
 ANSWERS = ("described", "gone", "denied", "normal", "examined")
 #: With no title, a study is of the regions that hold this share of what it speaks of.
 _MAIN_SHARE = 0.3
+#: An item considers the next so many studies, whatever they are of.
+LISTED = 20
+#: Beyond those, so many of its region by each modality that is fit for it, and those in its lesion's timeline.
+_SOUGHT = 20
 
 
 class Answers:
@@ -24,26 +32,77 @@ class Answers:
         self.series, self.vocabulary = series, series.vocabulary
         self.likeness, self.organs = likeness_of(series.vocabulary), kinds("organs", series.vocabulary)
         self._reach: dict[int, tuple[set[str], set[str]]] = {}
+        self.dates = [study.date for study in series.studies]
+
+    def of_the_day(self, owed: Owed, later: int) -> list[Study]:
+        """The studies of its own day that may follow a piece of advice: a film and the CT that it asks for."""
+        if owed.reason != "advice" or owed.earliest_days or not (owed.work_up or owed.examination):
+            return []
+        origin, advised = owed.study.modality, self._advised(owed)
+        day = self.series.studies[max(bisect_left(self.dates, owed.study.date), later - LISTED) : later]
+        others = [study for study in day if origin and study.modality not in (None, origin)]
+        return [study for study in others if study.modality == advised or (origin == "radiography" and not advised)]
+
+    def worth_considering(self, owed: Owed, later: int) -> Iterator[Study]:
+        """The studies from a position on, without those of a long history that could not answer."""
+        studies, lesion, rest = self.series.studies, owed.lesion, later + LISTED
+        yield from studies[later:rest]
+        if rest >= len(studies):
+            return
+        soonest = owed.study.date.toordinal() + ((owed.earliest_days or 0) + 1) // 2
+        start, found = max(rest, bisect_left(self.dates, soonest, key=datetime.date.toordinal)), set[int]()
+        for site in self._sites(owed) or [None]:
+            for modality, positions in self._positions.get(self.vocabulary.region(site), {}).items():
+                if self._is_fit(owed, modality, site, "described" if lesion else "examined"):
+                    at = bisect_left(positions, start)
+                    found.update(positions[at : at + _SOUGHT])
+        if track := lesion and self.series.track_of.get((owed.study.key, lesion["number"])):
+            for first in (rest, start):
+                at = bisect_left(track.entries, first, key=lambda entry: self._position_of[entry[0].key])
+                found.update(self._position_of[study.key] for study, _ in track.entries[at : at + _SOUGHT])
+        yield from (studies[at] for at in sorted(found))
+
+    @cached_property
+    def _position_of(self) -> dict[int, int]:
+        return {study.key: at for at, study in enumerate(self.series.studies)}
+
+    @cached_property
+    def _positions(self) -> dict[str | None, dict[str | None, list[int]]]:
+        """Of the studies that speak of each region, by modality. All of them stand under None."""
+        found: dict[str | None, dict[str | None, list[int]]] = {}
+        for at, study in enumerate(self.series.studies):
+            sites, regions = self._reach_of(study)
+            for region in {None, *regions, *map(self.vocabulary.region, sites)}:
+                found.setdefault(region, {}).setdefault(study.modality, []).append(at)
+        return found
+
+    def _sites(self, owed: Owed) -> list[str]:
+        site = owed.lesion and owed.lesion["site"]
+        return [site] if site else list(owed.sites) or sorted(self._reach_of(owed.study)[1])
+
+    def _advised(self, owed: Owed) -> str | None:
+        return next((name for name in MODALITIES if self.vocabulary.is_a(owed.examination, name)), None)
 
     def verdict(self, owed: Owed, study: Study) -> str:
         lesion = owed.lesion if owed.lesion and owed.lesion["site"] else None
-        sites = [lesion["site"] or ""] if lesion else owed.sites or sorted(self._reach_of(owed.study)[1])
+        sites = self._sites(owed)
         said = self._said(lesion, owed.study, study) if lesion else "examined"
         covered = [site for site in sites if self._covers(study, site)]
         if sites and not covered and not (lesion and said):
             return "other_site"
-        if not self._is_fit(owed, study, next(iter(covered or sites), None), said):
+        if lesion and not lesion["size_mm"] and self.vocabulary.is_a(lesion["concept"], "post_treatment_state"):
+            said = said or "examined"  # watching after an operation is for no lesion that a report could name
+        if not self._is_fit(owed, study.modality, next(iter(covered or sites), None), said):
             return "other_modality"
         if said != "gone" and 2 * (study.date - owed.study.date).days < (owed.earliest_days or 0):
             return "too_early"
         return said or ("unassessable" if self.series.is_unassessable(sites[0], study) else "silent")
 
-    def _is_fit(self, owed: Owed, study: Study, site: str | None, said: str | None) -> bool:
-        is_a, origin = self.vocabulary.is_a, owed.study.modality
-        advised = next((name for name in MODALITIES if is_a(owed.examination, name)), None)
-        if study.modality is None:
+    def _is_fit(self, owed: Owed, modality: str | None, site: str | None, said: str | None) -> bool:
+        is_a, origin, advised = self.vocabulary.is_a, owed.study.modality, self._advised(owed)
+        if modality is None:
             return origin is None or said in ("described", "gone")
-        if study.modality == advised:
+        if modality == advised:
             return True
         tables = facts()["shows"]
         shows = next((table for wide, table in tables.items() if is_a(site, wide)), tables["body"])
@@ -52,7 +111,7 @@ class Answers:
             needed += 1
         # A test that is no imaging leaves no report here, so only news of its lesion stands for it.
         blind = said == "examined" and owed.examination and not advised
-        return bool(shows.get(study.modality, 0) >= needed and not blind and (advised != "pet" or said != "examined"))
+        return bool(shows.get(modality, 0) >= needed and not blind and (advised != "pet" or said != "examined"))
 
     def _reach_of(self, study: Study) -> tuple[set[str], set[str]]:
         """The sites that a study speaks of, and the regions that it is of."""
@@ -88,7 +147,8 @@ class Answers:
             kin, general = likeness.kin(lesion, other), other["concept"] in (ANYTHING, "lesion")
             if is_positive(other):
                 if near >= Near.NESTED and self.vocabulary.is_a(other["concept"], "resection"):
-                    found = "gone"
+                    removed = self.series.resection_of(lesion, origin)
+                    found = "gone" if removed and removed.date <= study.date else found
                 elif near >= Near.NESTED and self._may_describe(lesion, other, kin, origin, study):
                     found = found or "described"
             elif other["change"] == Change.RESOLVED:

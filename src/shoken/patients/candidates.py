@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Hashable
 
-from shoken.interpreting.likeness import Likeness, Near, is_plural, is_positive, names_of, sites_of, traits_of
+from shoken.interpreting.likeness import Likeness, Near, is_plural, is_positive, names_of, traits_of
 from shoken.patients.assignment import Odds
+from shoken.patients.linkable import place_of
 from shoken.patients.odds import MEMORY, Track, is_compared, nearness, odds
 from shoken.schema.lesions import Lesion, Reference
 
@@ -16,19 +17,21 @@ def candidates_of(findings: list[Lesion], tracks: list[Track], likeness: Likenes
 
     Places are compared before their lesions are, and lesions or findings that read alike are weighed once.
     """
+    if not tracks:
+        return [{} for _ in findings]
     places: dict[Hashable, dict[Hashable, list[int]]] = defaultdict(lambda: defaultdict(list))
     for at, track in enumerate(tracks):
         if track.reading is None:
             mentions, sized = track.mentions[-MEMORY:], track.last_sized()
-            track.reading = frozenset(map(_place, mentions)), (*map(_wording, mentions), sized and _wording(sized))
-        places[track.reading[0]][track.reading[1], track.succeeded, track.resolved, bool(track.skipped)].append(at)
+            track.reading = frozenset(map(place_of, mentions)), (*map(_wording, mentions), sized and _wording(sized))
+        places[track.reading[0]][track.reading[1], track.succeeded, track.resolved, track.skipped].append(at)
     groups = [list(alike.values()) for alike in places.values()]
 
     nearby: dict[Hashable, list[list[int]]] = {}
     rows: dict[Hashable, dict[int, float]] = {}
     found = []
     for finding in findings:
-        place = _place(finding)
+        place = place_of(finding)
         if place not in nearby:
             nearby[place] = [
                 alike
@@ -54,10 +57,6 @@ def _as_another(finding: Lesion, rows: Odds, tracks: list[Track]) -> dict[int, f
             return {at: value * (0.02 if at == taken else 1) for at, value in row.items()}
     sizes = {at: (sized := tracks[at].last_sized()) and sized["size_mm"] for at in row}
     return {at: value for at, value in row.items() if abs((sizes[at] or 0) - (finding["size_mm"] or 0)) <= 1}
-
-
-def _place(finding: Lesion) -> Hashable:
-    return finding["side"], *sites_of(finding)
 
 
 def _wording(f: Lesion) -> Hashable:

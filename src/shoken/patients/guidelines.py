@@ -13,6 +13,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from shoken.errors import ShokenError
 from shoken.interpreting.likeness import is_plural, names_of
 from shoken.interpreting.study import MODALITIES
+from shoken.languages import language_data
 from shoken.languages.folding import fold
 from shoken.schema.lesions import Lesion, Score
 from shoken.schema.records import Record
@@ -31,7 +32,8 @@ class Rule:
 
     name: str
     citation: str
-    says: str
+    #: One text, or one for each language.
+    says: str | dict[str, str]
     examination: str | None = None
     days: int | None = None
     earliest_days: int | None = None
@@ -52,6 +54,12 @@ class Rule:
     min_age: int | None = None
     below_age: int | None = None
     unless_patient: tuple[str, ...] = ()
+
+    def wording(self, language: str, age: int | None = 0) -> str:
+        """What it says, in a language if it has that, and with a warning where it assumes an age."""
+        says = self.says if isinstance(self.says, str) else self.says.get(language) or next(iter(self.says.values()))
+        unknown = language_data("tables")[language]["values"]["age_unknown"]
+        return says + unknown if self.min_age and age is None else says
 
 
 class Case(NamedTuple):
@@ -144,9 +152,12 @@ class Rules:
                 rule = _adapter().validate_python(row)
             except ValidationError as error:
                 fault = error.errors()[0]
-                raise ShokenError(f"Guideline {row.get('name', '')}: {fault['loc'][0]}: {fault['msg']}.") from None
+                cause = "no rule has this key" if fault["type"].startswith("unexpected") else fault["msg"]
+                raise ShokenError(f"Guideline {row.get('name', '')}: {fault['loc'][0]}: {cause}.") from None
             named = (*rule.finding, *rule.unless_finding, *rule.site, *rule.unless_patient, rule.examination or "ct")
-            faults = [f"{c} is no concept" for c in named if c.lstrip("=") not in self.vocabulary and c not in _FLAGS]
+            unknown = (c for c in named if c.lstrip("=") not in self.vocabulary and c not in _FLAGS)
+            faults = [f"{c} is no concept id; 'shoken terms {c}' finds one" for c in unknown]
+            faults += ["a rule needs words in 'says'"] * (not rule.says)
             faults += [f"{name} is none of {', '.join(MODALITIES)}" for name in rule.modality if name not in MODALITIES]
             faults += ["a rule needs a finding or a score"] * (not (rule.finding or rule.score))
             faults += ["days are out of range" for days in (rule.days, rule.earliest_days) if not _is_days(days or 0)]

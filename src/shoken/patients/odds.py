@@ -43,8 +43,8 @@ class Track:
     candidates: list["Track"] = field(default_factory=list)
     #: A later lesion may be this one, and has taken its place unless the reports say otherwise.
     succeeded: bool = False
-    #: Studies since its last mention.
-    skipped: int = 0
+    #: A study since its last mention has passed over it.
+    skipped: bool = False
     corrected: bool = False
     #: What `candidates_of` has worked out from its mentions, until it gains one.
     reading: tuple[Hashable, Hashable] | None = None
@@ -52,6 +52,10 @@ class Track:
     @property
     def resolved(self) -> bool:
         return self.points[-1]["status"] == "resolved"
+
+    def is_in(self, study: Study) -> bool:
+        """Whether the study that is being linked has spoken of it."""
+        return self.entries[-1][0] is study
 
     def last_sized(self) -> Lesion | None:
         return next((mention for mention in reversed(self.mentions) if mention["size_mm"]), None)
@@ -107,16 +111,17 @@ def odds(track: Track, finding: Lesion, likeness: Likeness) -> float:
     return value * (0.7 if track.skipped else 1)
 
 
+def is_plain_denial(finding: Lesion) -> bool:
+    """Whether it could leave no room for a lesion: "no effusion" does, and "no abnormality" does not."""
+    named = finding["concept"] not in (None, ANYTHING, "lesion")
+    return finding["certainty"] == Certainty.ABSENT and named and finding["site"] is not None
+
+
 def denies(denial: Lesion, track: Track, likeness: Likeness, vocabulary: Vocabulary) -> bool:
-    """Whether a denial leaves no room for a lesion: "no effusion" does, and "no abnormality" does not."""
+    """Whether a plain denial takes in a lesion."""
     last = track.mentions[-1]
-    if (
-        denial["certainty"] != Certainty.ABSENT
-        or denial["concept"] in (None, ANYTHING, "lesion")
-        or denial["site"] is None
-    ):
-        return False
     assert denial["concept"]
+    assert denial["site"]
     # "No ascites" names no site, so it also denies the ascites of the pelvis.
     anywhere = not denial["site_text"] and denial["site"] == vocabulary.implied_site(denial["concept"])
     if not (anywhere or all(likeness.within(site, denial["site"]) for site in sites_of(last))):

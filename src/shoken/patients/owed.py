@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from shoken.interpreting.likeness import ANYTHING, Kin, Near, is_positive, likeness_of
 from shoken.interpreting.study import MODALITIES
+from shoken.languages.sentences import Sentences
 from shoken.patients.guidelines import Case, Rule, Rules
 from shoken.patients.series import Series
 from shoken.patients.timelines import Study
-from shoken.schema.lesions import Advice, Certainty, Change, Lesion, Purpose, Reference
+from shoken.schema.lesions import Advice, Attribute, Certainty, Change, Lesion, Purpose, Reference
 
 REASONS = ("suspected_malignancy", "advice", "guideline")
 _SPREAD = ("metastasis", "recurrence")
@@ -32,6 +33,8 @@ class Owed(NamedTuple):
     rule: Rule | None = None
     #: A cancer is suspected, whatever the reason.
     cancer: bool = False
+    #: The sentence that suspects it, which may be the impression's.
+    suspicion: str | None = None
 
 
 class Debts:
@@ -70,14 +73,16 @@ class Debts:
             generic = self.vocabulary.implied_site(concept) is None and concept not in self.spread
             if not (is_spoken_for(lesion) or (concept in done and not generic) or (primary and concept in self.spread)):
                 days = self.rules.periods["suspected_malignancy"]
-                yield Owed(study, "suspected_malignancy", lesion, words, lesion["sentence"], days, cancer=True)
+                said = Sentences(record["text"], (s["start"] for s in record.get("sections", ())))
+                owed = Owed(study, "suspected_malignancy", lesion, words["text"], lesion["sentence"], days, cancer=True)
+                yield owed._replace(suspicion=said.quote(words["start"], words["end"]))
                 advised.append(lesion)
             done.add(concept)
         for lesion in positive:
-            if not cancers[lesion["number"]] and (owed := self._guided(study, lesion)) and not is_spoken_for(lesion):
-                yield owed
-        if not advice and record["scores"] and (owed := self._guided(study, None)):
-            yield owed
+            if not cancers[lesion["number"]] and (rule := self._guided(study, lesion)) and not is_spoken_for(lesion):
+                yield rule
+        if not advice and record["scores"] and (rule := self._guided(study, None)):
+            yield rule
 
     def _advised(self, study: Study, advice: list[Advice], suspects: set[int]) -> Iterator[Owed]:
         pairs = [(a, x) for a in advice if a["purpose"] != Purpose.WAIVED for x in self._subjects(a, study)]
@@ -109,17 +114,19 @@ class Debts:
         own = [x for x in lesions if x["size_mm"] or all(self.likeness.near(x, y) < Near.NESTED for y in sized)]
         return own or [None]
 
-    def _cancers(self, lesion: Lesion) -> dict[str, tuple[bool, str]]:
+    def _cancers(self, lesion: Lesion) -> dict[str, tuple[bool, Lesion | Attribute]]:
         """Each cancer that it is read as: whether surely so, and in what words."""
         return {
-            concept: (said["certainty"] == Certainty.PRESENT, said["text"])
+            concept: (said["certainty"] == Certainty.PRESENT, said)
             for said in (lesion, *lesion["restatements"], *lesion["diagnoses"])
             if (concept := said["concept"]) in self.malignant
             and concept
             and said["certainty"] in (Certainty.PRESENT, Certainty.SUSPECTED)
         }
 
-    def _suspicion(self, lesion: Lesion, cancers: dict[str, tuple[bool, str]]) -> tuple[str, str] | None:
+    def _suspicion(
+        self, lesion: Lesion, cancers: dict[str, tuple[bool, Lesion | Attribute]]
+    ) -> tuple[str, Lesion | Attribute] | None:
         """The suspected cancer that is no known one of this patient, nor its spread."""
         if not cancers or any(sure for sure, _ in cancers.values()):
             return None
@@ -146,7 +153,7 @@ class Debts:
             return None
         sentence, days = lesion["sentence"] if lesion else scores[0]["text"], rule.days or self.rules.periods["work_up"]
         asked = (days, rule.earliest_days, rule.examination, not rule.earliest_days)
-        return Owed(study, "guideline", lesion, rule.says, sentence, *asked, rule=rule)
+        return Owed(study, "guideline", lesion, rule.wording("en"), sentence, *asked, rule=rule)
 
     def _is_at(self, lesion: Lesion, site: str) -> bool:
         return self.likeness.site_near(lesion["site"], site) >= Near.NESTED

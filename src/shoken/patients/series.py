@@ -1,30 +1,23 @@
 """Following one patient's findings from study to study."""
 
 import datetime
-from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Iterable
 
-from shoken.interpreting.likeness import (
-    ANYTHING,
-    is_plural,
-    is_positive,
-    likeness_of,
-)
+from shoken.interpreting.likeness import ANYTHING, Near, is_plural, is_positive, likeness_of
 from shoken.interpreting.sizes import size_change
 from shoken.patients.anchors import find_again
 from shoken.patients.assignment import probabilities
 from shoken.patients.candidates import NEGLIGIBLE, candidates_of
-from shoken.patients.odds import MEMORY, Track, denies, odds
+from shoken.patients.linkable import Linkable, place_of
+from shoken.patients.odds import MEMORY, Track, denies, is_plain_denial, odds
 from shoken.patients.timelines import STATUS_OF, Decision, Point, Study, Timeline, growth, sizes_alike
-from shoken.schema.lesions import Certainty, Change, Lesion, Reference
+from shoken.schema.lesions import Change, Lesion, Reference
 from shoken.vocabulary import Vocabulary
 
 #: A link is made at this probability. Below it, a finding is ambiguous unless it is as surely no known lesion.
 _SURE = 0.8
 _CANDIDATE = 0.05
-#: Of the lesions of one name and site that a study passes over, only the latest so many can still be linked to.
-_DORMANT = 8
 
 
 def follow(studies: Iterable[Study], vocabulary: Vocabulary) -> list[Timeline]:
@@ -43,9 +36,9 @@ class Series:
         self.track_of: dict[tuple[int, int], Track] = {}
         #: The key of the first study of each modality that spoke of each region of the body.
         self._examined: dict[tuple[str | None, str | None], int] = {}
-        #: The positions of the studies that speak of each region.
-        self._of_region: dict[str | None, list[int]] = {}
-        self._active: list[Track] = []
+        #: The first report of each operation that removed something, by its side and site.
+        self._resections: dict[tuple[str | None, str | None], tuple[Study, Lesion]] = {}
+        self._linkable = Linkable(self.likeness)
         for study in studies:
             self._add(study)
         for decision in decisions:
@@ -56,12 +49,18 @@ class Series:
         dates = sorted({study.date for study in self.studies})
         return [self._timeline(track, numbers, dates) for track in self.tracks]
 
-    def worth_considering(self, lesion: Lesion | None, start: int, listed: int) -> Iterator[Study]:
-        """The studies from a position on; after the first ``listed``, only those that speak of the lesion's region."""
-        yield from self.studies[start : start + listed]
-        region = lesion and self.vocabulary.region(lesion["site"])
-        positions = self._of_region.get(region, []) if region else range(len(self.studies))
-        yield from (self.studies[positions[at]] for at in range(bisect_left(positions, start + listed), len(positions)))
+    def resection_of(self, lesion: Lesion, seen: Study) -> Study | None:
+        """The study that first reports an operation on a lesion's site, after it was seen.
+
+        Wider words for an operation that was already known then, such as "liver resection", are no new one.
+        """
+        likeness, operations = self.likeness, self._resections.values()
+        for study, operation in operations:
+            if study.date > seen.date and likeness.near(lesion, operation) >= Near.NESTED:
+                earlier = (x for own, x in operations if own.date <= seen.date and likeness.near(x, operation))
+                if not any(likeness.within(x["site"], operation["site"] or "") for x in earlier):
+                    return study
+        return None
 
     def is_unassessable(self, site: str | None, study: Study) -> bool:
         """Whether the study says that it could not assess a site, or names nothing and so means all of it."""
@@ -115,44 +114,39 @@ class Series:
         mentions = [
             f for f in findings if (is_positive(f) and f["concept"] != ANYTHING) or f["change"] == Change.RESOLVED
         ]
-        known = self._linkable()
+        denials = list(filter(is_plain_denial, findings))
+        known = self._linkable.tracks_for(mentions + denials)
         rows = candidates_of(mentions, known, self.likeness)
-        for track in known:
-            track.skipped += 1
         possible: set[Track] = set()
+        unsure = []
         for finding, row, shares in zip(mentions, rows, probabilities(rows), strict=True):
-            candidates = [known[at] for at, share in shares.items() if share >= min(_CANDIDATE, 0.5 / len(shares))]
             best = max(shares, key=shares.__getitem__, default=None)
             if best is not None and shares[best] >= _SURE:
                 self._extend(known[best], finding, study)
+            else:
+                unsure.append((finding, row, shares))
+        for finding, row, shares in unsure:
+            if not is_positive(finding) and row and max(row.values()) >= _SURE * (1 + sum(row.values())):
+                # The findings and the impression may both say that one lesion has gone, and are no rivals for it.
+                if not (gone := known[max(row, key=row.__getitem__)]).is_in(study):
+                    self._extend(gone, finding, study)
                 continue
-            doubtful = best is not None and sum(shares.values()) > 1 - _SURE
+            candidates = [known[at] for at, share in shares.items() if share >= min(_CANDIDATE, 0.5 / len(shares))]
+            doubtful = sum(shares.values()) > 1 - _SURE
             if doubtful or is_plural(finding):
                 possible.update(known[at] for at in row)
             if is_positive(finding) or doubtful:
                 self._open(finding, study, candidates if doubtful else [])
-        denials = [finding for finding in findings if finding["certainty"] == Certainty.ABSENT]
-        for track in known:
-            if track.skipped and not track.resolved and track not in possible:
+        for track in known if denials else ():
+            if not (track.is_in(study) or track.resolved or track in possible):
                 self._resolve(track, denials, findings, study)
-        regions = {self.vocabulary.region(f["site"]) for f in findings}
-        for region in regions:
+        for finding in mentions:
+            if finding["site"] and is_positive(finding) and self.vocabulary.is_a(finding["concept"], "resection"):
+                self._resections.setdefault((finding["side"], finding["site"]), (study, finding))
+        for region in {self.vocabulary.region(f["site"]) for f in findings}:
             self._examined.setdefault((study.modality, region), study.key)
-        named = (site for remark in study.record["remarks"] for site in remark.get("sites", ()))
-        for region in {*regions, *map(self.vocabulary.region, named), *study.record["examined"]}:
-            self._of_region.setdefault(region, []).append(len(self.studies))
+        self._linkable.next_study()
         self.studies.append(study)
-
-    def _linkable(self) -> list[Track]:
-        if len(self._active) > _DORMANT:
-            counts, retired = Counter[object](), set()
-            for track in sorted(self._active, key=lambda track: track.skipped):
-                kind = tuple(map(track.mentions[-1].get, ("concept", "site", "side")))
-                counts[kind] += track.skipped > _DORMANT
-                if counts[kind] > _DORMANT:
-                    retired.add(track)
-            self._active = [track for track in self._active if track not in retired]
-        return list(self._active)
 
     def _timeline(self, track: Track, numbers: dict[Track, int], dates: list[datetime.date]) -> Timeline:
         points, latest = track.points, self.studies[-1]
@@ -162,6 +156,8 @@ class Series:
         if points[-1]["date"] < latest.date and not track.resolved:
             unassessable = self.is_unassessable(last["site"], latest)
             status = "ambiguous" if track.succeeded else "not_assessable" if unassessable else "not_mentioned"
+            if last["site"] and self._resections and self._is_removed(track):
+                status = "resected"
         trend, doubling_days = growth(points)
         spoken = {point["date"] for point in points}
         end = points[-1]["date"] if track.resolved else latest.date
@@ -173,7 +169,7 @@ class Series:
             "finding": last["text"],
             "concept": last["concept"],
             "site": placed["site"],
-            "site_text": placed["site_text"],
+            "site_text": placed["site_text"] and placed["site_text"].removesuffix(f" {last['text']}"),
             "side": placed["side"],
             "status": status,
             "trend": trend,
@@ -185,6 +181,13 @@ class Series:
             "corrected": track.corrected,
         }
 
+    def _is_removed(self, track: Track) -> bool:
+        """Whether its site was operated on after its last mention. An operation is not itself removed."""
+        study, last = track.entries[-1]
+        return not self.vocabulary.is_a(last["concept"], "post_treatment_state") and bool(
+            self.resection_of(last, study)
+        )
+
     def _extend(self, track: Track, finding: Lesion, study: Study) -> None:
         point = _point(finding, study)
         point["status"] = self._status(track, finding, point, study)
@@ -192,7 +195,8 @@ class Series:
             track.mentions.append(finding)
         track.points.append(point)
         track.entries.append((study, finding))
-        track.skipped, track.succeeded, track.reading = 0, False, None
+        track.skipped, track.succeeded, track.reading = False, False, None
+        self._linkable.note(track)
         self.track_of[study.key, finding["number"]] = track
 
     def _status(self, track: Track, finding: Lesion, point: Point, study: Study) -> str:
@@ -215,14 +219,13 @@ class Series:
 
     def _open(self, finding: Lesion, study: Study, candidates: list[Track]) -> None:
         for candidate in candidates:
-            candidate.succeeded = bool(candidate.skipped) and is_positive(finding)
+            candidate.succeeded = not candidate.is_in(study) and is_positive(finding)
         self._extend(track := Track(candidates=candidates), finding, study)
         self.tracks.append(track)
-        self._active.append(track)
 
     def _resolve(self, track: Track, denials: list[Lesion], findings: list[Lesion], study: Study) -> None:
         """A denial ends a lesion only if the study could have shown it, and reports nothing like it."""
-        if len({study.modality, track.points[-1]["examination"]} - {None}) > 1:
+        if (before := track.points[-1]["examination"]) and study.modality not in (None, before):
             return
         denial = next((d for d in denials if denies(d, track, self.likeness, self.vocabulary)), None)
         if denial is None or self.is_unassessable(track.mentions[-1]["site"], study):
@@ -237,6 +240,8 @@ class Series:
                 not chosen["site"] or self.likeness.within(mention["site"], chosen["site"])
             ):
                 chosen = mention
+            elif len(chosen["site_text"] or "") <= 1 and place_of(mention) == place_of(chosen):  # a bare side
+                chosen = mention if mention["site_text"] else chosen
         return chosen
 
 

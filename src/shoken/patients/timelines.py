@@ -13,8 +13,8 @@ from shoken.schema.records import Record
 
 #: A report's word for a change, as a status.
 STATUS_OF = {"new": "new", "increased": "grown", "decreased": "shrunk", "stable": "stable", "changed": "changed"}
-#: ``seen``: mentioned, with nothing to compare. The last two are a lesion's alone, and never a point's.
-STATUSES = (*STATUS_OF.values(), "resolved", "seen", "ambiguous", "not_mentioned", "not_assessable")
+#: ``seen``: mentioned, with nothing to compare. The last three are a lesion's alone, and never a point's.
+STATUSES = (*STATUS_OF.values(), "resolved", "seen", "ambiguous", "not_mentioned", "not_assessable", "resected")
 
 
 #: Sizes compare within one of these, and otherwise only within a modality.
@@ -99,8 +99,13 @@ def are_comparable(first: str | None, second: str | None) -> bool:
 
 
 def sizes_alike(points: Sequence[Point]) -> list[tuple[Point, float]]:
-    """The latest run of sizes that compare, one for each report; short axes where all have one."""
-    sized = list({p["report_key"]: p for p in reversed(points) if p["size_mm"] and not p["size_shared"]}.values())
+    """The latest run of sizes that compare, each report's largest; short axes where all have one."""
+    largest: dict[int, Point] = {}
+    for point in reversed(points):
+        rival = largest.get(point["report_key"])
+        if not point["size_shared"] and (point["size_mm"] or 0) > ((rival and rival["size_mm"]) or 0):
+            largest[point["report_key"]] = point
+    sized = list(largest.values())
     for modality in dict.fromkeys(p["examination"] for p in sized if p["examination"]) or [None]:
         alike = [p for p in reversed(sized) if are_comparable(modality, p["examination"])]
         if len(alike) > 1:

@@ -4,10 +4,11 @@ import datetime
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from hashlib import blake2b
+from itertools import chain
 from typing import NamedTuple, TypedDict
 
 from shoken.patients.anchors import find_again
-from shoken.patients.answers import ANSWERS, Answers
+from shoken.patients.answers import ANSWERS, LISTED, Answers
 from shoken.patients.guidelines import Rules, age_of
 from shoken.patients.owed import REASONS, Debts, Owed
 from shoken.patients.series import Series
@@ -17,8 +18,6 @@ from shoken.schema.lesions import Lesion
 STATES = ("overdue", "unmentioned", "waiting", "late", "done", "closed")
 NEEDS_ACTION = STATES[:2]
 CLOSING_REASONS = ("seen_elsewhere", "biopsied", "declined", "died", "misread", "other")
-#: An item lists this many of the studies that did not answer it.
-_LISTED = 20
 
 
 class Considered(TypedDict):
@@ -84,9 +83,9 @@ class Closed(NamedTuple):
 
 
 def items_of(
-    series: Series, rules: Rules, closures: Sequence[Closed], as_of: datetime.date
+    series: Series, rules: Rules, closures: Sequence[Closed], as_of: datetime.date, language: str = "en"
 ) -> Iterator[tuple[Item, Anchor]]:
-    debts, answers, dates = Debts(series, rules), Answers(series), [study.date for study in series.studies]
+    debts, answers = Debts(series, rules), Answers(series)
     for study in series.studies:
         owed = list(debts.of(study))
         anchors: list[Anchor] = [
@@ -100,8 +99,8 @@ def items_of(
         ]
         closed = {_closed(c.anchor, anchors, series): c.closure for c in closures if c.report_key == study.key}
         for at, own in enumerate(owed):
-            later = bisect_right(dates, study.date)
-            yield _item(own, later, answers, rules, closed.get(at), as_of), anchors[at]
+            later = bisect_right(answers.dates, study.date)
+            yield _item(own, later, answers, rules, closed.get(at), as_of, language), anchors[at]
 
 
 def urgency(item: Item) -> tuple[object, ...]:
@@ -125,15 +124,18 @@ def _closed(anchor: Anchor, anchors: list[Anchor], series: Series) -> int | None
     return max(fitting, key=lambda at: anchors[at]["examination"] == anchor["examination"], default=None)
 
 
-def _item(owed: Owed, later: int, answers: Answers, rules: Rules, closed: Closure | None, as_of: datetime.date) -> Item:
+def _item(
+    owed: Owed, later: int, answers: Answers, rules: Rules, closed: Closure | None, as_of: datetime.date, language: str
+) -> Item:
     study, lesion, record, studies = owed.study, owed.lesion, owed.study.record, answers.series.studies
     due = datetime.date.fromordinal(min(study.date.toordinal() + owed.days, datetime.date.max.toordinal()))
     grace = rules.periods["grace"]
     state = "overdue" if (as_of - due).days >= grace else "waiting"
     considered: list[Considered] = []
-    for other in answers.series.worth_considering(lesion, later, _LISTED):
+    same_day = [other for other in answers.of_the_day(owed, later) if answers.verdict(owed, other) != "other_site"]
+    for other in chain(same_day, answers.worth_considering(owed, later)):
         verdict = answers.verdict(owed, other)
-        if verdict in ANSWERS or len(considered) < _LISTED or (verdict == "silent" and state != "unmentioned"):
+        if verdict in ANSWERS or len(considered) < LISTED or (verdict == "silent" and state != "unmentioned"):
             about = {"report_id": other.record["id"], "report_key": other.key, "date": other.date}
             considered.append({**about, "modality": other.modality, "verdict": verdict})  # type: ignore[typeddict-item]
         if verdict in ANSWERS:
@@ -143,7 +145,7 @@ def _item(owed: Owed, later: int, answers: Answers, rules: Rules, closed: Closur
     state = "closed" if closed else state
     place = lesion and (lesion["start"], lesion["site_text"], lesion["side"], lesion["size_mm"], lesion["number"])
     identity = repr((owed.why, owed.sentence, owed.days, owed.examination, place)).encode(errors="replace")
-    ageless = owed.rule and owed.rule.min_age and age_of(record) is None
+    why = owed.rule.wording(language, age_of(record)) if owed.rule else owed.why
     return {
         "item": f"{study.key}-{blake2b(identity, digest_size=3).hexdigest()}",
         "patient_id": record.get("patient_id"),
@@ -160,13 +162,13 @@ def _item(owed: Owed, later: int, answers: Answers, rules: Rules, closed: Closur
         "finding": lesion["text"] if lesion else None,
         "site_text": lesion["site_text"] if lesion else None,
         "size_mm": lesion["size_mm"] if lesion else None,
-        "why": owed.why + (" (the patient's age is not known)" if ageless else ""),
+        "why": why,
         "examination": owed.examination,
-        "sentence": owed.sentence,
+        "sentence": owed.suspicion or owed.sentence,
         "finding_sentence": lesion["sentence"] if lesion else None,
         "guideline": owed.rule.name if owed.rule else None,
         "citation": owed.rule.citation if owed.rule else None,
-        "later_studies": len(studies) - later,
+        "later_studies": len(studies) - later + len(same_day),
         "considered": considered,
         "closed": closed,
         "report_key": study.key,

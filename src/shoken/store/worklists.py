@@ -10,15 +10,16 @@ from shoken.errors import ShokenError
 from shoken.formats.atomic import write_atomically
 from shoken.formats.writers import write_table
 from shoken.formats.writers.localised import Wording
+from shoken.languages import language_data
 from shoken.patients.guidelines import Rules, rules_of
 from shoken.patients.owed import REASONS
-from shoken.patients.worklist import CLOSING_REASONS, NEEDS_ACTION, STATES, Anchor, Item, items_of, urgency
+from shoken.patients.worklist import CLOSING_REASONS, NEEDS_ACTION, STATES, Anchor, Considered, Item, items_of, urgency
 from shoken.store.bulk import AMONG, insert, now
 from shoken.store.connection import Connection, Database, reading, writing
 from shoken.store.decisions import author_or_user, closures, stored
 from shoken.store.filters import Filters, Terms, choose, listed, read_day
 from shoken.store.knowledge import Knowledge
-from shoken.store.patient_series import patient_series, studies_of
+from shoken.store.patient_series import patient_ids, patient_series, studies_of
 from shoken.store.reports import NotFoundError
 
 NOTICE = "These are candidates for a person to check against the chart. Care given elsewhere is not seen here."
@@ -34,6 +35,7 @@ def followup(
     facility: Terms = None,
     since: str | datetime.date | None = None,
     until: str | datetime.date | None = None,
+    language: str = "en",
 ) -> list[Item]:
     """What follow-up is owed, lesion by lesion, most urgent first. These are candidates for a person to check.
 
@@ -42,14 +44,16 @@ def followup(
         state: Of `STATES`, or ``open`` for the two that need action. By default all.
         reason: Of `REASONS`.
         since, until: The dates of the reports that opened the items.
+        language: ``ja``, ``zh`` or ``en``, for what a guideline says.
     """
     states = {choose("state", word, (*STATES, "open")) for word in listed(state)} or set(STATES)
     states |= set(NEEDS_ACTION if "open" in states else ())
     reasons = {choose("reason", word, REASONS) for word in listed(reason)} or set(REASONS)
     first = read_day(since, last=False) if since else datetime.date.min
     last = read_day(until, last=True) if until else datetime.date.max
-    day = read_day(as_of, last=True) if as_of else datetime.date.today()
-    items = (item for item, _ in _items(database, day, patient_id=listed(patient), facility=listed(facility)))
+    language = choose("language", language, tuple(language_data("tables")))
+    among = {"patient_id": listed(patient), "facility": listed(facility)}
+    items = (item for item, _ in _items(database, _day(as_of), language, **among))
     wanted = (i for i in items if i["state"] in states and i["reason"] in reasons and first <= i["date"] <= last)
     return sorted(wanted, key=urgency)
 
@@ -108,7 +112,9 @@ def advice_found(database: Database, asked: Filters) -> list[Item]:
     return list(filter(test, followup(database, reason="advice", patient=asked.patient, facility=asked.facility)))
 
 
-def write_worklist(path: str | Path, items: Sequence[Item], wording: Wording | None = None) -> None:
+def write_worklist(
+    path: str | Path, items: Sequence[Item], wording: Wording | None = None, as_of: str | datetime.date | None = None
+) -> None:
     """Save items as a table. A workbook has further sheets of counts by month and by department."""
     hints = get_type_hints(Item)
     own = {name: (get_args(kind) or [kind])[0] for name, kind in hints.items() if name not in ("considered", "closed")}
@@ -117,30 +123,42 @@ def write_worklist(path: str | Path, items: Sequence[Item], wording: Wording | N
     def row(item: Any) -> list[Any]:
         closed = item["closed"] or {}
         at = f"{closed['at']:%Y-%m-%d %H:%M} UTC" if closed else None
-        return [*map(item.get, own), considered(item) or None, *map(closed.get, ("reason", "note", "by")), at]
+        return [*map(item.get, own), considered(item, wording) or None, *map(closed.get, ("reason", "note", "by")), at]
 
     if Path(path).suffix.lower() != ".xlsx":
         return write_table(Path(path), columns, map(row, items), name="worklist", wording=wording)
     from shoken.formats.writers.excel import write_sheets
 
+    words = wording or Wording("en")
     sheets: list[Any] = [("worklist", columns, map(row, items))]
     for names in (("month",), ("department",), ("month", "department")):
         heads = dict.fromkeys(names, str) | dict.fromkeys(("items", "need_action", *STATES), int)
-        sheets.append((f"by {' and '.join(names)}", heads, _counts(items, names)))
-    sheets.append(("about", {"note": str}, [[wording.value("worklist_notice") if wording else NOTICE]]))
+        sheets.append((f"by {' and '.join(names)}", heads, _counts(items, names, words.value("not_given"))))
+    about = [_day(as_of), wording.value("worklist_notice") if wording else NOTICE]
+    sheets.append(("about", {"as_of": datetime.date, "note": str}, [about]))
+    if wording:
+        sheets = [(wording.sheet(name), *wording.table(*table)) for name, *table in sheets]
     with write_atomically(Path(path)) as file:
-        write_sheets(file, [(name, *wording.table(*table)) for name, *table in sheets] if wording else sheets)
+        write_sheets(file, sheets)
     return None
 
 
-def considered(item: Item) -> str:
-    return "; ".join(f"{s['date']} {s['modality'] or ''}: {s['verdict']}".replace("_", " ") for s in item["considered"])
+def considered(item: Item, wording: Wording | None = None) -> str:
+    def line(study: Considered) -> str:
+        kind, verdict = study["modality"] or "", (wording or Wording("en")).value(f"verdict_{study['verdict']}")
+        return f"{study['date']} {wording.concept(kind) if wording else kind}: {verdict}"
+
+    return "; ".join(map(line, item["considered"]))
 
 
-def _counts(items: Iterable[Item], names: Sequence[str]) -> Iterator[list[Any]]:
+def _day(as_of: str | datetime.date | None) -> datetime.date:
+    return read_day(as_of, last=True) if as_of else datetime.date.today()
+
+
+def _counts(items: Iterable[Item], names: Sequence[str], not_given: str) -> Iterator[list[Any]]:
     groups: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     for item in items:
-        cells = {"month": f"{item['date']:%Y-%m}", "department": item["department"] or "not given"}
+        cells = {"month": f"{item['date']:%Y-%m}", "department": item["department"] or not_given}
         groups[tuple(cells[name] for name in names)][item["state"]] += 1
     for group, states in sorted(groups.items()):
         yield [*group, states.total(), sum(states[s] for s in NEEDS_ACTION), *(states[s] for s in STATES)]
@@ -148,23 +166,27 @@ def _counts(items: Iterable[Item], names: Sequence[str]) -> Iterator[list[Any]]:
 
 def _find(database: Database, item: str) -> tuple[Item, Anchor]:
     item = item.strip()
-    for found, anchor in _items(database, datetime.date.today(), **{"report_key::VARCHAR": [item.partition("-")[0]]}):
+    for found, anchor in _items(database, _day(None), "en", **{"report_key::VARCHAR": [item.partition("-")[0]]}):
         if found["item"] == item:
             return found, anchor
     raise NotFoundError(f"There is no item {item}. If its report has been loaded again, list the items again.")
 
 
-def _items(database: Database, as_of: datetime.date, **among: list[str]) -> Iterator[tuple[Item, Anchor]]:
+def _items(
+    database: Database, as_of: datetime.date, language: str, **among: list[str]
+) -> Iterator[tuple[Item, Anchor]]:
     given = {name: values for name, values in among.items() if values}
     with reading(database) as connection:
         knowledge = Knowledge.of(connection)
+        if "patient_id" in given:
+            given["patient_id"] = [own for typed in given["patient_id"] for own in patient_ids(connection, typed)]
         own = connection.execute("FROM followup_rules").fetchall()
         rules, closed = rules_of(knowledge.vocabulary, own[0][0] if own else ""), closures(connection)
         _note_openers(connection, rules, " ".join(f"AND {name} {AMONG}" for name in given), list(given.values()))
         studies = studies_of(connection, "openers", alone=True)
     studies = studies._replace(dates={key: day for key, day in studies.dates.items() if day <= as_of})
     for patient, series in patient_series(database, studies, knowledge):
-        yield from items_of(series, rules, closed.get(patient, ()), as_of)
+        yield from items_of(series, rules, closed.get(patient, ()), as_of, language)
 
 
 def _note_openers(connection: Connection, rules: Rules, condition: str, values: list[list[str]]) -> None:

@@ -21,8 +21,10 @@ class Worklist(Body):
     reason: str | None = None
     patient: str | None = None
 
-    def items(self, served: Served) -> list[Item]:
-        return followup(served.database, as_of=self.as_of, reason=self.reason, patient=self.patient)
+    def items(self, served: Served, language: Headings) -> list[Item]:
+        return followup(
+            served.database, as_of=self.as_of, reason=self.reason, patient=self.patient, language=language or "en"
+        )
 
 
 class WorklistPage(Paged, Worklist):
@@ -58,9 +60,9 @@ class Split(Patient):
 
 
 @router.post("/followup")
-def worklist(body: WorklistPage, served: Served) -> Response:
+def worklist(body: WorklistPage, served: Served, headings: Headings = None) -> Response:
     """A page of `items`, most urgent first, their `total`, and the `counts` of every state."""
-    items, states = body.items(served), NEEDS_ACTION if body.state == "open" else (body.state,)
+    items, states = body.items(served, headings), NEEDS_ACTION if body.state == "open" else (body.state,)
     shown = [item for item in items if not body.state or item["state"] in states]
     counts = Counter(item["state"] for item in items)
     return answer({"items": shown[body.offset : body.offset + body.limit], "total": len(shown), "counts": counts})
@@ -69,8 +71,8 @@ def worklist(body: WorklistPage, served: Served) -> Response:
 @router.post("/followup/download")
 def download_worklist(body: WorklistFile, served: Served, headings: Headings = None) -> Response:
     """Every item as a file. A workbook also has counts by month and department."""
-    wording = wording_of(served.database, headings)
-    return download(f"followup.{body.format}", lambda path: write_worklist(path, body.items(served), wording))
+    items, wording = body.items(served, headings), wording_of(served.database, headings)
+    return download(f"followup.{body.format}", lambda path: write_worklist(path, items, wording, body.as_of))
 
 
 @router.post("/followup/close")

@@ -2,17 +2,19 @@
 
 import { download, post } from "../api.js";
 import { fill, h, latestOnly, refill } from "../dom.js";
-import { millimetres, t } from "../i18n.js";
+import { language, millimetres, t } from "../i18n.js";
 import { entryOf, reportAddress, state } from "../state.js";
 import { PAGE, badge, button, downloads, empty, field, input, note, pager, select, tabs } from "../widgets.js";
 import { timelineLink } from "./timeline.js";
 
 const STATES = ["open", "waiting", "late", "done", "closed"];
+const REASONS = ["suspected_malignancy", "advice", "guideline"];
 const CLOSING = ["seen_elsewhere", "biopsied", "declined", "died", "misread", "other"];
 /** Outlasts a change of view. */
-const held = { state: "open", offset: 0, as_of: "", patient: "", by: "" };
+const held = { state: "open", offset: 0, as_of: "", patient: "", reason: "", by: "" };
 
 const link = (row, text) => h("a", { href: reportAddress(entryOf(row)) }, text);
+const dated = (row) => [link(row, row.date), row.modality && h("span.faint", ` ${t(`study.${row.modality}`)}`)];
 
 function decisionForm(item, redraw) {
   const by = input({ required: true, maxlength: 200, value: held.by });
@@ -39,7 +41,8 @@ function card(item, redraw) {
   const { closed } = item;
   const form = h("div");
   const decide = () => fill(form, decisionForm(item, redraw)).querySelector("select, input").focus();
-  const study = (own) => h("li", link(own, own.date), ` ${t(`verdict.${own.verdict}`)}`);
+  const study = (own) => h("li", dated(own), ` ${t(`verdict.${own.verdict}`)}`);
+  const due = [t("followup.due", item.due), item.days_overdue && t("followup.days_overdue", item.days_overdue)];
   return h(
     "section.card.owed",
     h(
@@ -51,12 +54,14 @@ function card(item, redraw) {
         h("span.site", item.site_text),
         h("b", item.finding),
         h("span", millimetres(item.size_mm)),
+        item.cancer_suspected && badge("suspected", t("followup.cancer")),
       ),
-      h("span.faint", t("followup.due", item.due)),
+      h("span.faint", [item.department, ...due].filter(Boolean).join(" · ")),
       button(t(closed ? "followup.reopen" : "followup.close"), decide),
     ),
     h("p", h("b", t(`owed.${item.reason}`)), ` ${item.why} `, h("span.faint", item.citation)),
-    h("p", link(item, item.date), ` ${item.sentence}`),
+    h("p", dated(item), ` ${item.sentence}`),
+    ![null, item.sentence].includes(item.finding_sentence) && h("p.faint", item.finding_sentence),
     item.considered.length ? h("ul", item.considered.map(study)) : h("p.faint", t("followup.no_later")),
     closed &&
       h("p", [t(`closing.${closed.reason}`), closed.note, closed.by, closed.at.slice(0, 10)].filter(Boolean).join(" · ")),
@@ -66,12 +71,12 @@ function card(item, redraw) {
 
 export async function followupView() {
   const [latest, list] = [latestOnly(), h("div")];
-  const asked = () => ({ as_of: held.as_of || null, patient: held.patient || null });
+  const asked = () => ({ as_of: held.as_of || null, patient: held.patient || null, reason: held.reason || null });
   const change = (values) => (Object.assign(held, { offset: 0 }, values), draw());
 
   async function draw() {
     const body = { ...asked(), state: held.state, offset: held.offset, limit: PAGE };
-    const { items, total, counts } = await latest(post("/followup", body));
+    const { items, total, counts } = await latest(post(`/followup?headings=${language}`, body));
     if (!items.length && held.offset) return change({});
     counts.open = (counts.overdue ?? 0) + (counts.unmentioned ?? 0);
     state.queue = { from: "#/followup", entries: items.map(entryOf) };
@@ -86,6 +91,7 @@ export async function followupView() {
 
   const control = (name, type) =>
     input({ type, value: held[name], onchange: (event) => change({ [name]: event.target.value.trim() }) });
+  const reasons = [["", t("followup.any_reason")], ...REASONS.map((name) => [name, t(`owed.${name}`).replace(/[:：]$/, "")])];
   await draw();
   return h(
     "div",
@@ -93,6 +99,7 @@ export async function followupView() {
     h(
       "div.decision",
       field(t("filter.patient"), control("patient", "search")),
+      field(t("followup.opened_by"), select(reasons, held.reason, { onchange: (event) => change({ reason: event.target.value }) })),
       field(t("followup.as_of"), control("as_of", "date")),
       downloads((format) => download("/followup/download", { ...asked(), format })),
     ),

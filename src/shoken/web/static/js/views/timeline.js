@@ -55,6 +55,7 @@ function grid(lesions, studies, chosen, choose) {
       lesion.doubling_days && t("doubling", Math.round(lesion.doubling_days)),
       lesion.ambiguous && t("candidates", lesion.candidates.join(", ")),
       lesion.status === "not_assessable" && t("lesion.not_assessable"),
+      lesion.status === "resected" && t("lesion.resected"),
     ];
     const name = [h("span.name", nameOf(lesion)), h("small.faint", more.filter(Boolean).join(" · "))];
     const attributes = { "aria-pressed": lesion === chosen, "data-focus": `lesion-${lesion.lesion}` };
@@ -100,7 +101,7 @@ function linkControls(patient, lesions, chosen, redraw) {
     .map((own) => [own.lesion, [`${own.lesion}.`, own.site_text, own.finding].filter(Boolean).join(" ")]);
   const later = chosen.points.slice(1).map((point) => [point.date, point.date]);
   return h(
-    "div.decision",
+    "div.decision.links",
     choice("join", others, (second) => ({ first: chosen.lesion, second: Number(second) })),
     choice("split", later, (at) => ({ lesion: chosen.lesion, at })),
     lesions.some((own) => own.corrected) && button(t("links.forget"), () => decide("forget", {})),
