@@ -229,3 +229,16 @@ def test_scores_are_asked_for_as_reports_write_them(record, db, found):
 def test_a_legend_gives_no_advice(record):
     made = record("[右乳|S >1][囊肿|F+ 1]。\n注：1类：阴性；2类：良性；3类：建议[6个月复查|A >1]；4类：可疑。")
     assert made["advice"] == []
+
+
+@pytest.mark.parametrize(
+    ("markup", "sizes"),
+    [
+        ("[肝|S >1][転移|F+ 1] [20mm|R >1]\n[長径|I >r]の和は[60mm|R r >1]", [20]),
+        ("[左乳|S >1]见[结节|F+ 1]，距乳头3cm处[9×4mm|R >1]", [9]),
+        ("[支气管|S >1][狭窄|F+ 1]，[3mm|R >1]", [None]),
+        ("[EVAR後|F+ 1]。瘤[径|I >r][40mm|R r >1]", [40]),
+    ],
+)
+def test_sums_distances_and_calibres_are_no_sizes(record, markup, sizes):
+    assert positive(record(markup), "size_mm") == sizes

@@ -159,9 +159,10 @@ class _GraphReader:
         if not path:
             return []
         (first, last), (start, end) = (sentences.around(entities[i]["start"]) for i in (path[-1], members[0]))
-        if first == start or not all(items := [LIST_ITEM.match(sentences.plain, at) for at in (first, start)]):
-            return []
-        if len({re.sub(r"[\d ①-⑳]", "", item[0]) for item in items if item}) > 1:  # a list within an item
+        plain, numbered = sentences.plain, course_cue("listed_as")
+        rows = ((first, last), (start, end)) if first != start else ()
+        items = [item[0] for row in rows if (item := LIST_ITEM.match(plain, *row) or numbered.search(plain, *row))]
+        if len(items) < 2 or len({re.sub(r"[\d ①-⑳]", "", item) for item in items}) > 1:  # or a list within an item
             return []
         row = [i for i in members if first <= entities[i]["start"] < last]
         own = [i for i in self.context.sources[members[0]] if start <= entities[i]["start"] < end]
@@ -346,5 +347,7 @@ class _GraphReader:
         for name in _SEVERITIES:
             if name in head.features or any(self.context.says(f"{name}_amount", r["start"], r["end"]) for r in results):
                 return name
-        marked = cue("marked_degree").search(self.context.plain, max(entity["start"] - 2, 0), entity["end"])
+        start, end, says = entity["start"], entity["end"], self.context.says
+        marked = says("marked_before", start - 4, start) or says("marked_within", start, end)
+        marked = marked or bool(cue("marked_after").match(self.context.plain, end))
         return "severe" if marked and head.concept not in kinds("focal", self.context.vocabulary) else None

@@ -9,7 +9,7 @@ from shoken.interpreting.context import Context, facts, kinds
 from shoken.languages import cue
 from shoken.languages.folding import fold
 from shoken.languages.sentences import ITEM
-from shoken.schema.records import FINDING, SEGMENT, Entity
+from shoken.schema.records import SEGMENT, Entity
 from shoken.vocabulary.sites import Place, narrow, settle
 
 _TITLE = r"[^\n。:,、【】\[\]<>〈〉]{1,16}"
@@ -65,7 +65,7 @@ class Surroundings:
         sentence = context.sentences.around(start)[0]
         if own.site and (words or denied or tree.region_of(own.site)):
             return own if own.side or denied else own._replace(side=self._side(start, own.site, words))
-        described = concept in kinds("descriptive", context.vocabulary)
+        described = concept in kinds("descriptive", context.vocabulary) or (concept == "fluid_collection" and words)
         unplaced = concept in kinds("unplaced", context.vocabulary)
         same = context.says("same_place", max(sentence, start - 12), end)
         reach = Scope.HEADING
@@ -84,7 +84,14 @@ class Surroundings:
                 return settle(
                     Place(narrow(site, own.site, tree) if not own.site else self._within(own, site), side), tree
                 )
+        if described and not (own.site or denied) and (organ := self._only_organ(start)):
+            return settle(Place(organ, side), tree)
         return own._replace(side=side)
+
+    def _only_organ(self, start: int) -> str | None:
+        """The organ of a report that has so far spoken of no other, as that of an ultrasound of one gland does."""
+        named = {self._organ(site) for site in self.organs(start)} & kinds("organs", self._context.vocabulary)
+        return named.pop() if len(named) == 1 and self._context.is_sectional else None
 
     def owner(self, start: int, concept: str | None, own: Place) -> Place | None:
         """The organ that a vague site belongs to: that of a surgical margin, or the one whose neck or head is meant."""
@@ -169,7 +176,7 @@ class Surroundings:
         anchors = self._anchors
         marked = anchors[bisect_left(anchors, start, key=_offset) : bisect_left(anchors, end, key=_offset)]
         whole = self._context.sentences.around(start)[1] <= end
-        if marked or start >= end or (whole and any(e["label"] == FINDING for e in self._marks(start, end))):
+        if marked or start >= end or (whole and any(e["label"] == SEGMENT for e in self._marks(start, end))):
             # What a whole sentence was about is its lesion, more than what it went on to say of the neighbours.
             marked.sort(key=lambda anchor: (whole and anchor[0] not in self._focal, -anchor[0]))
             return [place for _, place in marked]

@@ -99,7 +99,8 @@ class Measurements:
     def of(self, members: list[int], path: Path, concept: str | None, site: str | None) -> tuple[Sizes, int | None]:
         """The sizes of the graph with these entities, and the entity that gave its size."""
         vocabulary, sizes = self._context.vocabulary, UNMEASURED.copy()
-        if concept in kinds("unsized", vocabulary):
+        spread = vocabulary.is_a(concept, "stenosis") and any(m.shortest for m in self._all)  # no calibre has two axes
+        if concept in kinds("unsized", vocabulary) and not spread:
             return sizes, None
         own = [m for m in self._all if m.entity in members]
         current = [m for m in own if not (m.earlier or m.solid or m.partner)] or [m.partner for m in own if m.partner]
@@ -137,6 +138,8 @@ class Measurements:
         if cue("solid_after").match(plain, end):
             items |= {"solid_part"}
         if "other_measure" in items or cue("distance_after").match(plain, end):
+            return None
+        if context.says("sum_before", start - _NEAR, start):
             return None
         if not names and context.says("distance_before", start - _NEAR, start):
             return None
