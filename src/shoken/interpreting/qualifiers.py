@@ -32,7 +32,8 @@ _GAP = re.compile(r"\n *\n")
 def qualify(record: Record, context: Context) -> None:
     """Give the lesions, in place, the qualifiers that the report has for them."""
     for lesion in record["lesions"]:
-        for said in (lesion, *lesion["diagnoses"]):
+        names: list[Lesion | Attribute] = [lesion, *lesion["diagnoses"]]
+        for said in names:
             if said["certainty"] == Certainty.SUSPECTED and _is_unexcluded(said, context):
                 said["unexcluded"] = True
         if relation := _relation(lesion, record, context):

@@ -72,7 +72,7 @@ class Malignancy:
     def lobes(self, lesion: Lesion) -> set[str]:
         return {name for name, sites in self._lobes.items() if not sites.isdisjoint(sites_of(lesion))}
 
-    def primary(self, lesions: list[Lesion], background: Iterable[str]) -> tuple[Lesion, str] | None:
+    def primary(self, lesions: list[Lesion], background: Iterable[str], *, staging: bool) -> tuple[Lesion, str] | None:
         """The lung cancer among a report's positive lesions, and how sure it is. The background is its history."""
         named = {x["number"]: self.belief(x, "cancer") for x in lesions if not self._is_only_unexcluded(x)}
         named = {number: belief for number, belief in named.items() if belief > Belief.UNSAID}
@@ -101,7 +101,7 @@ class Malignancy:
             best = best or other or next(x for x in lesions if x["number"] in named)
             return best, "present" if max(named.values()) == Belief.PRESENT else "suspected"
         had = self.kinds["primary"].intersection(background)
-        told = other and (not had.isdisjoint(self.kinds["cancer"]) if had else self._is_told(other, lesions))
+        told = other and (not had.isdisjoint(self.kinds["cancer"]) if had else self._is_told(other, lesions, staging))
         return (other, "presumed") if other and told else None
 
     def _names(self, lesion: Lesion) -> Iterator[Lesion | Attribute]:
@@ -128,7 +128,7 @@ class Malignancy:
         described = named["in_findings"] and self.has(named, "focal") and not self.has(named, "cancer")
         return self.has(lesion, "large") and bool(lesion["size_mm"]) if described else self.in_lung(lesion)
 
-    def _is_told(self, lesion: Lesion, lesions: list[Lesion]) -> bool:
+    def _is_told(self, lesion: Lesion, lesions: list[Lesion], staging: bool) -> bool:
         """Whether a report that names no lung cancer, and no other, describes one."""
         if any(self.said(x, "primary") > Belief.UNSAID and not self.in_lung(x) for x in lesions) or is_plural(lesion):
             return False
@@ -137,6 +137,8 @@ class Malignancy:
         if self.said(lesion, "primary") > Belief.UNSAID:  # a lymphoma, say
             return False
         mass = self._is_mass(lesion) or self.has(lesion, "large")
+        if staging and (mass or (lesion["size_mm"] or 0) >= rules("lung_tnm")["size"]["limits"]["T1a"]):
+            return True
         worrying = any(self.has(x, "worrying") for x in lesions)
         telling = any(self.belief(x, "telling") >= Belief.SUSPECTED for x in lesions)
         drawing = "spiculated" in lesion["features"] and any(self._draws_pleura(x) for x in lesions)

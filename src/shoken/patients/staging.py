@@ -41,14 +41,16 @@ def stage_of(record: Record, vocabulary: Vocabulary, *, edition: int = 8, known_
     """The stage that a report's lesions give, beside the one that it states."""
     check_edition(edition)
     lesions, judge = positive(record.get("lesions", ())), malignancy_of(vocabulary)
-    stage: Stage = {
-        **{"t": None, "n": None, "m": None, "stage": None, "edition": edition, "cancer": None, "primary": None},  # type: ignore[typeddict-item]
-        **{"evidence": [], "doubts": [], "stated": _stated(record)},
-    }
-    if not (found := judge.primary(lesions, ["lung_cancer"] if known_cancer else record.get("background", ()))):
+    stage = Stage(
+        t=None, n=None, m=None, stage=None, edition=edition, cancer=None, primary=None,
+        evidence=[], doubts=[], stated=_stated(record),
+    )  # fmt: skip
+    background = ["lung_cancer"] if known_cancer else record.get("background", ())
+    # Only a staging study goes out of its way to deny distant metastases.
+    staging = any(x["concept"] == "distant_metastasis" for x in record.get("lesions", ()))
+    if not (found := judge.primary(lesions, background, staging=staging)):
         return stage
-    language = record.get("language") or detect_language(record["text"])
-    met = list(_Case(judge, found[0], lesions, edition, language).criteria())
+    met = list(_Case(judge, found[0], lesions, edition, record).criteria())
     t, n, m = (
         max((x.category for x in met if x.sure and x.category in order), key=_RANK.__getitem__, default=order[0])
         for order in _RULES["order"].values()
@@ -103,8 +105,8 @@ def _criterion(met: _Met) -> Criterion:
 class _Case:
     """One primary, and what the other lesions are to it."""
 
-    def __init__(self, judge: Malignancy, primary: Lesion, lesions: list[Lesion], edition: int, language: str) -> None:
-        self.reader = judge.vocabulary.reader(language)
+    def __init__(self, judge: Malignancy, primary: Lesion, lesions: list[Lesion], edition: int, record: Record) -> None:
+        self.reader = judge.vocabulary.reader(record.get("language") or detect_language(record["text"]))
         self.judge, self.is_a, self.primary, self.lesions, self.edition = judge, judge.is_a, primary, lesions, edition
         near = [x for x in lesions if judge.said(x, "cancer") > 0] + [x for x in lesions if self._is_blocked(x)]
         near += [x for x in lesions if judge.said(x, "collapse") > 0]
@@ -296,7 +298,9 @@ class _Case:
         if not sites:
             return
         judge = self.judge
-        called = max(judge.belief(x, "any"), Belief.DENIED)
+        called = judge.belief(x, "any")
+        if x["concept"] == "invasion":  # direct extension into a node counts as its metastasis
+            called = judge.belief(x, "invasion")
         size = x["short_axis_mm"] or x["size_mm"]
         enlarged = self.is_a(x["concept"], "lymphadenopathy") or x["concept"] in _RULES["nodes"]["swollen"]
         if size:
