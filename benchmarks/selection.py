@@ -26,7 +26,7 @@ from shoken.evaluation.facilities.gaps import analyze_gaps
 from shoken.evaluation.facilities.systems import run_systems
 from shoken.evaluation.gold import read_gold
 from shoken.training.recipe import Recipe, Schedule
-from shoken.training.structurer import train_structurer
+from shoken.training.structurer_training import train_structurer
 from shoken.vocabulary import load_vocabulary
 
 CORPUS = Path(__file__).parents[1] / "corpus" / "ja"

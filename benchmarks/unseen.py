@@ -10,7 +10,7 @@ from random import Random
 
 from shoken.formats.annotated import read_annotated
 from shoken.schema.markup import read_markup
-from shoken.training.mentions import Mentions
+from shoken.training.mention_swaps import Mentions
 from shoken.training.samples import samples_of
 from shoken.vocabulary import load_vocabulary
 

@@ -21,12 +21,12 @@ from shoken.schema.marks import marks_of, violations
 from shoken.schema.markup import parse, render
 from shoken.training import loop
 from shoken.training.batches import choose_features
-from shoken.training.export import save_structurer
 from shoken.training.finetuning import fine_tune
-from shoken.training.network import StructurerModel
+from shoken.training.onnx_export import save_structurer
 from shoken.training.recipe import Recipe, Schedule, choose_recipe
 from shoken.training.samples import samples_of
-from shoken.training.structurer import fit_structurer, train_structurer
+from shoken.training.structurer_training import fit_structurer, train_structurer
+from shoken.training.torch_network import StructurerModel
 from shoken.vocabulary import load_vocabulary
 
 SMALL = Recipe(embedding=32, hidden=32, layers=1, span_width=32, pair_width=32, dropout=0.05, quantize=False)

@@ -72,7 +72,7 @@ def structurer(
 
             fine_tune(records, output, start, terms, rehearse=rehearsal, **settings)
         else:
-            from shoken.training.structurer import train_structurer
+            from shoken.training.structurer_training import train_structurer
 
             train_structurer(records, output, chosen, terms)
     announce(output, "--model")

@@ -13,7 +13,7 @@ from shoken.languages import language_data
 from shoken.languages.sentences import STOP
 from shoken.schema.marks import Mark
 from shoken.schema.records import DIAGNOSIS, FINDING, SEGMENT
-from shoken.training.mentions import Mentions
+from shoken.training.mention_swaps import Mentions
 from shoken.training.restructuring import Restructurer
 from shoken.training.samples import Sample, pieces_of
 from shoken.vocabulary import Vocabulary

@@ -16,12 +16,12 @@ from shoken.extraction.label_set import LabelSet
 from shoken.extraction.network import TOKENIZER, Network, read_features
 from shoken.schema.records import Graphed
 from shoken.training.batches import choose_features
-from shoken.training.export import save_structurer
-from shoken.training.network import StructurerModel
+from shoken.training.onnx_export import save_structurer
 from shoken.training.recipe import CHARACTERS, Recipe, Schedule
 from shoken.training.rehearsal import Rehearsal
 from shoken.training.samples import samples_of
-from shoken.training.structurer import fit_structurer
+from shoken.training.structurer_training import fit_structurer
+from shoken.training.torch_network import StructurerModel
 from shoken.vocabulary import Vocabulary
 
 _CHARACTER_SCHEDULE = Schedule(epochs=40, batch_size=8, learning_rate=1e-3, weight_decay=0.0)

@@ -17,8 +17,8 @@ from shoken.labeling.rule_matching import harmless_labels
 from shoken.labeling.scheme import Scheme
 from shoken.labeling.trained import CLINICAL, REPORT, directions, sure_language, texts_of
 from shoken.schema.records import Report
-from shoken.training.export import PROBES, export_onnx
 from shoken.training.loop import Batch, fit
+from shoken.training.onnx_export import PROBES, export_onnx
 from shoken.training.output import checkpoint_in, finishing, job_digest
 from shoken.training.pretrained import Source, TokenEncoder
 from shoken.training.recipe import LabelerRecipe

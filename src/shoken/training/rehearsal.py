@@ -18,8 +18,8 @@ from shoken.languages import languages
 from shoken.languages.folding import fold
 from shoken.training.batches import IGNORE, Batcher
 from shoken.training.loop import Batch
-from shoken.training.network import StructurerModel
 from shoken.training.samples import Sample
+from shoken.training.torch_network import StructurerModel
 from shoken.vocabulary import Vocabulary
 
 _TEXTS, _LENGTH = 2000, 100

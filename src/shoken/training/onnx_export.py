@@ -19,8 +19,8 @@ from shoken.extraction.folder import open_session, write_manifest
 from shoken.extraction.linking import span_table
 from shoken.extraction.network import TOKENIZER
 from shoken.languages.folding import fold_with_offsets
-from shoken.training.network import StructurerModel
 from shoken.training.output import finishing
+from shoken.training.torch_network import StructurerModel
 
 #: A model is traced on the first text. The second, of another length, checks that the trace holds for any.
 PROBES = ("S4: 8mm cyst.", "Rt. S6: 12x9mm GGN (new), s/o AIS. No effusion.")

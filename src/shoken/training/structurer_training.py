@@ -13,13 +13,13 @@ from shoken.extraction.features import CharacterFeatures
 from shoken.schema.records import Graphed
 from shoken.training.augmentation import Augmenter
 from shoken.training.batches import Batcher, choose_features
-from shoken.training.export import save_structurer
 from shoken.training.loop import Batch, fit
-from shoken.training.network import StructurerModel
+from shoken.training.onnx_export import save_structurer
 from shoken.training.output import checkpoint_in, job_digest
 from shoken.training.recipe import CHARACTERS, Recipe
 from shoken.training.rehearsal import Rehearsal
 from shoken.training.samples import Sample, pieces_of, samples_of, windows_of
+from shoken.training.torch_network import StructurerModel
 from shoken.vocabulary import Vocabulary
 
 #: The share of texts that are cut in each pass, and the length from which a piece ends where it can.
