@@ -17,9 +17,9 @@ from shoken.labeling import derive_labels
 
 
 def milliseconds(work: Callable[[], object], count: int) -> str:
-    started = time.perf_counter()
+    started = time.process_time()
     work()
-    return f"{1000 * (time.perf_counter() - started) / count:.2f} ms"
+    return f"{1000 * (time.process_time() - started) / count:.2f} ms"
 
 
 def main() -> None:

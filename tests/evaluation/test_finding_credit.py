@@ -44,6 +44,9 @@ def test_the_tables_name_only_known_concepts():
         ("[气管插管|F+]末端位于{}。", "隆突上4cm", "气管分叉上方35mm", "隆突下2cm", "placement"),
         ("[気管チューブ|F+]先端は分岐部の{}。", "5cm上方", "約5cm頭側", "2cm上方", "placement"),
         ("[PICC|F+ 1]先端は[{}|S >1]にある。", "上大静脈", "SVC", "内頸静脈", "placement"),
+        ("{}[心包|S >1][积液|F+ 1]。", "较多", "巨量", "[少量|R >1]", "severity"),
+        ("[气管|S >1]{}[偏移|F+ 1]。", "向左", "向左侧", "向右", "side"),
+        ("[食道{}|S >1]に[壁肥厚|F+ 1]。", "下部", "の下部", "上部", "site"),
         ("[{}椎间盘|S >1][突出|F+ 1]。", "腰4/5", "L4/5", "腰2/3", "site"),
         ("[肝|S >1]に[{}|Q >1]の[転移|F+ 1]。", "多発", "複数", "単発", "number"),
         ("[右肺|S >1][结节|F+ 1]，[{}|R >1]。", "小于5mm", "<5mm", "18mm", "size"),
@@ -110,6 +113,19 @@ def test_a_mass_cannot_be_passed_off_as_a_sign(f1):
 
 def test_a_high_ratio_is_a_large_heart(f1):
     assert f1("[心胸比0.62|V]。", "[心影|S >1][增大|F+ 1]。") == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize(
+    ("template", "true", "false"),
+    [("[心拡大|F+]。[射血分数{}%|V]。", 35, 65), ("[中线|S >1][移位|F+ 1][{}mm|R >1]。", 10, 3)],
+)
+def test_a_value_of_no_finding_costs_only_if_it_is_wrong(f1, template, true, false):
+    assert [f1(template.format(value), template.format(true)) for value in (true + 1, false)] == pytest.approx([1, 0.8])
+
+
+def test_one_diagnosis_of_two_signs_is_one_fact(f1):
+    signs = "[虫垂|S >1]は[腫大|F+ 1]し、[脂肪織|S >2]の[混濁|F+ 2]あり。[虫垂炎|D+ >1,2]です。"
+    assert f1(signs, "[虫垂炎|F+]です。") > 0.85
 
 
 SITES = {"肺上叶": "结节", "肾": "囊肿", "侧胸腔": "积液", "肾上腺": "肿块", "侧肋骨": "骨折", "侧输尿管": "结石"}

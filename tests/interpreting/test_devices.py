@@ -17,6 +17,7 @@ import pytest
         ("[中心静脉导管|F+ 1]经[右侧颈内静脉|S >1]置入。", None, None),
         ("[胃管|F+ 1]沿[食管|S >1]走行。", None, None),
         ("[胃管|F+ 1]末端位于[食管中段|S >1]。", "misplaced", None),
+        ("[気管チューブ|F+]先端は右主気管支内にある。", "misplaced", None),
         ("[胸腔引流管|F+]脱出。", "misplaced", None),
         ("[胸腔引流管|F+]未见明显脱出。", None, None),
     ],

@@ -79,6 +79,7 @@ def test_a_test_that_can_never_fit_is_refused(labels, rule, message):
         ("[左下肺野|S >1]に[浸潤影|F+ 1]あり。", ["Lung Opacity"]),
         ("[左下肺|S >1][盘状肺不张|F+ 1]。", ["Atelectasis"]),
         ("[ペースメーカー|F+]留置後。[肺野|S >1]に[異常|F- 1]なし。", ["No Finding", "Support Devices"]),
+        ("[肺野|S >1]に[異常|F- 1]なし。診断：[異常所見|F-]なし。", ["No Finding"]),
     ],
 )
 def test_chexpert_labels_what_is_named(record, markup, wanted):

@@ -42,12 +42,13 @@ def _is_flat(lesion: Lesion, unmarked: str, context: Context) -> bool:
     if lesion["certainty"] != Certainty.ABSENT or lesion["change"] == Change.RESOLVED:
         return False
     first, last = context.sentences.around(lesion["start"])
-    if lesion["concept"] == ANYTHING and not cue("anything").match(fold(lesion["text"])):
+    if lesion["concept"] == ANYTHING and not context.says("anything", first, lesion["end"]):
         return False
     if not lesion["site"] and (lesion["site_text"] or lesion["concept"] != ANYTHING):
         return False  # it is of whatever the report was speaking of
     if lesion["site_text"] or (lesion["site"] and not context.tree.is_a(lesion["site"], "bone")):
         first, last = next((c for c in context.sentences.clauses(first, last) if c[1] > lesion["start"]), (first, last))
+        first = max((turn.end() for turn in cue("but").finditer(context.plain, first, lesion["start"])), default=first)
     return not any(map(str.isalnum, cue("bare_denial").sub("", fold(unmarked[first:last]))))
 
 

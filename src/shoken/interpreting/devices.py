@@ -23,10 +23,13 @@ def placement_of(entity: Entity, head: Meaning, path: Path, context: Context) ->
     denied = {context.reader.characteristic(e["text"]) for e in later}
     said = {*head.features, *context.reader.lexicon.named(fold(context.text[start:end]), "characteristic")} - denied
     lies, ends = _site_roles(context.entities[path[-1]], start, context) if path else (False, False)
+    site = head.site
+    if not lies and (unlinked := tip_site(start, context)):
+        site, lies, ends = unlinked, True, True
 
     def listed(name: str) -> bool:
         own = (sites for kind, sites in table[name].items() if is_a(head.concept, kind))
-        return any(is_a(head.site, site) for sites in own for site in sites)
+        return any(is_a(site, wider) for sites in own for wider in sites)
 
     tip = tip_of(start, context) if is_a(head.concept, "endotracheal_tube") else None
     height = tip["above_mm"] if tip and tip["landmark"] == "carina" else None
@@ -46,6 +49,14 @@ def tip_of(start: int, context: Context) -> Tip | None:
                 words = fold(context.text[named.end() : last])
                 if length := read_length(words).current:
                     return {"landmark": landmark, "above_mm": -length if cue("below").search(words) else length}
+    return None
+
+
+def tip_site(start: int, context: Context) -> str | None:
+    """The site named right after the tip of the device at ``start``, for a site that the network did not link to it."""
+    for first, last in context.sentences.clauses(*_stretch(start, context)):
+        if (tip := cue("tip").search(context.plain, first, last)) and not tip_of(start, context):
+            return next(iter(context.reader.mentions(context.text[tip.end() : last]).sites), None)
     return None
 
 

@@ -138,7 +138,7 @@ class _GraphReader:
             "count": count,
             "multiple": multiple,
             "change": change,
-            "severity": None if denied else self._severity(entity, head, parts.get(RESULT, [])),
+            "severity": None if denied else self._severity(entity, head, path, parts.get(RESULT, [])),
             "placement": None if denied else placement_of(entity, head, path, self.context),
             "diagnoses": [],
             "characteristics": [
@@ -343,11 +343,12 @@ class _GraphReader:
         known = [Change(change) for change in stated if change]
         return min(known, key=lambda change: change == Change.CHANGED) if known else Change.STABLE if stable else None
 
-    def _severity(self, entity: Entity, head: Meaning, results: list[Entity]) -> str | None:
+    def _severity(self, entity: Entity, head: Meaning, path: Path, results: list[Entity]) -> str | None:
         for name in _SEVERITIES:
             if name in head.features or any(self.context.says(f"{name}_amount", r["start"], r["end"]) for r in results):
                 return name
         start, end, says = entity["start"], entity["end"], self.context.says
-        marked = says("marked_before", start - 4, start) or says("marked_within", start, end)
+        starts = (start, *(self.entities[i]["start"] for i in path if self.entities[i]["end"] == start))
+        marked = any(says("marked_before", at - 4, at) for at in starts) or says("marked_within", start, end)
         marked = marked or bool(cue("marked_after").match(self.context.plain, end))
         return "severe" if marked and head.concept not in kinds("focal", self.context.vocabulary) else None

@@ -91,11 +91,11 @@ class Likeness:
 
     def nature(self, first: Lesion, second: Lesion) -> int:
         """-1 if they are of kinds that exclude each other, 1 if they are of one kind, and 0 if it is not said."""
-        return _agreement(*(self._natures(names_of(f) + traits_of(f)) for f in (first, second)))
+        return answers_agree(*(self._natures(names_of(f) + traits_of(f)) for f in (first, second)))
 
     def position(self, first: Lesion, second: Lesion) -> int:
         """As `nature`, for where they lie within their site."""
-        return _agreement(_positions(first["site_text"] or ""), _positions(second["site_text"] or ""))
+        return answers_agree(positions_of(first["site_text"] or ""), positions_of(second["site_text"] or ""))
 
     def counterpart(self, site: str) -> str:
         """The site without its side, and a radiograph's zone as the lobe that it stands for."""
@@ -151,13 +151,13 @@ def likeness_of(vocabulary: Vocabulary) -> Likeness:
 
 
 @lru_cache(maxsize=16384)
-def _positions(site_text: str) -> frozenset[tuple[str, str]]:
+def positions_of(site_text: str) -> frozenset[tuple[str, str]]:
     text = fold(site_text)
     named = [(axis, name) for axis, names in _DATA["positions"].items() for name in names if cue(name).search(text)]
     return frozenset(named + [("number", number) for number in cue("numbered").findall(text)])
 
 
-def _agreement(first: frozenset[tuple[str, str]], second: frozenset[tuple[str, str]]) -> int:
+def answers_agree(first: frozenset[tuple[str, str]], second: frozenset[tuple[str, str]]) -> int:
     if not first or not second:
         return 0
     answered = {axis for axis, _ in first} & {axis for axis, _ in second}

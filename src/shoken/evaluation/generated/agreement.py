@@ -2,16 +2,18 @@
 
 import tomllib
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from functools import cache, lru_cache
 from math import inf, isclose
 from pathlib import Path
 from statistics import fmean, harmonic_mean
 from typing import Any, Final, NamedTuple
 
-from shoken.evaluation.generated.facts import GENERIC, NORMAL, SOLID, Fact, Facts
-from shoken.interpreting.likeness import Near, likeness_of
+from shoken.evaluation.generated.facts import GENERIC, LENGTH, NORMAL, SOLID, Fact, Facts
+from shoken.interpreting.likeness import Near, answers_agree, likeness_of
 from shoken.labeling import load_scheme
 from shoken.labeling.rule_matching import matcher_for
+from shoken.languages.folding import fold
 from shoken.vocabulary import Vocabulary
 
 #: The credit where one fact is only vaguer than the other, partly the same, or at odds with it.
@@ -25,7 +27,14 @@ SIZE_MM: Final = 1.0
 TIP_MM: Final = 10.0
 
 #: The share within which two numbers agree; a tenth for any other, which tells all categories apart.
-_MEASURED = {"percentage": 0.15, "cardiothoracic_ratio": 0.05, "suv": 0.2, "agatston": 0.2, SOLID: SIZE_SHARE}
+_MEASURED = {
+    "percentage": 0.15,
+    "cardiothoracic_ratio": 0.05,
+    "suv": 0.2,
+    "agatston": 0.2,
+    SOLID: SIZE_SHARE,
+    LENGTH: SIZE_SHARE,
+}
 _SITES = {Near.SAME: 1.0, Near.NESTED: VAGUER, Near.UNKNOWN: VAGUER}
 
 
@@ -47,7 +56,11 @@ def agreement(a: Fact, b: Fact, vocabulary: Vocabulary) -> Agreement:
     if not (concept := _concepts(a, b, vocabulary)):
         return Agreement(0.0)
     site = min(_sites(a.site, b.site, vocabulary), _levels(a.levels, b.levels))
+    if answers_agree(frozenset(a.positions), frozenset(b.positions)) < 0:
+        site = min(site, PARTLY)
     placement = _stated(a.placement, b.placement, usual="in_place")
+    if placement == VAGUER:  # to pass over a misplaced device is worse than to be vague
+        placement = PARTLY
     if a.tip and b.tip and a.tip[0] == b.tip[0]:
         near = abs(a.tip[1] - b.tip[1]) <= TIP_MM and (a.tip[1] > 0) == (b.tip[1] > 0)
         site, placement = 1.0, AT_ODDS if not near or placement == AT_ODDS else 1.0
@@ -73,7 +86,8 @@ def coverage(first: Facts, second: Facts, vocabulary: Vocabulary) -> float:
     """How far two normal reports speak for the same anatomy. One that names none speaks for its whole study."""
     a, b = first.covers, second.covers
     if not a or not b:
-        return PARTLY if a or b else 1.0
+        ours, theirs = ({fact.concept for fact in facts.denied} for facts in (first, second))
+        return PARTLY if a or b or ours != theirs else 1.0
     is_a, region_of, whole = vocabulary.is_a, vocabulary.tree.region_of, (NORMAL, *GENERIC, "opacity", "cardiomegaly")
 
     def credit(own: Fact, other: Fact) -> float:
@@ -82,7 +96,7 @@ def coverage(first: Facts, second: Facts, vocabulary: Vocabulary) -> float:
         site, theirs = vocabulary.unsided(own.site), vocabulary.unsided(other.site)
         same_claim = other.concept in whole or own.concept == other.concept or is_a(own.concept, other.concept)
         if is_a(site, theirs) or is_a(theirs, site):
-            place = 1.0 if is_a(site, theirs) and same_claim else PARTLY
+            place = 1.0 if is_a(site, theirs) and same_claim and region_of(site) == region_of(theirs) else PARTLY
         else:
             place = AT_ODDS * (region_of(site) == region_of(theirs))
         return place * max(_sides(own.side or "both", other.side or "both"), AT_ODDS)
@@ -111,6 +125,9 @@ def table(name: str) -> dict[str, Any]:
 def _concepts(a: Fact, b: Fact, vocabulary: Vocabulary) -> float:
     if a.concept == b.concept:
         return 1.0
+    if a.concept not in vocabulary or b.concept not in vocabulary:
+        shared = SequenceMatcher(None, fold(a.text), fold(b.text)).ratio() if a.text and b.text else 0
+        return PARTLY if shared >= PARTLY else 0.0
     first, second = _kin(a.concept, a.site, vocabulary), _kin(b.concept, b.site, vocabulary)
     if wide := a.concept if a.concept in second[0] else b.concept if b.concept in first[0] else None:
         return AT_ODDS if wide in GENERIC else VAGUER
@@ -181,12 +198,12 @@ def _values(a: Sequence[tuple[str, str]], b: Sequence[tuple[str, str]]) -> float
 
     def best(name: str, value: str, others: Sequence[tuple[str, str]]) -> float:
         rivals = [other for own, other in others if own == name]
-        return VAGUER if not rivals else 1.0 if any(_is_close(name, value, other) for other in rivals) else AT_ODDS
+        return VAGUER if not rivals else 1.0 if any(is_close(name, value, other) for other in rivals) else AT_ODDS
 
     return min((best(*item, others) for own, others in ((a, b), (b, a)) for item in own), default=1.0)
 
 
-def _is_close(name: str, a: str, b: str) -> bool:
+def is_close(name: str, a: str, b: str) -> bool:
     try:
         return isclose(float(a), float(b), rel_tol=_MEASURED.get(name, 0.1))
     except ValueError:

@@ -7,13 +7,14 @@ from typing import Final, NamedTuple
 
 from shoken.interpreting.coverage import reassures
 from shoken.interpreting.denials import flat_denials
-from shoken.interpreting.likeness import ANYTHING
+from shoken.interpreting.likeness import ANYTHING, positions_of
 from shoken.interpreting.scores import RATIO
 from shoken.labeling import load_scheme
 from shoken.labeling.statements import Statement, statements_of
 from shoken.languages.folding import fold
-from shoken.schema.lesions import Certainty, Lesion
-from shoken.schema.records import Record
+from shoken.languages.lengths import read_length
+from shoken.schema.lesions import Certainty, Lesion, Sizes
+from shoken.schema.records import RESULT, Record
 from shoken.vocabulary import Vocabulary
 
 #: The one fact of a report that reads its study and asserts nothing.
@@ -22,6 +23,8 @@ NORMAL: Final = "no_abnormality"
 GENERIC: Final = (ANYTHING, "lesion")
 #: The name, among a fact's values, of its solid part's size.
 SOLID: Final = "solid_size_mm"
+#: And that of any other length, in millimetres.
+LENGTH: Final = "length_mm"
 
 _LARGE_HEART = "cardiomegaly"
 #: These may lie in a site that is called normal.
@@ -52,6 +55,8 @@ class Fact(NamedTuple):
     tip: tuple[str, float] | None = None
     #: The sizes that it is said to be over and under.
     bounds: tuple[float | None, float | None] = (None, None)
+    #: Where it lies within its site: upper or lower, front or back, or at a numbered station.
+    positions: tuple[tuple[str, str], ...] = ()
     #: The concepts that characterise it.
     traits: tuple[str, ...] = ()
 
@@ -66,6 +71,8 @@ class Facts(NamedTuple):
     covers: Sequence[Fact] = ()
     #: Pairs of concepts that the report gives to one lesion, such as a shadow and its diagnosis.
     linked: frozenset[tuple[str, str]] = frozenset()
+    #: Every named value, and whether it stands by itself, as one of no finding.
+    values: Sequence[tuple[str, str, bool]] = ()
 
 
 def facts_of(record: Record, vocabulary: Vocabulary) -> Facts:
@@ -78,7 +85,7 @@ def facts_of(record: Record, vocabulary: Vocabulary) -> Facts:
     for s in (statements := statements_of(record)):
         assert s.lesion
         owners[s.start].add(s.lesion["number"])
-    for s in statements:
+    for s in _join_diagnoses(statements, vocabulary):
         assert s.lesion
         fact = _fact(s, s.lesion, record["text"][s.start : s.end], vocabulary, shared=len(owners[s.start]) > 1)
         if s.asserted:
@@ -98,17 +105,24 @@ def facts_of(record: Record, vocabulary: Vocabulary) -> Facts:
         asserted.append(heart)
     scales = {score["name"] for score in record["scores"]}
     loose = [Fact(name, values=((name, value),), text=value) for name, value in sorted(values[None]) if name in scales]
+    stated = [(*value, owner is None and value[0] not in scales) for owner, own in values.items() for value in own]
+    stated += _lengths(record)
     if not asserted:
         normal = (remark for remark in record["remarks"] if remark["label"] == "normal")
         sound = [Fact(NORMAL, site, remark.get("side")) for remark in normal for site in remark.get("sites", ())]
         covers = _distinct(fact for fact in (*sound, *denied.values()) if fact.site)
-        return Facts([Fact(NORMAL)] * reassures(record, vocabulary) + loose, denials, covers=covers)
+        titled = (name for name in record["examined"] if name in vocabulary and vocabulary[name].kind == "anatomy")
+        # Bone or lymph nodes are those of the regions that the report speaks of, and not the whole body's.
+        covers = [fact for fact in covers if vocabulary.region(fact.site)] or covers
+        covers = covers or [Fact(NORMAL, region) for region in titled]
+        return Facts([Fact(NORMAL)] * reassures(record, vocabulary) + loose, denials, covers=covers, values=stated)
     asserted = _distinct(_join_devices(asserted, vocabulary))
     return Facts(
         [*_join_places(_most_detailed(asserted, vocabulary), vocabulary), *loose],
         denials,
         [denial for denial in flat if any(denies(denial, fact, vocabulary) for fact in asserted)],
         linked=frozenset((a, b) for concepts in together.values() for a in concepts for b in concepts if a != b),
+        values=stated,
     )
 
 
@@ -129,6 +143,15 @@ def denies(denial: Fact, fact: Fact, vocabulary: Vocabulary) -> bool:
     )
 
 
+def _lengths(record: Record) -> Iterator[tuple[str, str, bool]]:
+    """Every length that the report gives. One that is no lesion's own, such as a shift or a calibre, stands alone."""
+    sizes = {lesion.get(name) for lesion in record["lesions"] for name in Sizes.__annotations__}
+    sizes |= {abs(lesion["tip"]["above_mm"]) for lesion in record["lesions"] if "tip" in lesion}
+    for mark in (*record["entities"], *record["remarks"]):
+        if mark["label"] in (RESULT, "value", "normal") and (length := read_length(fold(mark["text"])).current):
+            yield LENGTH, f"{length:g}", length not in sizes
+
+
 def _is_high(ratio: str) -> bool:
     limits = (label.threshold for label in load_scheme().labels.values() if label.threshold)
     return any(limit.is_exceeded(ratio) for limit in limits if RATIO in limit.names)
@@ -139,21 +162,22 @@ def _fact(s: Statement, lesion: Lesion, text: str, vocabulary: Vocabulary, *, sh
     is_a, own, tip = vocabulary.is_a, lesion["start"] == s.start, lesion.get("tip")
     # Several nodules are several metastases, but several fluid levels are one obstruction.
     counted = not shared and (own or is_a(lesion["concept"], "lesion") or is_a(s.concept, lesion["concept"] or ""))
-    measured = own or not shared
+    measured, numbered = own or not shared, any(is_a(s.site, site) for site in _NUMBERED)
     return Fact(
         s.concept or fold(text),
         s.site,
-        s.side or (None if own else lesion["side"]),
+        lesion.get("toward") or s.side or (None if own else lesion["side"]),
         lesion["size_mm"] or lesion["short_axis_mm"] or None if measured else None,
         text,
         lesion["severity"],
         lesion["change"],
         lesion["placement"],
         suspected=s.certainty == Certainty.SUSPECTED,
-        levels=tuple(sorted({*_levels(lesion)})) if any(is_a(s.site, site) for site in _NUMBERED) else (),
+        levels=tuple(sorted({*_levels(lesion)})) if numbered else (),
         number=lesion["count"] or (0 if lesion["multiple"] else None) if counted else None,
         tip=(tip["landmark"], tip["above_mm"]) if tip else None,
         bounds=(lesion["size_above_mm"], lesion["size_below_mm"]) if measured else (None, None),
+        positions=tuple(sorted(positions_of(lesion["site_text"] or ""))) if own and not numbered else (),
         traits=tuple(sorted(lesion["features"])) if own else (),
     )
 
@@ -166,6 +190,27 @@ def _levels(lesion: Lesion) -> Iterator[int]:
 
 def _distinct(facts: Iterable[Fact]) -> list[Fact]:
     return [*{fact._replace(text=""): fact for fact in facts}.values()]
+
+
+def _join_diagnoses(statements: list[Statement], vocabulary: Vocabulary) -> Iterator[Statement]:
+    """One diagnosis of several findings in one organ lies in the part that holds them all.
+
+    One that names its organ lies there, wherever its signs are.
+    """
+
+    def key(s: Statement) -> object:
+        is_diagnosis = s.lesion and s.start != s.lesion["start"] and s.asserted and s.site
+        return (s.start, s.concept, s.side) if is_diagnosis else id(s)
+
+    sites: dict[object, str | None] = {}
+    for s in statements:
+        known = sites.get(key(s), s.site)
+        sites[key(s)] = known and s.site and (known if known == s.site else vocabulary.tree.common(known, s.site))
+    for s in statements:
+        whole = sites[key(s)]
+        own = vocabulary.implied_site(s.concept) if s.concept and isinstance(key(s), tuple) else None
+        site = whole if whole and not vocabulary.tree.is_region(whole) else s.site
+        yield s._replace(site=own if own and not vocabulary.is_a(site, own) else site)
 
 
 def _join_devices(facts: list[Fact], vocabulary: Vocabulary) -> list[Fact]:
@@ -212,7 +257,7 @@ def _most_detailed(facts: list[Fact], vocabulary: Vocabulary) -> list[Fact]:
         )
 
     kept: list[Fact] = []
-    for fact in sorted(facts, key=lambda fact: -len(fact.traits)):
+    for fact in sorted(facts, key=lambda fact: -len(fact.traits) - len(fact.positions)):
         if not any(implies(other, fact) for other in kept):
             kept = [*(other for other in kept if not implies(fact, other)), fact]
     return sorted(kept, key=facts.index)
@@ -224,7 +269,7 @@ def _join_places(facts: list[Fact], vocabulary: Vocabulary) -> list[Fact]:
     for fact in facts:
         paired = (fact.side is not None or fact.levels) and fact.size_mm is None
         site = fact.site and vocabulary.unsided(fact.site)
-        unplaced = fact._replace(site=site, side=None, text="", levels=(), traits=())
+        unplaced = fact._replace(site=site, side=None, text="", levels=(), positions=(), traits=())
         groups.setdefault((unplaced,) if paired else fact, []).append(fact)
     joined = []
     for group in groups.values():

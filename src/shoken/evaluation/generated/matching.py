@@ -1,10 +1,19 @@
 """Pairing the facts of a generated report with those of its reference."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from math import prod
 from typing import Any, Final, NamedTuple
 
-from shoken.evaluation.generated.agreement import AT_ODDS, PARTLY, VAGUER, Agreement, agreement, coverage, is_sign
+from shoken.evaluation.generated.agreement import (
+    AT_ODDS,
+    PARTLY,
+    VAGUER,
+    Agreement,
+    agreement,
+    coverage,
+    is_close,
+    is_sign,
+)
 from shoken.evaluation.generated.facts import NORMAL, Fact, Facts, denies
 from shoken.vocabulary import Vocabulary
 
@@ -48,6 +57,7 @@ def match_facts(generated: Facts, reference: Facts, vocabulary: Vocabulary) -> M
     # A reference that contradicts itself has more likely been misread, and to copy it is no fault.
     excused = {denial[:3] for denial in reference.contradictions}
     contradictions = [denial for denial in generated.contradictions if denial[:3] not in excused]
+    invented += [(fact, "value") for fact in _wrong_values(generated, reference)]
     false = [reason for _, reason in invented if reason != "unmentioned"] + [r for _, r in missed if r == "sign"]
     invented += [(denial, "contradiction") for denial in contradictions]
     credit = sum(credits[0].values()) * FALSEHOOD ** (len(false) + len(contradictions))
@@ -74,6 +84,15 @@ def _account(
         if weight == 1 and credits.get(i, 0) <= (AT_ODDS if reason == "unmentioned" else PARTLY):
             wrong.append((fact, reason))
     return total, wrong
+
+
+def _wrong_values(generated: Facts, reference: Facts) -> Iterator[Fact]:
+    """The values of no finding that the reference gives otherwise. Like denials, right ones earn nothing."""
+    carried = {value for fact in generated.asserted for value in fact.values}
+    for name, value, alone in sorted(generated.values):
+        rivals = [other for own, other, _ in reference.values if own == name]
+        if alone and (name, value) not in carried and rivals and not any(is_close(name, value, v) for v in rivals):
+            yield Fact(name, text=value, values=((name, value),))
 
 
 def _is_near(a: Fact, b: Fact, vocabulary: Vocabulary) -> bool:
