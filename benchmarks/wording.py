@@ -12,7 +12,7 @@ import ipadic
 import jieba.posseg
 
 from shoken.dataset.wording import RULES, UNKNOWN, Wording, endings, links
-from shoken.languages import FOLDER, term_rows
+from shoken.languages import FOLDER, language_data, term_rows
 from shoken.languages.folding import fold, fold_in_place
 from shoken.languages.patterns import merged_data
 from shoken.languages.sentences import Sentences
@@ -45,6 +45,13 @@ def words_of(clause, language):
         yield from ((fold_in_place(stem), proper) for stem in re.findall(r"[\u4e00-\u9fff々]+", word))
 
 
+def everyday_chinese():
+    """Frequent verbs and function words, which a report in plain prose needs and the corpus may lack."""
+    family, tags = re.compile(language_data("identifiers")["zh"]["family_start"]), jieba.posseg.dt.word_tag_tab
+    usual = (word for word, tag in tags.items() if tag in ("v", "vn", "d", "c", "p", "r") and len(word) == 2)
+    return {fold(word) for word in usual if jieba.get_FREQ(word, 0) >= 1000 and not family.match(word)}
+
+
 def is_japanese_name(word):
     paths = tagger.nbestToNodeList(word, 5)
     return any(len(path) == 1 and path[0].feature[1] == "固有名詞" and not path[0].is_unk for path in paths)
@@ -58,6 +65,8 @@ for language in ("ja", "zh"):
         counts.update({word for word, _ in own})
         proper |= {word for word, name in own if name}
     words = {word for word, count in counts.items() if count >= (4 if word in proper else 1 + word.isascii())}
+    if language == "zh":
+        words |= everyday_chinese()
     text = "\n".join(clause for file in files for clause in file) + "\n".join(t for row in term_rows() for t in row[2])
     pairs = set(re.findall(r"(?=([\u4e00-\u9fff]{2}))", text)) if language == "ja" else ()
     names = {fold(pair) for pair in pairs if is_japanese_name(pair)}

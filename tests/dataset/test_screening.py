@@ -156,6 +156,19 @@ def test_a_sound_lossy_jpeg_is_decoded_once_and_any_lost_run_is_noticed(example,
             decode_whole_jpeg(frame[:start] + frame[start + 512 :], lossy=True)
 
 
+def test_a_sound_lossless_jpeg_is_decoded_once_and_a_lost_sector_is_noticed(example, monkeypatch):
+    pixels = np.pad(example.draw_chest(), 40)
+    frame = bytes(imagecodecs.jpeg8_encode(pixels, lossless=True, bitspersample=12))
+    decode, calls = imagecodecs.jpeg8_decode, []
+    monkeypatch.setattr(imagecodecs, "jpeg8_decode", lambda data: calls.append(1) or decode(data))
+    assert np.array_equal(decode_whole_jpeg(frame, lossy=False), pixels)
+    assert len(calls) == 1
+    for start in range(40_000, len(frame) - 40_000, 19_001):
+        for left in (b"", bytes(512)):
+            with pytest.raises(UnusableError):
+                decode_whole_jpeg(frame[:start] + left + frame[start + 512 :], lossy=False)
+
+
 def test_screening_never_imports_the_package_that_could_download(example):
     screen((example.draw_chest(56, 48) >> 4).astype("u1"))
     assert "rapidocr" not in sys.modules

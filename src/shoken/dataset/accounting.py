@@ -72,7 +72,9 @@ def _clause(clause: str, wording: Wording, marks: list[str], wary: bool) -> str:
     told = bool(kinds & _SUBJECTS) or any(token.kind in _QUALITIES and len(token.text) > 3 for token in words)
     if _UNKNOWN not in levels:
         # A few characters that say nothing of the body may be a name, and so may anything after a dropped label.
-        brief = sum(len(token.text) for token in words) < 4 and any(token.weak or token.family for token in words)
+        brief = sum(len(token.text) for token in words) < 4 and any(
+            t.weak or t.family or t.kind == PLAIN for t in words
+        )
         return clause if found or told or not (wary or brief) else ""
     if not found and (personal or not told):
         return ""
@@ -90,6 +92,7 @@ def _levels(tokens: list[Token], wording: Wording) -> Iterator[tuple[Token, int]
     named = False
     for at, token in enumerate(tokens):
         letters = bool(RULES["word"].fullmatch(token.text))
+        borrowed = letters and (len(token.text) < 3 or (token.text.isascii() and token.kind not in CONDITIONS))
         # What starts like a name or a clause, or follows the start of a name, needs both neighbours, and the rest one.
         doubted = token.weak and sum(linked[at : at + 2]) < 1 + (token.family or named or letters or not at)
         doubted &= not (at and tokens[at - 1].kind == "side" and len(token.text) > 1 and token.kind != PLAIN)
@@ -97,9 +100,7 @@ def _levels(tokens: list[Token], wording: Wording) -> Iterator[tuple[Token, int]
             yield token, _UNKNOWN
         elif token.kind in (ENDING, EDGE):
             yield token, _FIRM if RULES["joint"].fullmatch(token.text) else _SEEN
-        elif token.weak or (token.kind == MEASURE and token.text[-1].isdigit()):
-            yield token, _SEEN
-        elif letters and (len(token.text) < 3 or (token.text.isascii() and token.kind not in _SURE - {"anatomy"})):
+        elif token.weak or borrowed or (token.kind == MEASURE and token.text[-1].isdigit()):
             yield token, _SEEN
         else:
             sure = token.kind in _SURE or len(token.text) > 2 or (token.kind in _QUALITIES and not token.family)

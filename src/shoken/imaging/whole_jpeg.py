@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from shoken.imaging.dicom_files import UNREADABLE, UnusableError
 
 _START_OF_SCAN, _END = b"\xff\xda", b"\xff\xd9"
-_BASELINE, _EXTENDED, _INTERVAL = 0xC0, 0xC1, 0xDD
+#: The markers of the segments that give the size, and of the one that gives the restart interval.
+_LOSSY, _LOSSLESS, _INTERVAL = (0xC0, 0xC1), (0xC3,), 0xDD
 _RESTART = re.compile(rb"\xff+[\xd0-\xd7]")
 _MARKER = re.compile(rb"\xff[^\x00\xff]")
 _FILLER = bytes(range(37, 101))
-#: What a lost disk sector leaves.
-_HOLE = bytes(256)
 
 
 def decode_whole_jpeg(frame: bytes, *, lossy: bool) -> NDArray[Any]:
@@ -26,8 +25,8 @@ def decode_whole_jpeg(frame: bytes, *, lossy: bool) -> NDArray[Any]:
     end = frame.rfind(_END)
     if end < 0:
         raise UnusableError(UNREADABLE, "the pixels are cut short")
-    pixels, doubtful = _decode_lossy(frame) if lossy else _decode_lossless(frame)
-    if doubtful or _HOLE in frame:
+    pixels, doubtful = _decode(frame, end, lossy)
+    if doubtful:
         start = frame.rfind(_START_OF_SCAN, 0, end) + 2
         head, scan = frame[:start], frame[start:end]
         order = [marker[1] - 0xD0 for marker in _MARKER.findall(scan)]
@@ -40,32 +39,32 @@ def decode_whole_jpeg(frame: bytes, *, lossy: bool) -> NDArray[Any]:
     return pixels
 
 
-def _decode_lossless(frame: bytes) -> tuple[NDArray[Any], bool]:
-    """The pixels, and whether a row ends in the mid-grey that stands for missing data."""
-    pixels = imagecodecs.jpeg8_decode(frame)
-    last = pixels[:, -1]
-    return pixels, bool(
-        ((pixels[:, -2:] == last[:, None]).all(axis=1) & (last >= 128) & (last & (last - 1) == 0)).any()
-    )
+def _decode(frame: bytes, end: int, lossy: bool) -> tuple[NDArray[Any], bool]:
+    """The pixels, and whether the data may end in the wrong place, which asking for a few rows too many shows.
 
-
-def _decode_lossy(frame: bytes) -> tuple[NDArray[Any], bool]:
-    """The pixels, and whether the data may end in the wrong block, which asking for a row of blocks too many shows."""
+    The decoder makes up the block, or the lossless row, in which the data runs out, and leaves the rest mid-grey.
+    """
     segments, at = {}, 2
     while frame[at] == 0xFF and frame[at + 1] not in (0xFF, _START_OF_SCAN[1]):
         segments[frame[at + 1]] = at + 4
         at += 2 + int.from_bytes(frame[at + 2 : at + 4])
-    if not (size := segments.get(_BASELINE) or segments.get(_EXTENDED)):
+    if not (size := max(segments.get(kind, 0) for kind in (_LOSSY if lossy else _LOSSLESS))):
         return imagecodecs.jpeg8_decode(frame), True
     grey, rows = 1 << frame[size] - 1, int.from_bytes(frame[size + 1 : size + 3])
-    taller = (rows + 15) // 8 * 8
-    pixels = imagecodecs.jpeg8_decode(b"".join((frame[: size + 1], taller.to_bytes(2), memoryview(frame)[size + 3 :])))
-    # The decoder makes up the block in which the data runs out, and leaves those after it mid-grey.
-    empty = (pixels[::8, ::8] == grey) & (pixels[7::8, ::8] == grey) & (pixels[3::8, ::8] == grey)
-    if _INTERVAL in segments and (interval := int.from_bytes(frame[segments[_INTERVAL] :][:2])):
-        blocks = empty[:-1].ravel()
-        return pixels[:rows], bool(blocks[interval - 1 :: interval].any() or blocks[-1])
-    return pixels[:rows], bool(empty[-1, 0] or not empty[-1, 1:].all())
+    interval = int.from_bytes(frame[segments[_INTERVAL] : segments[_INTERVAL] + 2]) if _INTERVAL in segments else 0
+    taller, tail = ((rows + 15) // 8 * 8, b"") if lossy else (rows + 1, b"" if interval else _FILLER[:4])
+    parts = (frame[: size + 1], taller.to_bytes(2), memoryview(frame)[size + 3 : end], tail, _END)
+    pixels = imagecodecs.jpeg8_decode(b"".join(parts))
+    if lossy:
+        empty = (pixels[::8, ::8] == grey) & (pixels[7::8, ::8] == grey) & (pixels[3::8, ::8] == grey)
+        if interval:
+            return pixels[:rows], bool(empty[:-1].ravel()[interval - 1 :: interval].any() or empty[-2, -1])
+        return pixels[:rows], bool(empty[-1, 0] or not empty[-1, 1:].all())
+    if interval:
+        return pixels[:rows], bool((pixels[:rows, -2:] == grey).all(axis=1).any())
+    # The tail gives the first few pixels of the extra row, and the made-up ones after them rise or fall evenly.
+    uneven = np.diff(pixels[-1].astype(np.uint8), 2)
+    return pixels[:rows], bool(not uneven[:48].any() or uneven[48:].any())
 
 
 def _gives(stream: bytes, pixels: NDArray[Any]) -> bool:
