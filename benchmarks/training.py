@@ -10,6 +10,8 @@ import subprocess
 import sys
 import time
 from argparse import SUPPRESS, ArgumentParser
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,10 +20,11 @@ ROOT = Path(__file__).parents[1]
 
 def one_pass(every: int) -> None:
     from shoken.schema.markup import read_markup
-    from shoken.training import structurer
     from shoken.training.recipe import Recipe
     from shoken.vocabulary import load_vocabulary
 
+    names = ("shoken.training.structurer_training", "shoken.training.structurer")  # the second is 0.1.0's
+    structurer = import_module(next(filter(find_spec, names)))
     records = [record for path in sorted(ROOT.glob("corpus/*/*.txt")) for record in read_markup(path)][::every]
     characters, fit = sum(len(record["text"]) for record in records), structurer.fit
 
