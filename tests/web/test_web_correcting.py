@@ -280,7 +280,8 @@ def test_relinking_dragging_and_sections(visit, server, db, record):
     press(page, "e ArrowDown l")
     expect(mark(page, "胸水")).to_contain_class("dim")
     mark(page, "結節").click()
-    start, end = mark(page, "嚢胞").bounding_box(), mark(page, "結節").bounding_box()
+    # Measured from the text, as a preview that arrives replaces the marks.
+    start, end = (page.locator(".report-text").evaluate(_EDGES, words) for words in ("嚢胞", "結節"))
     page.mouse.move(start["x"] + start["width"] / 2, start["y"] + start["height"] / 2)
     page.mouse.down()
     page.mouse.move(end["x"] + end["width"] - 2, end["y"] + end["height"] / 2, steps=3)
