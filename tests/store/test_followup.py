@@ -38,6 +38,9 @@ def load(db, record):
         (("2024-07-01", "CT", SILENT), "unmentioned", "silent"),
         (("2024-07-01", "CT", "[左肺|S >1]に[結節|F- 1]なし。"), "unmentioned", "silent"),
         (("2024-07-01", "CT", "[肺|S >1]に[新たな|T- >1][結節|F- 1]なし。"), "unmentioned", "silent"),
+        (("2024-07-01", "CT", "胸部CT。[气管及主支气管通畅|N]。"), "unmentioned", "silent"),
+        (("2024-07-01", "CT", "胸部CT。[左肺と右下葉は清明|N]。"), "unmentioned", "silent"),
+        (("2024-07-01", "CT", "胸部CT。[右S1は清明|N]。"), "unmentioned", "silent"),
         (("2024-07-01", "CT", "[两肺|S >1]未见[结节|F- 1]。"), "done", "gone"),
         (("2024-07-01", "CT", "[両肺は清明|N]。"), "done", "normal"),
     ],
@@ -186,6 +189,11 @@ def test_a_row_that_names_only_a_site_is_not_the_next_rows_finding(load, db, rec
         ("axillary_lymph_node", 12),
     ]
     assert sizes(db) == [[31, 24], [19, 12]]
+    worded = record("靶病灶1（[左肺上叶|S >1]）：[35mm|R >1]。靶病灶2（[隆突下|S >1][淋巴结|F+ 1]）：[12mm|R >1]。")
+    assert [(x["site"], x["listed_as"]) for x in worded["lesions"]] == [
+        ("lung_left_upper_lobe", 1),
+        ("subcarinal_lymph_node", 2),
+    ]
     within = record("1. [肝|S >1][転移|F+ 1]、最大[31mm|R >1]\n・[S2|S >1] [12mm|R >1]")
     assert {x["concept"] for x in within["lesions"]} == {"liver_metastasis"}
 

@@ -47,6 +47,7 @@ def followup(
     The screen shows what needs action; --json and -o give every item.
     """
     from shoken.formats.views.terminal import harmless
+    from shoken.patients.worklist import NEEDS_ACTION
     from shoken.store import worklists
     from shoken.store.tracking import count_untracked
 
@@ -77,7 +78,7 @@ def followup(
     for item in () if output else items:
         if json:
             print_json(item)
-        elif state or close or reopen or item["state"] in worklists.NEEDS_ACTION:
+        elif state or close or reopen or item["state"] in NEEDS_ACTION:
             print(*(harmless(" ".join(line.split("\n"))) for line in _lines(item)), "", sep="\n")
     if not (close or reopen):
         counts = ", ".join(f"{count:,} {name}" for name, count in Counter(item["state"] for item in items).items())

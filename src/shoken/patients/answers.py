@@ -3,7 +3,7 @@
 import datetime
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from shoken.interpreting.context import kinds
@@ -51,7 +51,8 @@ class Answers:
             return
         soonest = owed.study.date.toordinal() + ((owed.earliest_days or 0) + 1) // 2
         start, found = max(rest, bisect_left(self.dates, soonest, key=datetime.date.toordinal)), set[int]()
-        for site in self._sites(owed) or [None]:
+        sites: Sequence[str | None] = self._sites(owed)
+        for site in sites or [None]:
             for modality, positions in self._positions.get(self.vocabulary.region(site), {}).items():
                 if self._is_fit(owed, modality, site, "described" if lesion else "examined"):
                     at = bisect_left(positions, start)
@@ -192,9 +193,8 @@ class Answers:
         if site is None or self.vocabulary.tree.is_region(site):
             region = self.vocabulary.region(own)
             return site in (None, region) and region in self._reach_of(study)[1] and self._covers(study, own)
-        return self.likeness.site_near(own, site) >= Near.NESTED and not (
-            site != own
-            and own in self.organs
-            and self.vocabulary.unsided(site) != own
-            and self.likeness.within(site, own)
-        )
+        # A part, or what only runs through it, does not speak for the whole: an open bronchus leaves a lung unsaid.
+        if {self.vocabulary.tree.side_of(site), lesion["side"]} == {"left", "right"}:
+            return False
+        wholes = (self.vocabulary.unsided(site), self.likeness.counterpart(site))
+        return any(self.likeness.within(x, whole) for x in (own, self.likeness.counterpart(own)) for whole in wholes)

@@ -116,9 +116,10 @@ class Debts:
 
     def _cancers(self, lesion: Lesion) -> dict[str, tuple[bool, Lesion | Attribute]]:
         """Each cancer that it is read as: whether surely so, and in what words."""
+        names: tuple[Lesion | Attribute, ...] = (lesion, *lesion["restatements"], *lesion["diagnoses"])
         return {
             concept: (said["certainty"] == Certainty.PRESENT, said)
-            for said in (lesion, *lesion["restatements"], *lesion["diagnoses"])
+            for said in names
             if (concept := said["concept"]) in self.malignant
             and concept
             and said["certainty"] in (Certainty.PRESENT, Certainty.SUSPECTED)
