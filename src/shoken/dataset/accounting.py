@@ -96,10 +96,15 @@ def _levels(tokens: list[Token], wording: Wording) -> Iterator[tuple[Token, int]
         # What starts like a name or a clause, or follows the start of a name, needs both neighbours, and the rest one.
         doubted = token.weak and sum(linked[at : at + 2]) < 1 + (token.family or named or letters or not at)
         doubted &= not (at and tokens[at - 1].kind == "side" and len(token.text) > 1 and token.kind != PLAIN)
+        if doubted and len(token.text) == 1 and not (token.family or named) and at + 1 < len(tokens):
+            # It may be the start of an ordinary word that the cutting gave away to the next.
+            doubted = tokens[at + 1].kind != PLAIN or wording.kinds.get(token.text + tokens[at + 1].text[0]) != PLAIN
         if token.kind == UNKNOWN or doubted or (token.kind == ENDING and token.start not in usual):
             yield token, _UNKNOWN
         elif token.kind in (ENDING, EDGE):
             yield token, _FIRM if RULES["joint"].fullmatch(token.text) else _SEEN
+        elif token.kind in CONDITIONS and at and linked[at] and not (letters or token.family):
+            yield token, _FIRM
         elif token.weak or borrowed or (token.kind == MEASURE and token.text[-1].isdigit()):
             yield token, _SEEN
         else:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple, cast
 
 from shoken.batch.jobs import LabelJob
-from shoken.dataset.accounting import account
+from shoken.dataset.accounting import GAP, account
 from shoken.dataset.cleaning import Cleaner, join_lines, punctuate
 from shoken.dataset.redaction import Identifier, redact
 from shoken.dataset.wording import load_wording
@@ -56,9 +56,10 @@ def prepare(job: LabelJob, cleaner: Cleaner, item: tuple[Report, set[Identifier]
     own_date = language_data("identifiers")[language].get("date_placeholder", date)
     texts = {name: text.replace(date, own_date) for name, (text, _) in accounted.items()}
     dropped = tuple((name, clause) for name, (_, clauses) in accounted.items() for clause in clauses)
-    faithful = not dropped or {*labeler(_report(report, texts)).get("labels", ())} ^ {*labels} <= {
-        labeler.scheme.normal
-    }
+    # The model has never seen the sign of a cut, so the text is also read as if a comma or nothing stood there.
+    readings = ({name: text.replace(GAP, sign) for name, text in texts.items()} for sign in (GAP, "，", ""))
+    again = ({*labeler(_report(report, reading)).get("labels", ())} for reading in readings)
+    faithful = not dropped or any(own ^ {*labels} <= {labeler.scheme.normal} for own in again)
     # A name that the model took for a finding has no concept, and is not in the published text.
     body = texts["findings"] + texts["impression"]
     other = any(found["concept"] or found["text"] in body for found in record.get("outside_scheme", ()))

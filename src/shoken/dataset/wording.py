@@ -82,8 +82,8 @@ def links(tokens: list[Token]) -> list[str]:
     A weak token counts by its spelling, and so does an ordinary word after a family name; any other counts by its kind.
     """
     names = [EDGE]
-    for before, token in pairwise([None, *tokens]):
-        given = before and before.family and len(before.text) == 1 and token.kind == PLAIN
+    for before, token in pairwise([Token(0, 0, "", EDGE), *tokens]):
+        given = before.family and len(before.text) == 1 and token.kind == PLAIN
         if token.weak or given or token.text in _NAME_JOINTS:
             names.append(token.text.replace(" ", "_"))
         else:

@@ -168,7 +168,7 @@ def _is_text(grey: Grey, line: Line) -> bool:
 
 def _shapes(crop: NDArray[Any]) -> int:
     """How many separate shapes of a letter's size are clear of the edge, which a marker's plate touches."""
-    ink = cv2.threshold(crop, 0, 1, cv2.THRESH_OTSU)[1]
+    ink = cv2.threshold(crop, 0, 1, cv2.THRESH_OTSU)[1].astype(np.uint8)
     boxes = cv2.connectedComponentsWithStats(ink ^ int(ink[[0, -1]].mean() > 0.5))[2][1:]
     starts, sizes = boxes[:, :2], boxes[:, 2:4]
     clear = (starts > 0).all(axis=1) & (starts + sizes < crop.shape[::-1]).all(axis=1)
