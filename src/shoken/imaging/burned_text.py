@@ -159,7 +159,8 @@ def _is_text(grey: Grey, line: Line) -> bool:
         return False
     if len(text) > 1 and confidence > (0.85 if inside else 0.6):
         return True
-    if re.fullmatch(words["lone_name"], text) and confidence > 0.9:
+    # Two letters on their side can be read as one character of another script.
+    if confidence > 0.9 and (re.fullmatch(words["lone_name"], text) or (not inside and _shapes(crop) > 1)):
         return True
     # What cannot be read, such as handwriting or a column of characters, is masked if it has the look of a line.
     tallest = max(grey.shape) / (25 if inside else 14)
