@@ -15,6 +15,10 @@ from shoken.vocabulary import load_vocabulary
             [("lesion", "liver_s5", 20), ("adrenal_metastasis", "adrenal_gland", 12), ("lesion", "lung_right_s6", 7)],
         ),
         (
+            "標的病変\n1) [肝S4|S >1] [24mm|R >1]\n2) [脾|S >1][腫瘤|F+ 1] [11mm|R >1]",
+            [("lesion", "liver_s4", 24), ("mass", "spleen", 11)],
+        ),
+        (
             "[肝|S >a,b][転移|F+ 1]\n・[S5|S a >1] [31→20mm|R >1]\n・[S2|S b >1] [9→7mm|R >1]",
             [("liver_metastasis", "liver_s5", 20), ("liver_metastasis", "liver_s2", 7)],
         ),

@@ -147,7 +147,7 @@ def test_label_answers_are_checked(server, make_model, answer, status):
 
 
 def test_label_examples_cover_every_label_twice_and_would_pass(server, make_model):
-    model = make_model("labeler", server.url, *sorted((CORPUS / "zh").glob("[hi]-*.txt")))
+    model = make_model("labeler", server.url, *sorted((CORPUS / "zh").glob("chest-film-[ei][xm]*-0*.txt")))
     names, examples = load_scheme().names, read_folder(model).examples
     shown = [claim.label for text, answer in examples for claim in ground_labels(text, [(0, len(text))], answer, names)]
     assert min(map(shown.count, names)) >= 2

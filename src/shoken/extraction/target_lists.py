@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from shoken.languages.folding import fold
+from shoken.languages import cue
+from shoken.languages.folding import fold, fold_in_place
 from shoken.languages.lengths import read_length
 from shoken.schema.marks import Mark
 from shoken.schema.records import CHANGE, FINDING, RESULT, SEGMENT
@@ -14,9 +15,9 @@ _LONGEST = 80
 
 def with_listed_lesions(text: str, marks: list[Mark]) -> list[Mark]:
     """The schema has no place for such a line, so its marks stray to other lines. Its site becomes its finding."""
-    courses = {
-        i for i, m in enumerate(marks) if m.label == RESULT and read_length(fold(text[m.start : m.end])).previous
-    }
+    lengths = {i: read_length(fold(text[m.start : m.end])) for i, m in enumerate(marks) if m.label == RESULT}
+    listing = lengths and cue("target").search(fold_in_place(text))
+    courses = {i for i, length in lengths.items() if length.previous or (listing and length.current)}
     if not courses or "\n" not in text:
         return marks
     marks, headings, at = marks.copy(), set[int](), 0

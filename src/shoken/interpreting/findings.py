@@ -271,7 +271,7 @@ class _GraphReader:
         return place
 
     def _concept(self, entity: Entity, head: Meaning, sizes: Sizes) -> str | None:
-        if not head.concept and sizes["previous_size_mm"] and any(self.reader.place((entity["text"],))):
+        if not head.concept and sizes["size_mm"] and any(self.reader.place((entity["text"],))):
             return "lesion"
         if head.concept == "micronodule" and (sizes["size_mm"] or 0) > _MICRONODULE_MM:
             return "nodule"
