@@ -94,3 +94,13 @@ print(len(list(shoken.structure([{TEXT!r}] * 3, workers=2))))
 
 def test_the_installed_version_is_the_packages_own():
     assert version("shoken") == shoken.__version__
+
+
+@pytest.mark.parametrize(
+    ("text", "wrong"),
+    [("右肺に結節があります。胸水はありません。", "cp932"), ("双肺纹理增多，未见结节。心影不大，肋膈角锐利。", "gbk")],
+)
+def test_text_that_was_saved_garbled_is_unreadable(text, wrong):
+    assert shoken.structure(text.encode().decode(wrong, "replace"))["status"] == "unreadable"
+    assert shoken.structure(text.encode(wrong).decode("utf-8", "replace"))["status"] == "unreadable"
+    assert shoken.structure(f"\ufffd{text}")["status"] == "ok"

@@ -12,7 +12,7 @@ from shoken.extraction.network import Network
 from shoken.extraction.target_lists import with_listed_lesions
 from shoken.interpreting import interpret
 from shoken.languages import languages
-from shoken.languages.detection import detect_language
+from shoken.languages.detection import detect_language, is_garbled
 from shoken.languages.sections import body_of, find_sections, has_header
 from shoken.schema.marks import Mark, annotations, marks_of, within
 from shoken.schema.records import RESULTS, Marked, Record, Report, Span
@@ -54,6 +54,8 @@ class Structurer:
         text = record["text"]
         if len(text) > MAX_CHARACTERS:
             return _refuse(record, "over_limit", f"the report has more than {MAX_CHARACTERS:,} characters")
+        if is_garbled(text):
+            return _refuse(record, "unreadable", "the text was garbled before it was saved; export it again")
         record["sections"] = find_sections(text, record.get("sections", ()))
         body = body_of(text, record["sections"])
         if not any(map(str.isalpha, body)):

@@ -22,7 +22,7 @@ def with_listed_lesions(text: str, marks: list[Mark]) -> list[Mark]:
         return marks
     marks, headings, at = marks.copy(), set[int](), 0
     for line in _LINE.finditer(text):
-        own = []
+        own: list[int] = []
         while at < len(marks) and marks[at].start < line.end():
             own, at = [*own, at], at + 1
         if findings := [i for i in own if marks[i].label == FINDING]:

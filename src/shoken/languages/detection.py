@@ -8,6 +8,7 @@ from shoken.languages import cue, language_data, term_rows
 from shoken.languages.folding import fold_in_place
 
 _SAMPLE = 2000
+_GARBLED, _GARBLED_SHARE = 3, 0.04
 #: With this many native clauses, a report may have this many foreign words for each native character.
 _CLAUSES, _SHORTHAND = 2, 4
 #: One match for each word of an alphabet, and for each Hangul syllable.
@@ -30,6 +31,13 @@ def detect_language(text: str) -> str | None:
         if "own_script" in language and len(re.findall(language["own_script"], sample)) * 10 > len(sample):
             return code
     return max(known, key=lambda code: _evidence(known[code], sample, text[:_SAMPLE]))
+
+
+def is_garbled(text: str) -> bool:
+    """Whether it was decoded wrongly before it was saved. A rare character that was lost does not make it so."""
+    signs = "\ufffd" + "".join(language["garbled"] for language in language_data("language").values())
+    found = sum(map(text.count, signs))
+    return found >= max(_GARBLED, _GARBLED_SHARE * len(text))
 
 
 def term_language(term: str) -> str | None:
