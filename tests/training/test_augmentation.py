@@ -2,6 +2,7 @@ from functools import cache
 from pathlib import Path
 from random import Random
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -58,3 +59,10 @@ def test_pieces_keep_every_character_mark_and_link(seed, least):
 def test_a_text_is_cut_only_where_no_link_crosses():
     (sample,) = samples_of([{"id": "1", **parse("[腹水|F-]なし。[肝|S >1]に[腫瘤|F+ 1]あり。[転移|D? >1]を疑う。")}])
     assert [piece.text for piece in pieces_of(sample)] == ["腹水なし。", "肝に腫瘤あり。転移を疑う。"]
+
+
+@pytest.mark.parametrize(
+    "markup", ["[Liver|S >1] [cyst|F+ 1] is seen, and there is nothing else 有", "[Ascites|F-] (-)"]
+)
+def test_a_marked_report_that_is_mostly_english_has_a_language_to_train_in(markup):
+    assert samples_of([parse(markup)])[0].language in ("ja", "zh")

@@ -8,6 +8,7 @@ from shoken.errors import ShokenError
 from shoken.extraction.layout import prepare
 from shoken.extraction.structurer import split_sections
 from shoken.extraction.windows import in_windows
+from shoken.languages import languages
 from shoken.languages.detection import detect_language
 from shoken.languages.folding import Folded
 from shoken.languages.sentences import sentences
@@ -30,12 +31,17 @@ def samples_of(records: Iterable[Graphed]) -> list[Sample]:
     samples = [
         Sample(text, marks, language, "remarks" in record and record.get("facility") in marking)
         for record in usable
-        for language in [record.get("language") or detect_language(record["text"]) or ""]
+        for language in [record.get("language") or _language_of(record["text"])]
         for _, text, marks in split_sections(record)
     ]
     if not any(sample.marks for sample in samples):
         raise ShokenError("The training data holds no annotated report.")
     return samples
+
+
+def _language_of(text: str) -> str:
+    """Somebody marked it, so it is in a supported language, however many English words it has."""
+    return detect_language(text) or detect_language("".join(c for c in text if not c.isascii())) or languages()[0]
 
 
 def windows_of(sample: Sample, size: int, *, plain: bool) -> list[Sample]:
