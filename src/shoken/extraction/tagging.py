@@ -67,7 +67,7 @@ def _viterbi(scores: Floats, transitions: Floats, constraints: Floats) -> Ints:
     """The best path that starts and ends next to an outside tag."""
     best = [constraints[0] + scores[0]]
     for row in scores[1:]:
-        best.append((best[-1][:, None] + transitions).max(axis=0) + row)
+        best.append(np.maximum.reduce(best[-1][:, None] + transitions) + row)
     path = [(best.pop() + constraints[:, 0]).argmax()]
     while best:
         path.append((best.pop() + transitions[:, path[-1]]).argmax())

@@ -40,7 +40,7 @@ def meanings_of(
         for chosen in [(shape, *others) for shape in shapes] or [others]
     )
     said = tuple(dict.fromkeys((*features, *filter(None, [head.concept]))))
-    return tuple(dict.fromkeys(Meaning(c, at.site, at.side, said, at._replace(outer=place.outer)) for c, at in found))
+    return tuple(dict.fromkeys(Meaning(c, at.site, at.side, said, Place(*at[:3], place.outer)) for c, at in found))
 
 
 @lru_cache(_CACHE_SIZE)

@@ -59,6 +59,8 @@ class Context:
 
     def wording(self, entity: Entity, group: str = "condition") -> str:
         """An entity's text, widened to a term of the user's own that the model, which never saw it, cut apart."""
+        if not self._own_terms:
+            return entity["text"]
         start, end = entity["start"], entity["end"]
         at = bisect_right(self._own_terms, (end,))
         for first, last, own in self._own_terms[max(at - 2, 0) : at]:

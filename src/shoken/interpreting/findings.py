@@ -344,7 +344,7 @@ class _GraphReader:
         return min(known, key=lambda change: change == Change.CHANGED) if known else Change.STABLE if stable else None
 
     def _severity(self, entity: Entity, head: Meaning, path: Path, results: list[Entity]) -> str | None:
-        for name in _SEVERITIES:
+        for name in _SEVERITIES if results or head.features else ():
             if name in head.features or any(self.context.says(f"{name}_amount", r["start"], r["end"]) for r in results):
                 return name
         start, end, says = entity["start"], entity["end"], self.context.says

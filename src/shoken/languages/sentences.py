@@ -49,9 +49,12 @@ class Sentences:
 
     def around(self, start: int, end: int = 0) -> Stretch:
         """The sentence that holds ``text[start:end]``, cut short where it is very long."""
-        starts, end = self.starts, max(end, start + 1)
+        starts, at = self.starts, bisect_right(self.starts, start)
+        if not end and at < len(starts) and starts[at] - starts[at - 1] <= _QUOTED:
+            return starts[at - 1], starts[at]
+        end = max(end, start + 1)
         after = starts[min(bisect_right(starts, end - 1), len(starts) - 1)]
-        return max(starts[bisect_right(starts, start) - 1], start - _QUOTED), min(after, end + _QUOTED)
+        return max(starts[at - 1], start - _QUOTED), min(after, end + _QUOTED)
 
     def quote(self, start: int, end: int) -> str:
         """The same as text, on one line."""
