@@ -15,16 +15,19 @@ _LONGEST = 80
 
 def with_listed_lesions(text: str, marks: list[Mark]) -> list[Mark]:
     """The schema has no place for such a line, so its marks stray to other lines. Its site becomes its finding."""
+    if "\n" not in text:
+        return marks
     lengths = {i: read_length(fold(text[m.start : m.end])) for i, m in enumerate(marks) if m.label == RESULT}
     listing = lengths and cue("target").search(fold_in_place(text))
     courses = {i for i, length in lengths.items() if length.previous or (listing and length.current)}
-    if not courses or "\n" not in text:
+    if not courses:
         return marks
     marks, headings, at = marks.copy(), set[int](), 0
     for line in _LINE.finditer(text):
-        own: list[int] = []
+        first = at
         while at < len(marks) and marks[at].start < line.end():
-            own, at = [*own, at], at + 1
+            at += 1
+        own = range(first, at)
         if findings := [i for i in own if marks[i].label == FINDING]:
             headings = set() if any(marks[i].label == RESULT for i in own) else set(findings)
         elif len(line[0]) <= _LONGEST and (size := next((i for i in own if i in courses), None)) is not None:

@@ -30,8 +30,9 @@ def describe_remarks(context: Context) -> None:
                 remark["side"] = sides.pop()
         if remark["label"] == "advice":
             start = max(done, remark["start"] - _INTERVAL_REACH, context.sentences.around(remark["start"])[0])
-            wider = context.reader.mentions(context.text[start : remark["end"]]).interval_days
-            days = wider if context.plain[remark["start"] - 1].isdigit() else mentions.interval_days or wider
+            days = mentions.interval_days
+            if not days or context.plain[remark["start"] - 1].isdigit():
+                days = context.reader.mentions(context.text[start : remark["end"]]).interval_days
             remark["examination"], remark["interval_days"], done = mentions.examination, days, remark["end"]
 
 
@@ -43,14 +44,15 @@ def advice_of(record: Record, context: Context) -> list[Advice]:
             "end": remark["end"],
             "examination": remark["examination"],
             "interval_days": remark["interval_days"],
-            "earliest_days": _earliest(remark, context),
-            "purpose": _purpose(remark, context),
+            "earliest_days": _earliest(remark["interval_days"], clause, context),
+            "purpose": _purpose(remark, clause, context),
             "sites": remark["sites"],
             "lesions": [lesion["number"] for lesion in _concerned(remark, record, context)],
             "sentence": context.sentences.quote(remark["start"], remark["end"]),
         }
         for remark in context.remarks
         if remark["label"] == "advice" and not _is_in_legend(remark, context)
+        for clause in [_clause(remark, context)]
     ]
 
 
@@ -63,8 +65,8 @@ def _clause(remark: Remark, context: Context) -> str:
     return context.plain[own[0] : own[-1]]
 
 
-def _purpose(remark: Remark, context: Context) -> Purpose | None:
-    clause, examination = _clause(remark, context), remark["examination"]
+def _purpose(remark: Remark, clause: str, context: Context) -> Purpose | None:
+    examination = remark["examination"]
     if course_cue("waived").search(clause) and not remark["interval_days"]:
         return Purpose.WAIVED
     if course_cue("work_up").search(context.plain, remark["start"], remark["end"]) and examination != "treatment":
@@ -78,8 +80,7 @@ def _purpose(remark: Remark, context: Context) -> Purpose | None:
     return Purpose.WATCHING if timed else Purpose.WORK_UP
 
 
-def _earliest(remark: Remark, context: Context) -> int | None:
-    days, clause = remark["interval_days"], _clause(remark, context)
+def _earliest(days: int | None, clause: str, context: Context) -> int | None:
     if not days or course_cue("within").search(clause):
         return None
     if not (sign := course_cue("range_sign").search(clause)):

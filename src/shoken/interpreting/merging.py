@@ -12,7 +12,7 @@ from shoken.interpreting.sizes import UNMEASURED, size_change
 from shoken.languages import cue
 from shoken.languages.folding import fold
 from shoken.schema.lesions import Attribute, Change, Lesion, Observation
-from shoken.schema.records import SEGMENT, Finding
+from shoken.schema.records import SEGMENT, Entity, Finding
 
 #: Restatements are sought among this many lesions, so that time stays linear in a report that is not one.
 _COMPARED, _RIVALS = 300, 30
@@ -91,9 +91,9 @@ def _join_sites(graphs: list[Lesion], findings: list[Finding], context: Context)
         _absorb(largest[0], rest)
         largest[0]["multiple"] = True
         return [graph for graph in graphs if graph not in rest]
-    sides = {graph["side"] for graph in graphs}
-    if {"left", "right"} <= sides or not _are_one(graphs, context):
-        single = not (first["multiple"] or _is_countable(first, context) or {"left", "right"} <= sides)
+    opposite = {"left", "right"} <= {graph["side"] for graph in graphs}
+    if opposite or not _are_one(graphs, context):
+        single = not (first["multiple"] or _is_countable(first, context) or opposite)
         if first["size_shared"] and single:
             for graph in others:  # what it reaches in other organs is not what was measured
                 graph.update(UNMEASURED)  # type: ignore[typeddict-item]
@@ -114,9 +114,7 @@ def _without_neighbours(graphs: list[Lesion], findings: list[Finding], context: 
     """What a lesion touches, or is level with, is no site of it. Such a graph joins the one before."""
     kept = graphs[:1]
     for graph in graphs[1:]:
-        segments = [
-            e for i in findings[graph["graphs"][0]]["entities"] if (e := context.entities[i])["label"] == SEGMENT
-        ]
+        segments = _segments(findings[graph["graphs"][0]], context)
         beside = segments and (
             context.says("neighbour_before", segments[0]["start"] - _LARGEST_BEFORE, segments[0]["start"])
             or context.says("level", segments[-1]["start"], segments[-1]["end"])
@@ -152,12 +150,15 @@ def _is_countable(lesion: Lesion, context: Context) -> bool:
     return lesion["concept"] in kinds("countable", context.vocabulary) and (lesion["size_mm"] or 0) <= _SMALL_MM
 
 
+def _segments(finding: Finding, context: Context) -> list[Entity]:
+    return [e for i in finding["entities"] if (e := context.entities[i])["label"] == SEGMENT]
+
+
 def _is_largest(finding: Finding, context: Context) -> bool:
     """Whether the graph's site is the one that the report gives for the largest of several."""
-    segments = [e for i in finding["entities"] if (e := context.entities[i])["label"] == SEGMENT]
     return any(
         context.says("largest", max(finding["end"], e["start"] - _LARGEST_BEFORE), e["end"] + _LARGEST_AFTER)
-        for e in segments
+        for e in _segments(finding, context)
         if e["start"] > finding["start"]
     )
 

@@ -23,8 +23,10 @@ def detect_language(text: str) -> str | None:
     """
     known = language_data("language")
     native = "".join(_letters().findall(text))
-    worded = len(cue("grammar").findall(fold_in_place(text[:_SAMPLE]))) >= _CLAUSES
-    if not native or len(_FOREIGN.findall(text)) > len(native) * (_SHORTHAND if worded else 1) + 2:
+    if not native:
+        return None
+    surplus = len(_FOREIGN.findall(text)) - 2
+    if surplus > len(native) and (surplus > len(native) * _SHORTHAND or not _has_clauses(text)):
         return None
     sample = native[:_SAMPLE]
     for code, language in known.items():
@@ -45,6 +47,10 @@ def term_language(term: str) -> str | None:
     scores = {language: len(alphabet.intersection(term)) for language, alphabet in _alphabets().items()}
     best = [language for language, score in scores.items() if score == max(scores.values())]
     return best[0] if len(best) == 1 else None
+
+
+def _has_clauses(text: str) -> bool:
+    return len(cue("grammar").findall(fold_in_place(text[:_SAMPLE]))) >= _CLAUSES
 
 
 def _evidence(language: dict[str, Any], characters: str, text: str) -> int:
