@@ -23,6 +23,8 @@ _FORMAT_1 = {
     "plain": False,
 }
 SHIPPED = Path(__file__).parent / "shipped"
+#: On one thread, a sum and a layer norm take a tenth of the time of the operator that fuses them.
+_SLOWER_FUSED = ["SkipLayerNormFusion"]
 
 
 def locate(model: str | Path | None) -> Path:
@@ -61,6 +63,6 @@ def open_session(path: Path) -> "InferenceSession":
     options.enable_mem_pattern = False  # every report has another length
     options.log_severity_level = 4
     try:
-        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSED)
     except Exception as error:  # ONNX Runtime's errors share no base class
         raise ShokenError(f"{path} is missing or damaged") from error
