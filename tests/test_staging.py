@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import shoken
-from shoken.patients.staging import group_of, stage_of
+from shoken.patients.staging import stage_of
+from shoken.patients.staging.stage_groups import group_of
 from shoken.vocabulary import load_vocabulary
 
 P = "[右上葉|S >1]に[25mm|R >1]の[結節|F+ 1]があり、[肺癌|D+ >1]です。"

@@ -16,7 +16,7 @@ from shoken.interpreting.likeness import likeness_of
 from shoken.patients.assignment import probabilities
 from shoken.patients.candidates import NEGLIGIBLE, candidates_of
 from shoken.patients.odds import Track, odds
-from shoken.patients.series import Study, follow
+from shoken.patients.series import Series, Study
 from shoken.schema.markup import parse
 from shoken.vocabulary import load_vocabulary
 
@@ -31,7 +31,8 @@ def nodule(size, site="右上葉", name="結節", change="", n=1):
 def series(record):
     def lesions(*studies):
         records = [record(markup, patient_id="p", date=f"{2001 + n}-01-01") for n, markup in enumerate(studies)]
-        return follow((Study(n, r, date.fromisoformat(r["date"])) for n, r in enumerate(records)), load_vocabulary())
+        dated = (Study(n, r, date.fromisoformat(r["date"])) for n, r in enumerate(records))
+        return Series(dated, load_vocabulary()).timelines()
 
     return lesions
 

@@ -20,11 +20,6 @@ _SURE = 0.8
 _CANDIDATE = 0.05
 
 
-def follow(studies: Iterable[Study], vocabulary: Vocabulary) -> list[Timeline]:
-    """The timelines of one patient's studies, which come oldest first."""
-    return Series(studies, vocabulary).timelines()
-
-
 class Series:
     """One patient's studies, oldest first, with their findings linked."""
 
