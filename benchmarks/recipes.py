@@ -1,4 +1,4 @@
-"""The tables of docs/experiments.md: every training recipe beside the shipped model.
+"""The training figures of docs/accuracy.md: every training recipe beside the shipped model.
 
     python benchmarks/recipes.py REFERENCE_FOLDER MODELS_FOLDER [TABLE...]
 

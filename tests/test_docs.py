@@ -11,8 +11,18 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 RELEASED, NAMES = (ROOT / "tests/released/docs-0.1.0.txt").read_text(encoding="utf-8").split("\n# Names\n")
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def links(page):
+    """Each link within the project, as a path and an anchor."""
+    found = re.findall(r"\]\((?!https?:)([^)#\s]*)(?:#([^)]+))?\)", page.read_text(encoding="utf-8"))
+    return [(Path(os.path.normpath(page.parent / target)) if target else page, anchor) for target, anchor in found]
 
 
 def blocks(text):
@@ -21,7 +31,7 @@ def blocks(text):
 
 def examples():
     """Today's pages, and the released ones whose examples have changed since."""
-    today = {page.name: blocks(page.read_text(encoding="utf-8")) for page in PAGES}
+    today = {name_of(page): blocks(page.read_text(encoding="utf-8")) for page in PAGES}
     released = {f"0.1.0-{page.split()[0]}": blocks(page) for page in RELEASED.split("\n# Page ")[1:]}
     changed = {name: own for name, own in released.items() if own not in today.values()}
     return [pytest.param(own, id=name) for name, own in (today | changed).items() if own]
@@ -47,16 +57,15 @@ def test_examples_run(page, tmp_path):
         assert result.returncode == 0, f"{code}\n{result.stderr}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)(?:#([^)]+))?\)", page.read_text(encoding="utf-8")):
-        path = page.parent / target if target else page
-        assert path.exists(), target
+    for path, anchor in links(page):
+        assert path.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.+)", path.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-def test_the_readme_lists_every_page():
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+def test_the_readme_links_to_every_page():
+    linked = {path for path, _ in links(ROOT / "README.md")}
+    assert [name_of(page) for page in PAGES[1:] if page not in linked] == []

@@ -26,7 +26,7 @@ _LONGEST_DAYS = 36_500
 
 @dataclass(frozen=True)
 class Rule:
-    """Every condition that is given must hold. docs/followup.md describes each."""
+    """Every condition that is given must hold. docs/reference/worklist.md describes each."""
 
     __pydantic_config__ = ConfigDict(extra="forbid")
 

@@ -36,7 +36,7 @@ class Closure(TypedDict):
 
 
 class Item(TypedDict):
-    """docs/followup.md describes each field."""
+    """docs/reference/worklist.md describes each field."""
 
     item: str
     patient_id: str | None

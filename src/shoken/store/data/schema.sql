@@ -1,4 +1,4 @@
--- docs/database.md describes each table. There are no indexes: scans are quick enough, and loading stays cheap.
+-- docs/reference/database.md describes each table. There are no indexes: scans are quick, and loading stays cheap.
 -- Running this on an older database adds what it lacks.
 
 CREATE TABLE IF NOT EXISTS shoken (format_version INTEGER, last_report_key BIGINT, vocabulary VARCHAR);
