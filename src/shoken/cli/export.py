@@ -18,7 +18,8 @@ def export(
         Path | None, Option("--output", "-o", metavar="OUT", help="The file to write; otherwise standard output.")
     ] = None,
     table: Annotated[
-        str | None, Option(metavar="NAME", help="findings (the default), reports, attributes, remarks or labels.")
+        str | None,
+        Option(metavar="NAME", help="findings (the default), reports, attributes, advice, scores, remarks or labels."),
     ] = None,
     *,
     headings: o.Headings = None,
