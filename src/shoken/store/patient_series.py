@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple, cast
 
+from shoken.batch.batching import batched
 from shoken.errors import ShokenError
 from shoken.patients.series import Series
 from shoken.patients.timelines import Decision, Study
@@ -16,13 +17,36 @@ from shoken.store.decisions import Patient, link_decisions
 from shoken.store.filters import id_readings
 from shoken.store.knowledge import Knowledge
 from shoken.store.reports import NotFoundError, equal_to
-from shoken.store.results import results
+from shoken.store.results import fetch_packed, in_force, unpacked
+
+#: Of reports, as they are read from the file.
+_PAGE = 2000
+
+
+class Dated(NamedTuple):
+    key: int
+    date: datetime.date
+    patient: Patient
 
 
 class Studies(NamedTuple):
-    #: By report key, patient by patient and oldest first.
-    dates: dict[int, datetime.date]
+    #: Patient by patient, and oldest first.
+    reports: list[Dated]
     decisions: dict[Patient, list[Decision]]
+
+
+class History(NamedTuple):
+    """All that one patient's series is made from, still packed, so that it is cheap to send to a worker."""
+
+    patient: Patient
+    #: Each one's key, date, prediction and correction.
+    reports: list[tuple[int, datetime.date, tuple[bytes, str | None]]]
+    decisions: list[Decision]
+
+    def series(self, knowledge: Knowledge) -> Series:
+        records = ((key, in_force(*unpacked(*packed), knowledge), day) for key, day, packed in self.reports)
+        marked = (Study(key, cast(Record, record), day) for key, record, day in records if "lesions" in record)
+        return Series(marked, knowledge.vocabulary, self.decisions)
 
 
 def patient_ids(connection: Connection, typed: str) -> list[str]:
@@ -35,21 +59,26 @@ def patient_ids(connection: Connection, typed: str) -> list[str]:
 def studies_of(connection: Connection, table: str, *, alone: bool = False) -> Studies:
     """The dated reports of the patients in a table; with ``alone``, also its reports that have no patient."""
     own = f"OR report_key IN (SELECT report_key FROM {table})" if alone else ""
-    query = f"""SELECT report_key, date FROM reports r WHERE date IS NOT NULL AND status <> 'withdrawn' AND (EXISTS
+    query = f"""SELECT report_key, date, facility, patient_id FROM reports r
+        WHERE date IS NOT NULL AND status <> 'withdrawn' AND (EXISTS
         (FROM {table} h WHERE h.patient_id = r.patient_id AND h.facility IS NOT DISTINCT FROM r.facility) {own})
         ORDER BY patient_id, facility NULLS FIRST, date, time NULLS FIRST, report_key"""
-    return Studies(dict(connection.execute(query).fetchall()), link_decisions(connection))
+    reports = [Dated(key, day, (facility, id_)) for key, day, facility, id_ in connection.execute(query).fetchall()]
+    return Studies(reports, link_decisions(connection))
 
 
-def patient_series(database: Database, studies: Studies, knowledge: Knowledge) -> Iterator[tuple[Patient, Series]]:
-    def whose(study: Study) -> tuple[Patient, int | None]:
-        patient = study.record.get("patient_id")
-        return (study.record.get("facility"), patient), None if patient else study.key
+def histories(database: Database, studies: Studies) -> Iterator[History]:
+    """A report with no patient is a history by itself. The database is free between pages."""
 
-    records = results(database, list(studies.dates), knowledge)
-    marked = (Study(key, cast(Record, record), studies.dates[key]) for key, record in records if "lesions" in record)
-    for (patient, _), own in groupby(marked, whose):
-        yield patient, Series(own, knowledge.vocabulary, studies.decisions.get(patient, ()))
+    def packed() -> Iterator[tuple[Dated, tuple[bytes, str | None]]]:
+        for page in batched(studies.reports, _PAGE):
+            with reading(database) as connection:
+                found = fetch_packed(connection, [report.key for report in page])
+            yield from ((report, found[report.key]) for report in page if report.key in found)
+
+    for (patient, _), own in groupby(packed(), lambda pair: (pair[0].patient, pair[0].patient[1] or pair[0].key)):
+        reports = [(report.key, report.date, blobs) for report, blobs in own]
+        yield History(patient, reports, studies.decisions.get(patient, []))
 
 
 def series_of(database: Database, patient: str, facility: str | None) -> tuple[Patient, Series]:
@@ -58,7 +87,8 @@ def series_of(database: Database, patient: str, facility: str | None) -> tuple[P
         where, values = equal_to(patient_id=ids[0] if len(ids) == 1 else patient, facility=facility)
         connection.execute(f"CREATE TEMP TABLE own AS SELECT facility, patient_id FROM reports WHERE {where}", values)
         studies, knowledge = studies_of(connection, "own"), Knowledge.of(connection)
-    found = list(patient_series(database, studies, knowledge))
+    linked = ((history.patient, history.series(knowledge)) for history in histories(database, studies))
+    found = [(whose, series) for whose, series in linked if series.studies]
     if not found:
         raise NotFoundError(f"There is no dated report of patient {patient}.")
     if len(found) > 1:

@@ -14,7 +14,8 @@ from shoken.store.bulk import insert, now
 from shoken.store.connection import Database, reading, writing
 from shoken.store.decisions import author_or_user, stored
 from shoken.store.knowledge import Knowledge
-from shoken.store.patient_series import entries_of, patient_series, series_of, studies_of
+from shoken.store.patient_series import entries_of, series_of, studies_of
+from shoken.store.patient_work import each_patient_again
 from shoken.store.reports import NotFoundError, equal_to
 
 _LISTS = ("targets", "non_targets", "new_lesions", "equivocal")
@@ -28,10 +29,9 @@ def response(database: Database, *, patient: str | None = None, facility: str | 
         studies, knowledge = studies_of(connection, "own"), Knowledge.of(connection)
         rows = connection.execute("SELECT facility, patient_id, report_key, anchors, author FROM recist_targets")
         choices = {(f, p): Choice(key, orjson.loads(anchors), by) for f, p, key, anchors, by in rows.fetchall()}
-    if patient is not None and not studies.dates:
+    if patient is not None and not studies.reports:
         raise NotFoundError(f"There is no dated report of patient {patient}.")
-    patients = patient_series(database, studies, knowledge)
-    return (row for whose, series in patients for row in assess(series, choices.get(whose)))
+    return each_patient_again(database, studies, knowledge, assess, choices)
 
 
 def choose_targets(

@@ -8,6 +8,7 @@ from typing import Any, get_args, get_type_hints
 from shoken.errors import ShokenError
 from shoken.formats.writers import write_table
 from shoken.formats.writers.localised import Wording
+from shoken.patients.series import Series
 from shoken.patients.timelines import STATUSES, Point, Study, Timeline
 from shoken.schema.lesions import Lesion
 from shoken.store.bulk import insert, now
@@ -15,7 +16,8 @@ from shoken.store.connection import Database, reading, writing
 from shoken.store.decisions import Patient, author_or_user, stored
 from shoken.store.filters import Filters, Terms, choose, listed, read_day
 from shoken.store.knowledge import Knowledge
-from shoken.store.patient_series import entries_of, patient_series, series_of, studies_of
+from shoken.store.patient_series import entries_of, series_of, studies_of
+from shoken.store.patient_work import each_patient
 from shoken.store.searching import find_hits
 from shoken.store.sql_conditions import Conditions
 from shoken.store.worklists import advice_found
@@ -51,8 +53,11 @@ def track(database: Database, finding: Terms = None, *, status: Terms = None, **
             hits is None or any((p["report_key"], n) in hits for p in points for n in (p["number"], None))
         )
 
-    patients = patient_series(database, studies, knowledge)
-    return (lesion for _, series in patients for lesion in series.timelines() if wanted(lesion))
+    return (lesion for lesion in each_patient(database, studies, knowledge, _timelines, {}) if wanted(lesion))
+
+
+def _timelines(series: Series, _: None) -> list[Timeline]:
+    return series.timelines()
 
 
 def join_lesions(

@@ -3,6 +3,7 @@
 import datetime
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
@@ -13,13 +14,25 @@ from shoken.formats.writers.localised import Wording
 from shoken.languages import language_data
 from shoken.patients.guidelines import Rules, rules_of
 from shoken.patients.owed import REASONS
-from shoken.patients.worklist import CLOSING_REASONS, NEEDS_ACTION, STATES, Anchor, Considered, Item, items_of, urgency
+from shoken.patients.series import Series
+from shoken.patients.worklist import (
+    CLOSING_REASONS,
+    NEEDS_ACTION,
+    STATES,
+    Anchor,
+    Closed,
+    Considered,
+    Item,
+    items_of,
+    urgency,
+)
 from shoken.store.bulk import AMONG, insert, now
 from shoken.store.connection import Connection, Database, reading, writing
 from shoken.store.decisions import author_or_user, closures, stored
 from shoken.store.filters import Filters, Terms, choose, listed, read_day
 from shoken.store.knowledge import Knowledge
-from shoken.store.patient_series import patient_ids, patient_series, studies_of
+from shoken.store.patient_series import patient_ids, studies_of
+from shoken.store.patient_work import each_patient_again
 from shoken.store.reports import NotFoundError
 
 NOTICE = "These are candidates for a person to check against the chart. Care given elsewhere is not seen here."
@@ -180,13 +193,18 @@ def _items(
         knowledge = Knowledge.of(connection)
         if "patient_id" in given:
             given["patient_id"] = [own for typed in given["patient_id"] for own in patient_ids(connection, typed)]
-        own = connection.execute("FROM followup_rules").fetchall()
-        rules, closed = rules_of(knowledge.vocabulary, own[0][0] if own else ""), closures(connection)
+        own = "".join(text for (text,) in connection.execute("FROM followup_rules").fetchall())
+        rules, closed = rules_of(knowledge.vocabulary, own), closures(connection)
         _note_openers(connection, rules, " ".join(f"AND {name} {AMONG}" for name in given), list(given.values()))
         studies = studies_of(connection, "openers", alone=True)
-    studies = studies._replace(dates={key: day for key, day in studies.dates.items() if day <= as_of})
-    for patient, series in patient_series(database, studies, knowledge):
-        yield from items_of(series, rules, closed.get(patient, ()), as_of, language)
+    studies = studies._replace(reports=[report for report in studies.reports if report.date <= as_of])
+    return each_patient_again(database, studies, knowledge, partial(_of_patient, own, as_of, language), closed)
+
+
+def _of_patient(
+    rules: str, as_of: datetime.date, language: str, series: Series, closed: list[Closed] | None
+) -> list[tuple[Item, Anchor]]:
+    return list(items_of(series, rules_of(series.vocabulary, rules), closed or (), as_of, language))
 
 
 def _note_openers(connection: Connection, rules: Rules, condition: str, values: list[list[str]]) -> None:
