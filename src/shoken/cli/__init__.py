@@ -1,5 +1,6 @@
 """The ``shoken`` command. Each module here parses one command's arguments, and imports what it needs only when run."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -39,6 +40,8 @@ COMMANDS = (
     "train",
     "pretrain",
 )
+#: Between garbage collections. Records are many small objects, with few cycles.
+_ALLOCATIONS = 50_000
 
 
 def _show_version(wanted: bool) -> None:
@@ -77,6 +80,7 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(_ALLOCATIONS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Windows would write a pipe in its legacy code page
             stream.reconfigure(encoding="utf-8", errors="replace")

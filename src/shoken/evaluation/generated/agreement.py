@@ -9,6 +9,8 @@ from pathlib import Path
 from statistics import fmean, harmonic_mean
 from typing import Any, Final, NamedTuple
 
+from rapidfuzz.distance import LCSseq
+
 from shoken.evaluation.generated.facts import GENERIC, LENGTH, NORMAL, SOLID, Fact, Facts
 from shoken.interpreting.likeness import Near, answers_agree, likeness_of
 from shoken.labeling import load_scheme
@@ -52,9 +54,12 @@ class Agreement(NamedTuple):
     certainty: float = 0.0
 
 
+_UNRELATED = Agreement(0.0)
+
+
 def agreement(a: Fact, b: Fact, vocabulary: Vocabulary) -> Agreement:
     if not (concept := _concepts(a, b, vocabulary)):
-        return Agreement(0.0)
+        return _UNRELATED
     site = min(_sites(a.site, b.site, vocabulary), _levels(a.levels, b.levels))
     if answers_agree(frozenset(a.positions), frozenset(b.positions)) < 0:
         site = min(site, PARTLY)
@@ -110,11 +115,15 @@ def coverage(first: Facts, second: Facts, vocabulary: Vocabulary) -> float:
     return float(harmonic_mean((covered(a, b), covered(b, a))))
 
 
-@lru_cache(maxsize=16384)
 def is_sign(sign: str, condition: str, vocabulary: Vocabulary) -> bool:
     """Whether the first concept is a known sign of the second."""
+    return sign in _signs_of(condition, vocabulary)
+
+
+@lru_cache(maxsize=16384)
+def _signs_of(condition: str, vocabulary: Vocabulary) -> frozenset[str]:
     own = (signs for name, signs in table("signs").items() if vocabulary.is_a(condition, name))
-    return any(sign in vocabulary.members(signs) for signs in own)
+    return frozenset[str]().union(*map(vocabulary.members, own))
 
 
 @cache
@@ -126,13 +135,17 @@ def _concepts(a: Fact, b: Fact, vocabulary: Vocabulary) -> float:
     if a.concept == b.concept:
         return 1.0
     if a.concept not in vocabulary or b.concept not in vocabulary:
-        shared = SequenceMatcher(None, fold(a.text), fold(b.text)).ratio() if a.text and b.text else 0
-        return PARTLY if shared >= PARTLY else 0.0
+        return PARTLY if a.text and b.text and _are_spelt_alike(fold(a.text), fold(b.text)) else 0.0
     first, second = _kin(a.concept, a.site, vocabulary), _kin(b.concept, b.site, vocabulary)
     if wide := a.concept if a.concept in second[0] else b.concept if b.concept in first[0] else None:
         return AT_ODDS if wide in GENERIC else VAGUER
     related = is_sign(a.concept, b.concept, vocabulary) or is_sign(b.concept, a.concept, vocabulary)
     return PARTLY if related or not first[1].isdisjoint(second[1]) else 0.0
+
+
+def _are_spelt_alike(a: str, b: str) -> bool:
+    """The first test is quick, and never gives less than the second."""
+    return 2 * LCSseq.similarity(a, b) >= PARTLY * (len(a) + len(b)) and SequenceMatcher(None, a, b).ratio() >= PARTLY
 
 
 @lru_cache(maxsize=16384)

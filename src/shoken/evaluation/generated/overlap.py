@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from math import exp, log, sqrt
+from itertools import chain
+from math import exp, log, prod, sqrt
+from operator import add, mul
 from typing import Final
 
 from rapidfuzz.distance import LCSseq
@@ -15,7 +17,7 @@ _BETA = 1.2
 _SIGMA = 6.0
 
 Tokens = Sequence[str]
-Grams = list[Counter[tuple[str, ...]]]
+Grams = list[Counter[str]]
 
 
 @cache
@@ -29,12 +31,19 @@ def tokenize(text: str, language: str | None) -> list[str]:
 
 
 def ngrams(tokens: Tokens) -> Grams:
-    return [Counter(zip(*(tokens[i:] for i in range(n)), strict=False)) for n in range(1, ORDER + 1)]
+    """As text, which is much quicker to look up than a tuple. No token holds a space."""
+    spaced, grams = [f" {token}" for token in tokens], [tokens]
+    for n in range(1, ORDER):
+        grams.append(list(map(add, grams[-1], spaced[n:])))
+    return list(map(Counter, grams))
 
 
 def bleu_statistics(generated: Grams, reference: Grams) -> list[int]:
     """The n-grams matched and generated, for each order, and the reference's length."""
-    matched = [(ours & theirs).total() for ours, theirs in zip(generated, reference, strict=True)]
+    matched = [
+        sum(min(ours[gram], theirs[gram]) for gram in ours.keys() & theirs.keys())
+        for ours, theirs in zip(generated, reference, strict=True)
+    ]
     return [*matched, *(ours.total() for ours in generated), reference[0].total()]
 
 
@@ -55,7 +64,7 @@ class Cider:
     """CIDEr-D (Vedantam et al., 2015), with document frequencies from the references."""
 
     def __init__(self, references: Sequence[Tokens]) -> None:
-        frequencies = Counter(gram for tokens in references for counts in ngrams(tokens) for gram in counts)
+        frequencies = Counter(chain.from_iterable(counts for tokens in references for counts in ngrams(tokens)))
         self._rarest = log(len(references))
         self._weights = {gram: self._rarest - log(count) for gram, count in frequencies.items() if count > 1}
 
@@ -63,7 +72,7 @@ class Cider:
         weight, rarest, total = self._weights.get, self._rarest, 0.0
         for ours, theirs in zip(generated, reference, strict=True):
             first, second = ({g: n * weight(g, rarest) for g, n in counts.items()} for counts in (ours, theirs))
-            norm = sqrt(sum(x * x for x in first.values()) * sum(x * x for x in second.values()))
+            norm = sqrt(prod(sum(map(mul, own.values(), own.values())) for own in (first, second)))
             total += norm and sum(min(x, second[g]) * second[g] for g, x in first.items() if g in second) / norm
         difference = generated[1].total() - reference[1].total()
         return 10 * total / ORDER * exp(-(difference**2) / (2 * _SIGMA**2))
