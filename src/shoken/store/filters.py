@@ -176,20 +176,24 @@ def read_size(given: float | str) -> float:
 def read_score(text: str, vocabulary: Vocabulary) -> tuple[str, str, str]:
     """The name, the comparison and the value of a condition on a score; the last two may be empty."""
     key = fold_in_place(text).translate(_COMPARISONS)
-    worded = ""
+    titles = {language: tables["scores"] for language, tables in language_data("tables").items()}
+    known = score_names(vocabulary)
+    ids = {fold_in_place(title): name for own in titles.values() for name, title in own.items() if name in known}
+    key, worded = ids.get(key.strip(), key), ""
     for ending, comparison in _ENDINGS.items():
         if match := re.search(f"(?:{cue(ending, file='scales').pattern}) *$", key[:_LONGEST_TERM]):
             key, worded = key[: match.start()].rstrip(), worded or comparison
     for cut in reversed(range(1, min(len(key), _LONGEST_TERM) + 1)):
         rest = re.fullmatch(r" *(?:([<>]=?) *(\d+(?:\.\d+|[a-z])?)|[=: -]* *([a-z\d.]*))%?", key[cut:])
-        if rest and (found := name_of(key[:cut].strip(), vocabulary)):
+        words = key[:cut].strip()
+        if rest and (found := name_of(ids.get(words, words), vocabulary)):
             (name, legal), value, sign = found, rest[2] or rest[3], rest[1] or worded
             value = ROMAN.get(value.removesuffix("f"), value.removesuffix("f")) + "f" * value.endswith("f")
             if name == RATIO and value.replace(".", "", 1).isdigit() and float(value) >= 10:
                 value = str(float(value) / 100)
             if value and legal and (not sign or value[-1].isalpha()) and value not in legal:
                 raise ShokenError(
-                    f"{name} cannot be {value!r}; choose from {', '.join(legal)}.",
+                    f"{titles['en'].get(name, name)} cannot be {value!r}; choose from {', '.join(legal)}.",
                     "score_value",
                     name,
                     ", ".join(legal),
@@ -197,10 +201,9 @@ def read_score(text: str, vocabulary: Vocabulary) -> tuple[str, str, str]:
             if sign and not re.fullmatch(r"\d+(?:\.\d+|[a-z])?", value):
                 break
             return name, sign or "=" * bool(value), value
-    names = ", ".join(score_names(vocabulary))
-    raise ShokenError(
-        f"{text!r} is no score. Write it as suv>=5 or bi_rads=4a, with one of: {names}.", "score", text, names
-    )
+    names = ", ".join(sorted((titles["en"].get(name, name) for name in known), key=str.casefold))
+    message = f'{text!r} is no score. Write a name, alone or as in "BI-RADS 4a" and "SUV>=5". The names are: {names}.'
+    raise ShokenError(message, "score", text, ", ".join(known))
 
 
 def choose(field: str, given: str, choices: Sequence[str], vocabulary: Vocabulary | None = None) -> str:

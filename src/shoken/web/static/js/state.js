@@ -31,6 +31,12 @@ export function scoreName(name, value) {
   return `${state.about.words[language].scores[name] ?? name} ${shown}`;
 }
 
+/** A list of scores' ids as their names, in the order of the language. */
+export function scoreNames(ids) {
+  const names = ids.split(", ").map((id) => state.about.words[language].scores[id] ?? id);
+  return names.sort(new Intl.Collator(language).compare).join(", ");
+}
+
 /** Why a report has no result, if there are words for it. */
 export function reasonName(reason = "") {
   const { reasons, values } = state.about.words[language];

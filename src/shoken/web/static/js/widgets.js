@@ -1,6 +1,6 @@
 import { fill, h } from "./dom.js";
 import { has, language, t } from "./i18n.js";
-import { entryOf, reportAddress } from "./state.js";
+import { entryOf, reportAddress, scoreNames } from "./state.js";
 
 export const PAGE = 50;
 
@@ -88,7 +88,9 @@ export const technical = (message) =>
 export function errorNote(error) {
   if (!error.code) console.error(error);
   const key = has(`error.${error.code}`) ? `error.${error.code}` : "error.internal";
-  const cause = has(`cause.${error.cause}`) && t(`cause.${error.cause}`, ...error.parameters);
+  const scores = { score: 1, score_value: 0 }[error.cause];
+  const parameters = error.parameters?.map((value, at) => (at === scores ? scoreNames(value) : value));
+  const cause = has(`cause.${error.cause}`) && t(`cause.${error.cause}`, ...parameters);
   const unexplained = ["error.invalid", "error.internal", "error.limit"].includes(key);
   return h(
     "div.note.error",
