@@ -160,6 +160,20 @@ def test_unchecked_preannotations_get_no_score(run, tmp_path, name):
         assert (result["reports"], result["unchecked"], result["fgs"]["f1"] < 1) == (1, 5, True)
 
 
+def test_preannotations_without_a_stamp_get_no_full_marks_without_a_warning(run, tmp_path):
+    run("convert", ROOT / "examples" / "reports.csv", "-o", folder := tmp_path / "brat")
+    for path in folder.glob("*.meta"):  # as release 0.1.0 wrote them
+        path.write_text(json.dumps(json.loads(path.read_bytes()) | {"meta": {}}), encoding="utf-8")
+    assert "may be unchecked" in run("evaluate", folder).err
+    assert len(json.loads(run("evaluate", folder, "--json").out)["doubts"]) == 1
+    assert not run("evaluate", folder, "--checked").err
+
+
+def test_another_models_output_is_named_as_such(run, record, tmp_path):
+    (path := tmp_path / "a.jsonl").write_text(json.dumps(record("[胸水|F+]なし。") | {"model": "older"}), "utf-8")
+    assert "written by a model (older)" in run("evaluate", path).err
+
+
 def test_a_models_own_output_gets_no_score(run, tmp_path):
     run("structure", ROOT / "examples" / "report.txt", "-o", tmp_path / "a.jsonl", "--workers", 0)
     assert "Not scored" in run("evaluate", tmp_path / "a.jsonl").err

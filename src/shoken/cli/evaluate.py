@@ -24,7 +24,7 @@ def evaluate(
     json: o.Json = False,
 ) -> None:
     """Score a model or its predictions against annotated reports."""
-    from shoken.evaluation.annotating.unchecked import is_own_output, without_unchecked
+    from shoken.evaluation.annotating.unchecked import doubts, is_own_output, without_unchecked
     from shoken.evaluation.gold import read_gold
     from shoken.evaluation.model_scores import evaluate as run
     from shoken.formats.annotated import read_annotated
@@ -37,15 +37,26 @@ def evaluate(
     if predicted and (gone := set(unchecked) - {record["id"] for record in kept}):
         predicted = [record for record in predicted if record["id"] not in gone]
     suspect = not (checked or predictions) and all("model" in record for record in kept)
-    result = run(kept, predicted, model, vocabulary or (), scheme, errors=errors or suspect) if kept else {"reports": 0}
+    result: dict[str, Any] = {"reports": 0}
+    if kept:
+        result = run(kept, predicted, model, vocabulary or (), scheme, errors=errors or suspect)
     if kept and suspect and is_own_output(kept, result):
         result, unchecked = {"reports": 0}, [record["id"] for record in given]
     if not errors:
         result.pop("errors", None)
+    if result["reports"] and not checked and (signs := doubts(kept, result)):
+        result["doubts"] = signs
     if json:
         print_json(result | {"unchecked": len(unchecked)})
     elif result["reports"]:
         _show(result)
+    if "doubts" in result:
+        print(
+            f"Warning: the annotated reports may be unchecked. {' '.join(result['doubts'])} Pre-annotations from "
+            "release 0.1.0 cannot be told from checked ones; unless someone has checked these, the scores measure only "
+            "agreement between models. If someone has, add --checked.",
+            file=sys.stderr,
+        )
     if unchecked:
         print(
             f"Not scored: {len(unchecked):,} of {len(given):,} reports have only the model's own marks, unchanged. "

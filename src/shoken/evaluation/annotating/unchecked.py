@@ -1,6 +1,7 @@
 """Telling a model's own marks from annotations, against which it would score 100%."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, TypeVar, cast
 
@@ -34,6 +35,18 @@ def without_unchecked(gold: Sequence[Graphed]) -> tuple[list[Graphed], list[str]
 def is_own_output(gold: Sequence[Graphed], result: dict[str, Any]) -> bool:
     """Whether the gold is what ``shoken structure`` or ``shoken label`` wrote with this model, and nothing differs."""
     return not result["errors"] and all(record.get("model") == result["model"] for record in gold)
+
+
+def doubts(gold: Sequence[Graphed], result: dict[str, Any]) -> list[str]:
+    """Signs that gold without a stamp, such as release 0.1.0's pre-annotations, is a model's. None is proof."""
+    found = []
+    if models := Counter(
+        record["model"] for record in gold if record.get("model") and _STAMP not in record.get("meta", {})
+    ):
+        found.append(f"{models.total():,} of them were written by a model ({', '.join(sorted(models))}).")
+    if result.get("fgs", {}).get("f1") == result.get("entities", {}).get("f1") == 1:
+        found.append("Their marks are the same as the predictions', as in pre-annotations that nobody checked.")
+    return found
 
 
 def _digest(record: Graphed) -> str:
