@@ -14,6 +14,7 @@ from shoken.store.connection import Database
 from shoken.store.decisions import Patient
 from shoken.store.knowledge import Knowledge
 from shoken.store.patient_series import History, Studies, histories
+from shoken.store.tally import counted
 
 R = TypeVar("R")
 #: Takes a patient's series, and what else was given for that patient or None. It must pickle.
@@ -64,7 +65,8 @@ def _memory(_database: str, _work: bytes) -> dict[int, tuple[bytes, bytes]]:
 
 
 def _tasks(database: Database, studies: Studies, given: Mapping[Patient, Any]) -> Iterator[_Task]:
-    return ((history, given.get(history.patient)) for history in histories(database, studies))
+    read = counted(histories(database, studies), len(studies.reports), lambda history: len(history.reports))
+    return ((history, given.get(history.patient)) for history in read)
 
 
 def _worked(tasks: Iterable[_Task], knowledge: Knowledge, work: Work[R]) -> Iterator[bytes]:

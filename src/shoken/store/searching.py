@@ -17,6 +17,7 @@ from shoken.store.filters import Filters, Term, choose, id_readings, listed
 from shoken.store.knowledge import Knowledge
 from shoken.store.reports import page
 from shoken.store.sql_conditions import Conditions
+from shoken.store.tally import counted
 from shoken.store.worklists import advice_found
 
 _NEWEST_FIRST = "ORDER BY date DESC NULLS LAST, report_key"
@@ -68,8 +69,8 @@ class Results:
 
     def write(self, path: str | Path, headings: str | None = None) -> None:
         """Save the rows as ``.csv``, ``.xlsx`` or ``.parquet``; for clinicians, with ``headings`` in a language."""
-        wording = self._knowledge.wording(headings)
-        write_table(Path(path), columns_of(self.frame), self.frame.iter_rows(), name="hits", wording=wording)
+        wording, rows = self._knowledge.wording(headings), counted(self.frame.iter_rows(), len(self))
+        write_table(Path(path), columns_of(self.frame), rows, name="hits", wording=wording)
 
 
 def search(
@@ -160,20 +161,20 @@ def find_hits(connection: Connection, conditions: Conditions) -> dict[str, int]:
 
 
 def _summary(counts: dict[str, int], conditions: Conditions) -> Iterator[str]:
-    def counted(name: str, noun: str) -> str:
+    def so_many(name: str, noun: str) -> str:
         return f"{counts[name]:,} {noun}{'s' * (counts[name] != 1)}"
 
-    patients = f" of {counted('patients', 'patient')}" if counts["patients"] else ""
-    found = counted("findings", "label" if conditions.of_labels else "finding")
-    yield f"{found} in {counted('reports', 'report')}{patients}."
+    patients = f" of {so_many('patients', 'patient')}" if counts["patients"] else ""
+    found = so_many("findings", "label" if conditions.of_labels else "finding")
+    yield f"{found} in {so_many('reports', 'report')}{patients}."
     for kind, noun in (("size", "matching finding"), ("site", "matching finding"), ("date", "report")):
         if counts[f"without_{kind}"] and not conditions.left_out:
             lack = "no site, or too wide a one" if kind == "site" else f"no {kind}"
-            yield f"Left out for having {lack}: {counted(f'without_{kind}', noun)}. To list: --left-out {kind}"
+            yield f"Left out for having {lack}: {so_many(f'without_{kind}', noun)}. To list: --left-out {kind}"
     if counts["untraceable"]:
-        yield f"No later study can be known for {counted('untraceable', 'report')} with no patient id or no date."
+        yield f"No later study can be known for {so_many('untraceable', 'report')} with no patient id or no date."
     if counts["text_only"]:
-        yield f"In {counted('text_only', 'report')} the text is outside any finding, and may be denied."
+        yield f"In {so_many('text_only', 'report')} the text is outside any finding, and may be denied."
     for term in conditions.terms:
         if not term.known:
             close = ", ".join(term.close)

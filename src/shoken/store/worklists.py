@@ -34,6 +34,7 @@ from shoken.store.knowledge import Knowledge
 from shoken.store.patient_series import patient_ids, studies_of
 from shoken.store.patient_work import each_patient_again
 from shoken.store.reports import NotFoundError
+from shoken.store.tally import counted
 
 NOTICE = "These are candidates for a person to check against the chart. Care given elsewhere is not seen here."
 
@@ -138,12 +139,13 @@ def write_worklist(
         at = f"{closed['at']:%Y-%m-%d %H:%M} UTC" if closed else None
         return [*map(item.get, own), considered(item, wording) or None, *map(closed.get, ("reason", "note", "by")), at]
 
+    rows = map(row, counted(items, len(items)))
     if Path(path).suffix.lower() != ".xlsx":
-        return write_table(Path(path), columns, map(row, items), name="worklist", wording=wording)
+        return write_table(Path(path), columns, rows, name="worklist", wording=wording)
     from shoken.formats.writers.excel import write_sheets
 
     words = wording or Wording("en")
-    sheets: list[Any] = [("worklist", columns, map(row, items))]
+    sheets: list[Any] = [("worklist", columns, rows)]
     for names in (("month",), ("department",), ("month", "department")):
         heads = dict.fromkeys(names, str) | dict.fromkeys(("items", "need_action", *STATES), int)
         sheets.append((f"by {' and '.join(names)}", heads, _counts(items, names, words.value("not_given"))))

@@ -18,6 +18,7 @@ from shoken.web.problems import problem, refusal
 from shoken.web.routes import (
     followup_routes,
     oncology_routes,
+    progress_routes,
     quality_routes,
     report_routes,
     search_routes,
@@ -61,8 +62,9 @@ def create_app(settings: Settings) -> FastAPI:
         report_routes,
         quality_routes,
         session_routes,
+        progress_routes,
     ):
-        app.include_router(module.router, prefix="/api", dependencies=documented)
+        app.include_router(module.router, prefix="/api", dependencies=[*documented, Depends(progress_routes.watched)])
     app.add_route("/docs", lambda _: RedirectResponse("/#/api"), include_in_schema=False)
     app.mount("/shared", StaticFiles(directory=ASSETS))
     app.mount("/", StaticFiles(directory=STATIC, html=True))

@@ -12,6 +12,7 @@ from shoken.batch.jobs import StructureJob
 from shoken.errors import ShokenError
 from shoken.store.connection import reading
 from shoken.store.knowledge import Knowledge
+from shoken.store.tally import Tally
 
 
 class NoDatabaseError(ShokenError):
@@ -28,6 +29,8 @@ class Settings:
     ticket: str | None = field(default_factory=secrets.token_urlsafe, repr=False)
     #: The filters of the page's tabs, in memory only.
     tabs: dict[UUID, dict[str, Any]] = field(default_factory=dict, repr=False)
+    #: Of the requests being worked on, by the names that the page gave them.
+    tallies: dict[str, Tally] = field(default_factory=dict, repr=False)
 
     @property
     def database(self) -> Path:

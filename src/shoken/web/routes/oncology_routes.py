@@ -9,6 +9,7 @@ from shoken.api import apply
 from shoken.batch.stage_job import StageJob
 from shoken.formats.response_plots import plots_of
 from shoken.store.responses import choose_targets, response, write_responses
+from shoken.store.tally import counted
 from shoken.web.routes import EXAMPLES, Body, Table, answer, download
 from shoken.web.routes.structuring_routes import MAX_REPORTS
 from shoken.web.settings import Served
@@ -43,7 +44,8 @@ class Targets(Body):
 @router.post("/stage")
 def stage(body: Staging, served: Served) -> Response:
     """A staged record for each report, in order. None is stored."""
-    return answer(list(apply(StageJob(served.job, body.edition, body.known_cancer), body.reports, workers=0)))
+    records = apply(StageJob(served.job, body.edition, body.known_cancer), body.reports)
+    return answer(list(counted(records, len(body.reports))))
 
 
 @router.post("/response")

@@ -20,6 +20,7 @@ from shoken.formats.record_files import JsonLines
 from shoken.formats.record_files import TableFile as TableFormat
 from shoken.schema.records import Report
 from shoken.store.stored_labels import Result, labelled
+from shoken.store.tally import counted
 from shoken.web.problems import refusal
 from shoken.web.routes import EXAMPLES, Body, Headings, Table, answer, download
 from shoken.web.settings import Served, Settings
@@ -100,7 +101,8 @@ def structured(body: Reports, served: Settings) -> list[Result]:
     if len(body.reports) > MAX_REPORTS:
         raise LimitError(_TOO_MANY, "reports", MAX_REPORTS)
     knowledge, chosen = served.knowledge(stored=False), {"scheme": body.scheme} if body.scheme else {}
-    return [labelled(record | chosen, knowledge) for record in apply(served.job, body.reports, workers=0)]
+    records = counted(apply(served.job, body.reports), len(body.reports))
+    return [labelled(record | chosen, knowledge) for record in records]
 
 
 def _read_upload(

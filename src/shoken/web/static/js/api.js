@@ -20,35 +20,44 @@ export async function adoptToken(given) {
   return ok;
 }
 
-export async function request(method, path, body, token = localStorage.getItem("token")) {
-  const headers = { Authorization: `Bearer ${token}` };
+async function send(method, path, body, token, headers = {}) {
+  headers.Authorization = `Bearer ${token}`;
   if (body !== undefined && !(body instanceof FormData)) {
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
   }
-  const done = startWaiting();
   try {
     return await fetch(path, { method, headers, body });
   } catch {
     throw new ApiError("offline");
+  }
+}
+
+/** The page shows progress until `read` has the whole answer. */
+export async function request(method, path, body, token = localStorage.getItem("token"), read = (own) => own) {
+  const name = crypto.randomUUID();
+  const done = startWaiting(async () => (await send("GET", `/api/progress/${name}`, undefined, token)).json());
+  try {
+    return await read(await send(method, path, body, token, { "Shoken-Work": name }));
   } finally {
     done();
   }
 }
 
-async function checked(method, path, body) {
-  const response = await request(method, `/api${path}`, body);
-  if (response.ok) return response;
-  const problem = await response.json();
-  throw new ApiError(problem.code, problem);
-}
+const checked = (method, path, body, read) =>
+  request(method, `/api${path}`, body, undefined, async (response) => {
+    if (response.ok) return read(response);
+    const problem = await response.json();
+    throw new ApiError(problem.code, problem);
+  });
 
-export const call = async (method, path, body) => (await checked(method, path, body)).json();
+export const call = (method, path, body) => checked(method, path, body, (response) => response.json());
 export const get = (path) => call("GET", path);
 export const post = (path, body) => call("POST", path, body);
 
-export async function download(path, body) {
-  const response = await checked("POST", `${path}?headings=${language}`, body);
+export const download = (path, body) => checked("POST", `${path}?headings=${language}`, body, save);
+
+async function save(response) {
   const href = URL.createObjectURL(await response.blob());
   h("a", { href, download: response.headers.get("Content-Disposition").split('"')[1] }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
