@@ -29,7 +29,7 @@ from shoken.schema.records import (
     certainty_of,
 )
 from shoken.vocabulary.lexicon import key_of
-from shoken.vocabulary.sites import Place
+from shoken.vocabulary.sites import Place, narrow
 from shoken.vocabulary.term_reader import DENIABLE
 
 _SEVERITIES = ("severe", "moderate", "mild")
@@ -234,6 +234,11 @@ class _GraphReader:
         if place.site and not denied:
             if owner := self.surroundings.owner(start, concept, stated):
                 return owner
+            if place.site in ("lymph_node", "periaortic_lymph_node"):
+                return self.surroundings.nodes(start, place)
+            nodal = implied and all(reader.tree.is_a(site, "lymph_node") for site in implied)
+            if nodal and place.site in kinds("spaces", context.vocabulary):
+                return Place(narrow(place.site, "lymph_node", reader.tree), place.side)
             # A diagnosis says where in a region the finding is, unless its rivals say otherwise.
             if (
                 len(set(implied)) == 1

@@ -101,13 +101,27 @@ class Surroundings:
         owners = facts("kinds")["parts"].get(own.site)
         if owners is None:
             return None
-        if own.outer:
-            return Place(own.outer, own.side) if own.site == "surgical_site" else None
-        organs = context.vocabulary.members(owners)
-        reach = Scope.RECENT if own.site == "surgical_site" else Scope.HEADING
+        organs, operated = context.vocabulary.members(owners), self._tree.is_a(own.site, "surgical_site")
+        if own.outer and not (own.site == "anastomosis" and self._tree.is_region(own.outer)):
+            return Place(own.outer, own.side) if operated else None
+        reach = Scope.RECENT if operated else Scope.HEADING
         near = (place for scope, place in self._before(start, far=False) if scope <= reach)
         place = next((place for place in near if place.site and place.site != own.site), None)
-        return Place(self._organ(place.site), place.side) if place and place.site and place.site in organs else None
+        if place and place.site and place.site in organs:
+            return Place(self._organ(place.site), place.side)
+        # A join whose wall is thick, and that nothing else claims, is one of the gut.
+        return (
+            Place("digestive_tract") if own.site == "anastomosis" and self._tree.is_a(concept, "thickening") else None
+        )
+
+    def nodes(self, start: int, own: Place) -> Place:
+        """Nodes that name no region lie in their sentence's or heading's; those along the aorta, in the last one."""
+        reach = Scope.HEADING if own.site == "lymph_node" else Scope.RECENT
+        near = (place.site for scope, place in self._before(start, far=False) if scope <= reach and place.site)
+        region = next(filter(None, map(self._context.vocabulary.region, near)), None)
+        if own.site != "lymph_node":
+            return own._replace(site="aortic_arch_lymph_node" if region == "chest" else "retroperitoneal_lymph_node")
+        return own._replace(site=self._within(own, region)) if region else own
 
     def _within(self, own: Place, site: str) -> str | None:
         """A system that runs through the body, such as the lymph nodes, narrowed by where the report is."""

@@ -66,7 +66,7 @@ def values_of(record: Record, context: Context) -> list[Score]:
         if number and not read_length(key).current and not any(a < end and start < b for a, b in taken):
             item, value = item or key[: number.start()], number[0]
             named = context.reader.lexicon.named(item or key[number.end() :], "item")
-            if "earlier" not in named and not _words("suv").search(item):
+            if not any(context.tree.is_a(c, "earlier") for c in named) and not _words("suv").search(item):
                 name = next((c for c in named if context.tree.is_a(c, "named_value")), None)
                 if not name and value.endswith("%") and lesion and context.tree.is_a(lesion["concept"], "stenosis"):
                     name = "stenosis_percent"

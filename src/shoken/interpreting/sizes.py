@@ -1,6 +1,8 @@
 """Which of a finding's measurements is its size, and which its earlier size, its solid part or only a bound."""
 
+import re
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Final
 
@@ -10,7 +12,7 @@ from shoken.languages.folding import fold
 from shoken.languages.lengths import leads_on, read_length
 from shoken.schema.graphs import Path, pair_sizes
 from shoken.schema.lesions import Change, Sizes
-from shoken.schema.records import CHANGE, QUANTITY, RESULT
+from shoken.schema.records import CHANGE, QUANTITY, RESULT, SEGMENT
 
 UNMEASURED: Final[Sizes] = {
     "size_mm": None,
@@ -24,6 +26,7 @@ UNMEASURED: Final[Sizes] = {
 _NEAR = 14
 #: The smallest change of size that counts where the report has no word for it.
 _CHANGE_MM, _CHANGE_SHARE = 2.0, 0.1
+_DATE = re.compile(r"((?:19|20)\d\d)(?:\D(\d\d?))?(?:\D(\d\d?))?")
 
 
 @dataclass(slots=True, eq=False)
@@ -34,6 +37,8 @@ class _Measure:
     mm: float
     previous: float | None
     shortest: float | None
+    #: Its item's folded words, and their concepts.
+    name: str
     items: frozenset[str]
     #: The field of `Sizes` that a bound goes into.
     bound: str | None
@@ -45,6 +50,10 @@ class _Measure:
     def solid(self) -> bool:
         return "solid_part" in self.items and "whole_lesion" not in self.items
 
+    @property
+    def date(self) -> tuple[int, ...]:
+        return tuple(map(int, match.groups("0"))) if (match := _DATE.search(self.name)) else ()
+
 
 def size_change(before: float | None, after: float | None) -> Change | None:
     if before is None or after is None:
@@ -52,6 +61,11 @@ def size_change(before: float | None, after: float | None) -> Change | None:
     if abs(after - before) < max(_CHANGE_MM, _CHANGE_SHARE * before):
         return Change.STABLE
     return Change.INCREASED if after > before else Change.DECREASED
+
+
+@lru_cache(4096)
+def _is_time(item: str) -> bool:
+    return bool(cue("earlier_item").search(item)) and not (cue("now").search(item) or cue("posture").search(item))
 
 
 class Measurements:
@@ -71,7 +85,7 @@ class Measurements:
             self._local.setdefault(context.sentences.number(max(entities[i]["start"] for i in path)), []).append(path)
         if len(self._all) > 1:
             self._tell_times()
-            self._pair_up()
+            self._pair_up([entities[i]["start"] for i in attributes if entities[i]["label"] == SEGMENT])
         self._of_path = self._share_out(paths) if len(paths) > 1 else {}
 
     def _is_own(self, result: int, finding: int) -> bool:
@@ -99,7 +113,8 @@ class Measurements:
     def of(self, members: list[int], path: Path, concept: str | None, site: str | None) -> tuple[Sizes, int | None]:
         """The sizes of the graph with these entities, and the entity that gave its size."""
         vocabulary, sizes = self._context.vocabulary, UNMEASURED.copy()
-        spread = vocabulary.is_a(concept, "stenosis") and any(m.shortest for m in self._all)  # no calibre has two axes
+        # A stenosis has a size where its length or two axes are given. Any other figure is its calibre.
+        spread = vocabulary.is_a(concept, "stenosis") and any(m.shortest or "extent" in m.items for m in self._all)
         if concept in kinds("unsized", vocabulary) and not spread:
             return sizes, None
         own = [m for m in self._all if m.entity in members]
@@ -110,21 +125,33 @@ class Measurements:
         own = [m for m in own if m in current or m.partner or m.earlier or m.solid]
         if concept in kinds("tubular", vocabulary):
             own = [m for m in own if "extent" not in m.items]
-        source = None
-        for m in sorted(own, key=lambda m: ("oldest" not in m.items, m.mm)):  # so the longest and latest stays
+        longest, past = None, []
+        for m in sorted(own, key=lambda m: m.mm):  # so the longest stays
             if m.solid or (m.partner and m.partner.solid):
                 sizes["solid_size_mm"] = sizes["solid_size_mm"] if m.earlier else m.mm
-                continue
-            if not m.earlier and m.bound:
+            elif m.earlier:
+                past += [m] * (not m.bound)
+            elif m.bound:
                 sizes[m.bound] = m.mm  # type: ignore[literal-required]
-            elif not m.earlier:
-                sizes["size_mm"], source = m.mm, m.entity
+            else:
+                longest, sizes["size_mm"] = m, m.mm
+                sizes["previous_size_mm"] = m.previous or sizes["previous_size_mm"]
                 nodal = vocabulary.is_a(concept, "enlargement") or vocabulary.is_a(site, "lymph_node")
                 if "short_axis" in m.items or (m.shortest and nodal):
                     sizes["short_axis_mm"] = m.shortest or m.mm
-            if not (m.earlier and m.bound):
-                sizes["previous_size_mm"] = m.mm if m.earlier else m.previous or sizes["previous_size_mm"]
-        return sizes, source
+        if past and not sizes["previous_size_mm"]:
+            sizes["previous_size_mm"] = self._latest(past, longest)
+        return sizes, longest.entity if longest else None
+
+    def _latest(self, past: list[_Measure], now: _Measure | None) -> float | None:
+        """The longest length at the last study: by its item, by its date, or as the nearest to the present one."""
+        if now and now.partner and "thickness" in now.partner.items and all(m.start < now.start for m in past):
+            return None  # it is that of the thickness, and the size is a length
+        dated, at = all(m.date for m in past), now.start if now else 0
+        last = max(
+            past, key=lambda m: ("latest" in m.items, "oldest" not in m.items, dated and m.date, -abs(m.start - at))
+        )
+        return max(m.mm for m in past if m is last or (last.name and m.name == last.name))
 
     def _read(self, index: int) -> _Measure | None:
         context = self._context
@@ -135,6 +162,7 @@ class Measurements:
         start, end = entity["start"], entity["end"]
         names = [context.entities[i] for i in context.sources[index]]
         items = frozenset[str]().union(*(context.reader.items(name["text"]) for name in names))
+        words = [fold(name["text"]) for name in names]
         if cue("solid_after").match(plain, end):
             items |= {"solid_part"}
         if "other_measure" in items or cue("distance_after").match(plain, end):
@@ -152,9 +180,8 @@ class Measurements:
             after = cue(f"{name}_after").search(plain, digits[-1], end + _NEAR)
             if (after and after.start() <= end) or context.says(f"{name}_before", start - _NEAR, digits[0]):
                 bound = bound or f"size_{name}_mm"
-        timed = any(context.says(kind, n["start"], n["end"]) for n in names for kind in ("date", "earlier_item"))
-        earlier = "earlier" in items or timed
-        return _Measure(index, start, end, mm, previous, shortest, items, bound, earlier and previous is None)
+        earlier = previous is None and ("earlier" in items or any(map(_is_time, words)))
+        return _Measure(index, start, end, mm, previous, shortest, " ".join(words), items, bound, earlier)
 
     def _tell_times(self) -> None:
         """An earlier size is known by its item, by a word for a time before it, or by leading on to the present one."""
@@ -166,27 +193,38 @@ class Measurements:
                 first.earlier, first.partner, second.earlier = True, second, False
                 second.items |= first.items & {"solid_part"}
             elif context.says("now", max(first.end, second.start - _NEAR), second.start) and not second.solid:
-                worded += [first] * (first is self._all[0] and not first.previous and not second.earlier)
+                alone = not (first.previous or any(m.earlier for m in self._all))
+                worded += [first] * (first is self._all[0] and alone)
         for m in self._all:
             start = max(done, context.sentences.around(m.start)[0])
             last = max((match.end() for match in cue("earlier").finditer(context.plain, start, m.start)), default=0)
-            if last and not m.previous and not context.says("now", last, m.start):
+            # Far from its size, the word needs one for the present to answer it.
+            near = m.start - last <= _NEAR or context.says("now", m.end, self._all[-1].start)
+            if last and near and not m.previous and not context.says("now", last, m.start):
                 worded.append(m)
             done = m.end
+        if all(m.earlier and m.date for m in self._all) and len({m.date for m in self._all}) > 1:
+            max(self._all, key=lambda m: m.date).earlier = False  # a series in which this study has its date too
         if any(not (m.earlier or m.solid) and m not in worded for m in self._all):
             for m in worded:
                 m.earlier = True
 
-    def _pair_up(self) -> None:
+    def _pair_up(self, sites: list[int]) -> None:
         latest = None
         for m in self._all:
             if m.earlier or m.solid:
                 continue
-            # A short axis or an extent after another length is of the same lesion.
+            # A short axis, an extent or another item after a length is of the same lesion.
             minor = m.items & {"short_axis", "extent"}
+            other = (
+                latest
+                and m.name
+                and latest.name not in ("", m.name)
+                and not any(latest.start < at < m.start for at in sites)
+            )
             sentence = self._context.sentences.number(m.start)
             anew = sentence in self._local and latest and latest.start < self._context.sentences.starts[sentence]
-            if latest and minor and not minor & latest.items and not anew:
+            if latest and (other or (minor and not minor & latest.items)) and not anew:
                 m.partner = latest
             else:
                 latest = m

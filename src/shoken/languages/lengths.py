@@ -30,7 +30,7 @@ def read_length(key: str) -> Length:
     """18×15mm is 18; 9→12mm is 12, and was 9. A number with another unit, or none, is no length."""
     key = cue("spelled_length").sub(lambda number: f"{value_of(number[0]):g}", _DECIMAL_COMMA.sub(r"\1.\2", key))
     for aside in _BRACKETED.finditer(key):
-        if _terms("item", "earlier", "oldest").search(aside[1]):
+        if _terms("item", "earlier", "latest", "oldest").search(aside[1]):
             return _read_stages(key[: aside.start()])._replace(previous=_read_stages(aside[1]).current)
     return _read_stages(key)
 

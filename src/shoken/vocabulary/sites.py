@@ -17,6 +17,8 @@ BESIDE: Final = "beside"
 FILLING: Final = frozenset({"adipose_tissue", "soft_tissue", "subcutaneous_tissue"})
 #: Regions that share organs or spaces. The back and the whole body border on every region.
 _BORDERING = ({"abdomen", "pelvis"}, {"head", "neck"}, {"neck", "chest"})
+#: What is named after a part of one of these organs, and lies outside it, only says where in that part.
+_PARTED = ("lung", "liver", "pancreas", "thyroid_gland")
 _ALONG_THE_SPINE = ("spinal_canal", "epidural_space", "nerve", "paravertebral_region", "vessel")
 
 _SUBSEGMENT = re.compile(r"(?<![a-z])([sb]\d+(?:\+2)?)[abc](?:[+/][abc])*(?![a-z])")
@@ -153,10 +155,22 @@ def step(place: Place, concept: str, tree: Tree) -> Place:
     if site in FILLING and place.outer:
         return step(Place(place.outer, side), concept, tree)
     if joined := tree.compose(concept, site):
-        return place if tree.is_a(site, joined) else Place(joined, side)
+        host = host_of(site, tree)
+        if tree.is_a(site, joined):  # the diaphragm is a landmark in the liver, so below it is still in the liver
+            return place._replace(outer=site) if host and tree.region_of(concept) else place
+        return Place(joined, side, None, site if host and not tree.is_a(joined, host) else None)
     if tree.is_region(concept) and not tree.is_region(site):
         return place  # the neck of the talus is not in the neck
     return Place(concept, side, None, None if tree.is_a(concept, site) else site)
+
+
+def host_of(site: str | None, tree: Tree) -> str | None:
+    """The organ, if a site is one of its lobes or segments; or the duct, if it is one."""
+    if site in ("ureter", "common_bile_duct"):
+        return site
+    if site is None or site in _PARTED or tree.is_a(site, "lung_hilum") or tree.is_a(site, "bronchus"):
+        return None
+    return next((organ for organ in _PARTED if tree.is_a(site, organ)), None)
 
 
 def settle(place: Place, tree: Tree, context: Iterable[str | None] = ()) -> Place:

@@ -10,7 +10,7 @@ from shoken.vocabulary.conditions import Condition, read_characteristic, read_co
 from shoken.vocabulary.lexicon import Lexicon, key_of
 from shoken.vocabulary.measurements import read_count
 from shoken.vocabulary.mentions import read_mentions
-from shoken.vocabulary.sites import FILLING, Place, are_remote, locate, merge, narrow, settle
+from shoken.vocabulary.sites import FILLING, Place, are_remote, host_of, locate, merge, narrow, settle
 
 #: The changes whose denial means "stable".
 DENIABLE: Final = ("increased", "decreased", "changed")
@@ -54,6 +54,14 @@ class TermReader:
     def _place(self, path: tuple[str, ...]) -> Place:
         return locate(map(key_of, path), self.lexicon, self.tree)
 
+    def _is_landmark(self, concept: str | None, place: Place) -> bool:
+        """Whether a site only says where a lesion lies in the one before it: a nodule in S6 beside the spine."""
+        tree, host = self.tree, host_of(place.outer, self.tree)
+        if not host or not place.site or concept == "filling_defect" or tree.is_a(place.site, host):
+            return False
+        own = place.site in ("pleura", "parathyroid_gland") or tree.is_a(place.site, "lymph_node")
+        return not own and any(tree.is_a(concept, kind) for kind in ("lesion", "neoplasm", "calculus"))
+
     def _combine(
         self, reading: Condition, place: Place, characteristics: tuple[str, ...] = (), context: tuple[str, ...] = ()
     ) -> tuple[str | None, Place]:
@@ -63,6 +71,8 @@ class TermReader:
         side = own.side or place.side
         if place.part:
             place = settle(place._replace(side=side), tree, (own.site, implied, *context))
+        if self._is_landmark(concept, place):
+            place = Place(place.outer, place.side)
         site = merge(place.site, own.site, tree)
         if own.part and not own.site:
             site = (site and tree.compose(own.part, site)) or site or settle(own, tree, context).site
