@@ -1,16 +1,20 @@
-"""What a report says of a lesion's past: that it is a known one, or another, and whose a change is."""
+"""What a report says of a lesion's past: how it has changed, and that it is a known one or another."""
 
 from functools import partial
+from itertools import takewhile
 
 from shoken.interpreting.context import Context
+from shoken.interpreting.sizes import size_change
 from shoken.languages import cue
-from shoken.schema.lesions import Lesion, Reference
-from shoken.schema.records import Entity
+from shoken.schema.lesions import Certainty, Change, Lesion, Reference
+from shoken.schema.records import FINDING, Entity, Finding, certainty_of
+from shoken.vocabulary.term_reader import DENIABLE
 
 course_cue = partial(cue, file="courses")
 #: How many characters before a word its cue may start.
 _REACH = 24
 _LEAD = 80
+_ABSENT = Certainty.ABSENT
 
 
 def mark_references(lesions: list[Lesion], context: Context) -> None:
@@ -34,12 +38,12 @@ def mark_references(lesions: list[Lesion], context: Context) -> None:
         done, last = end, lesion
 
 
-def was_new(change: Entity, context: Context) -> bool:
+def _was_new(change: Entity, context: Context) -> bool:
     """Whether a word for "new" is about an earlier study."""
     return bool(course_cue("was_new").search(context.plain, max(change["start"] - _REACH, 0), change["start"]))
 
 
-def is_of_part(change: Entity, context: Context) -> bool:
+def _is_of_part(change: Entity, context: Context) -> bool:
     """Whether a word for "new" is about a part of the lesion, such as a solid one."""
     before = course_cue("part_before").search(context.plain, max(change["start"] - _REACH, 0), change["start"])
     return bool(before or course_cue("part_after").match(context.plain, change["end"]))
@@ -58,3 +62,52 @@ def changes_by_size(changes: list[Entity], sizes: list[float], context: Context)
             found[size].append(change)
         done = change["end"]
     return found if told else None
+
+
+def change_of(changes: list[Entity], certainty: Certainty, context: Context) -> Change | None:
+    """A stated change wins over a denied one, and a direction over a bare "changed"."""
+    stated: list[str | None] = []
+    stable = False
+    for entity in changes:
+        change = context.reader.change(entity["text"])
+        if change == Change.NEW and _was_new(entity, context):
+            continue
+        if change == Change.NEW and certainty != _ABSENT and _is_of_part(entity, context):
+            change = Change.CHANGED if certainty_of(entity) != _ABSENT else change
+        if change == Change.STABLE:
+            stable = True
+        elif certainty_of(entity) != _ABSENT:
+            # What is absent and has been absorbed, or has improved, is gone.
+            stated += [Change.RESOLVED] if certainty == _ABSENT and change != Change.NEW else [change]
+        elif change in DENIABLE and certainty != _ABSENT:
+            stable = True
+    known = [Change(change) for change in stated if change]
+    return min(known, key=lambda change: change == Change.CHANGED) if known else Change.STABLE if stable else None
+
+
+def was_there(index: int, context: Context) -> bool:
+    """Whether the words since the last finding of its sentence point at an earlier study's lesion."""
+    start = context.entities[index]["start"]
+    floor = context.sentences.around(start)[0]
+    before = takewhile(lambda e: e["start"] >= floor, (context.entities[i] for i in reversed(range(index))))
+    return context.says("was_there", next((e["end"] for e in before if e["label"] == FINDING), floor), start)
+
+
+def settle_course(finding: Finding, *, narrowed: bool) -> None:
+    """Make certainty, change and sizes agree."""
+    size, change = finding["size_mm"], finding["change"]
+    if finding["certainty"] != _ABSENT:
+        if change == Change.STABLE and size is None and not finding["size_below_mm"]:
+            finding["size_mm"] = finding["previous_size_mm"]
+        elif change == Change.NEW and size is None:  # what is new had no earlier size
+            finding["size_mm"], finding["previous_size_mm"] = finding["previous_size_mm"], None
+        elif change in (None, Change.CHANGED):
+            finding["change"] = size_change(finding["previous_size_mm"], size) or change
+        return
+    finding["size_mm"] = finding["short_axis_mm"] = None
+    if change == Change.RESOLVED:
+        finding["previous_size_mm"] = finding["previous_size_mm"] or size
+        return
+    # "No new nodule" and "no node over 10 mm" do not say that there is none.
+    if narrowed or finding["size_above_mm"]:
+        finding["certainty"] = Certainty.NO_OTHER

@@ -1,0 +1,107 @@
+"""Where a finding graph lies: what its segments name, and what its diagnoses and surroundings make of that."""
+
+import re
+
+from shoken.interpreting.context import Context, kinds
+from shoken.interpreting.places import Surroundings
+from shoken.languages import cue
+from shoken.languages.folding import fold
+from shoken.schema.graphs import Path
+from shoken.schema.lesions import Certainty
+from shoken.schema.records import SEGMENT, Entity, certainty_of
+from shoken.vocabulary.lexicon import key_of
+from shoken.vocabulary.sites import Place, narrow
+
+_NUMBER = re.compile(r"\d{1,2}[a-cLR]?$")
+
+
+class Siting:
+    def __init__(self, context: Context) -> None:
+        self.context, self.reader, self.entities = context, context.reader, context.entities
+        self.surroundings = Surroundings(context)
+
+    def path(self, segments: list[int]) -> Path:
+        """A graph's segments from the widest to the narrowest, which need not be their order in the text."""
+        if len(segments) < 2:
+            return tuple(segments)
+        following = {wide: narrow for narrow in segments for wide in self.context.sources[narrow] if wide in segments}
+        path = [i for i in segments if i not in following.values()][:1]
+        while path and path[-1] in following and len(path) < len(segments):
+            path.append(following[path[-1]])
+        return tuple(path if len(path) == len(segments) else segments)
+
+    def words(self, path: Path, entity: Entity) -> tuple[str, ...]:
+        """The words of a path's segments."""
+        words = tuple(map(self._spelt_out, path))
+        if len(path) > 1 and self.entities[path[-1]]["end"] == entity["start"] and self._is_no_site(words, entity):
+            return words[:-1]
+        return words
+
+    def place(self, entity: Entity, path: Path, words: tuple[str, ...], diagnoses: list[Entity], denied: bool) -> Place:
+        """The place that its segments name, with what its diagnoses and the text before it add."""
+        context, reader = self.context, self.reader
+        start = min(self.entities[path[0]]["start"], entity["start"]) if path else entity["start"]
+        last = self.entities[path[0]]["start"] if path else start
+        term, stated = reader.condition(context.wording(entity)), reader.place(words)
+        concept, place = reader.combine(term, stated)
+        affirmed = [reader.condition(d["text"]) for d in diagnoses if denied or certainty_of(d) != Certainty.ABSENT]
+        implied = tuple(site for d in affirmed if (site := reader.combine(d, Place())[1].site))
+        if place.site and not denied:
+            if owner := self.surroundings.owner(start, concept, stated):
+                return owner
+            if place.site in ("lymph_node", "periaortic_lymph_node"):
+                return self.surroundings.nodes(start, place)
+            nodal = implied and all(reader.tree.is_a(site, "lymph_node") for site in implied)
+            if nodal and place.site in kinds("spaces", context.vocabulary):
+                return Place(narrow(place.site, "lymph_node", reader.tree), place.side)
+            # A diagnosis says where in a region the finding is, unless its rivals say otherwise.
+            if (
+                len(set(implied)) == 1
+                and reader.tree.is_region(place.site)
+                and reader.tree.is_a(implied[0], place.site)
+            ):
+                return Place(implied[0], place.side)
+        if place.site and (place.side or denied) and not (stated.part or term.place.part):
+            return self._by_landmark(concept, words, stated) if words else stated
+        if stated.part or term.place.part:
+            place = reader.combine(term, stated, (), implied)[1] if implied else place
+            if not place.site:
+                place = reader.combine(term, stated, (), self.surroundings.organs(max(start, last)))[1]
+            stated = Place(place.site, place.side) if place.site else stated
+        named = "".join(words) or ("." if term.place.site or term.place.part else "")
+        at = last if place.site and words else start
+        around = self.surroundings.place(at, entity["end"], concept, place, named, denied=denied)
+        if not place.site and implied and not reader.tree.is_a(around.site, implied[0]):
+            around = Place(implied[0], place.side)
+        if around.site != place.site:
+            stated = Place(around.site)
+        if not words and not place.site:
+            words = (context.text[max(context.sentences.around(start)[0], start - 12) : start],)
+        return self._by_landmark(concept, words, stated._replace(side=around.side))
+
+    def _by_landmark(self, concept: str | None, words: tuple[str, ...], place: Place) -> Place:
+        """On a film, ribs and the heart say where in the lung a shadow is."""
+        context, tree = self.context, self.context.tree
+        if concept not in kinds("shadows", context.vocabulary) or tree.is_a(place.site, "lung"):
+            return place
+        near = not place.site or tree.region_of(place.site) in ("chest", "back", "upper_limb")
+        near = near or place.site == "supraclavicular_region"
+        if near and cue("landmark").search(fold("".join(words))) and not context.is_sectional:
+            return Place("lung", place.side)
+        return place
+
+    def _is_no_site(self, words: tuple[str, ...], entity: Entity) -> bool:
+        """Whether the segment joined to a finding is only a direction, or the start of its name in another organ."""
+        reader, own = self.reader, self.reader.place(words[-1:])
+        if not any(own):
+            return True
+        whole = reader.lexicon.whole(key_of(words[-1] + entity["text"]), "condition")
+        implied = whole and reader.tree.site_of(whole)
+        return bool(implied and not reader.tree.is_a(own.site, implied) and reader.place(words[:-1]).site == implied)
+
+    def _spelt_out(self, segment: int) -> str:
+        """A segment's words. A bare number in a list has the words of the item before it: S4, 7 is S4 and S7."""
+        own, before = self.entities[segment], self.entities[max(segment - 1, 0)]
+        if _NUMBER.fullmatch(own["text"]) and before["label"] == SEGMENT and 0 < own["start"] - before["end"] <= 2:
+            return _NUMBER.sub("", self._spelt_out(segment - 1)) + own["text"]
+        return own["text"]
