@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from shoken.extraction.label_set import LabelSet
 from shoken.extraction.linking import choose_links
 from shoken.extraction.tagging import TagSet
-from shoken.extraction.windows import in_windows
+from shoken.extraction.windows import join_windows, split_windows
 from shoken.languages.folding import fold_with_offsets
 from shoken.schema.marks import Mark, annotations, marks_of, violations
 from shoken.schema.records import SIGNED
@@ -46,6 +46,7 @@ def test_windows_lose_no_mark_and_no_nearby_link(text):
             for n, i in enumerate(at)
         ]
 
-    marks = in_windows(fold_with_offsets(text), 40, read)
+    windows = split_windows(fold_with_offsets(text), 40)
+    marks = join_windows(windows, [read(window.folded) for window in windows])
     assert [mark.start for mark in marks] == [i for i, character in enumerate(text) if character in "肝嚢"]
     assert all(list(mark.targets) == [i + 1] for i, mark in enumerate(marks) if mark.label == "segment")

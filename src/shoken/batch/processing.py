@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from shoken.batch.batching import batched
 from shoken.batch.jobs import Job
 from shoken.batch.parallel import Execution, map_batches
+from shoken.extraction.lockstep import map_together
 from shoken.formats.record_files import to_json
 from shoken.schema.records import Report
 
@@ -66,7 +67,7 @@ def results(
 def _work(job: Job, encode: Callable[[list[Any]], Any], digests: bool, reports: list[Report]) -> Chunk:
     digest = digest_of(reports) if digests else ""
     function = job.load()
-    records = list(map(function, reports))
+    records = map_together(function, reports)
     try:
         payload = encode(records)
     except Exception:  # such as a count too large for any table; it must cost only its own record

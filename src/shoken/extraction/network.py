@@ -1,7 +1,6 @@
 """A trained tagger and linker, run by ONNX Runtime."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,9 @@ from shoken.extraction.folder import open_session, read_manifest
 from shoken.extraction.label_set import LabelSet
 from shoken.extraction.layout import cut, prepare
 from shoken.extraction.linking import choose_links, span_table
+from shoken.extraction.lockstep import Phase, Steps, finish
 from shoken.extraction.tagging import Floats, TagSet
-from shoken.extraction.windows import in_windows
+from shoken.extraction.windows import Window, join_windows, split_windows
 from shoken.languages.folding import Folded
 from shoken.schema.marks import Mark, select
 from shoken.schema.records import SIGNED
@@ -44,8 +44,14 @@ class Network:
         self._tags = TagSet(len(self._labels.names if self._transitions is None else self._labels.combined))
 
     def extract(self, text: str, language: str) -> list[Mark]:
-        folded = prepare(text, plain=self._plain)
-        return in_windows(folded, self._window, partial(self._read, text), plain=self._plain) if folded.text else []
+        return finish(self.steps(text))
+
+    def steps(self, text: str) -> Steps[list[Mark]]:
+        yield Phase.FOLD
+        windows, found = self._windows(text), []
+        for window in windows:
+            found.append((yield from self._read(text, window.folded)))
+        return join_windows(windows, found)
 
     def link(self, text: str, marks: list[Mark]) -> list[Mark]:
         """The links that the model gives to marks that are already known."""
@@ -55,28 +61,38 @@ class Network:
             labels = np.array([self._labels.names.index(mark.label) for mark in inside], dtype=np.int64)
             if not inside:
                 return []
-            feed = self._tag(text, window)[1]
+            feed = self._tag(self._inputs(text, window))[1]
             return choose_links(inside, labels, self._score(window, feed, starts, ends, labels)[-1], self._labels)
 
-        return in_windows(prepare(text, plain=self._plain), self._window, read, plain=self._plain) if marks else []
+        windows = self._windows(text) if marks else []
+        return join_windows(windows, [read(window.folded) for window in windows])
 
     def doubt(self, text: str) -> float:
         """How many of the text's characters the tagger expects to have tagged wrongly."""
         folded, total = prepare(text, plain=self._plain), 0.0
         for start in range(0, len(folded.text), self._window):
-            scores = self._tag(text, cut(folded, start, start + self._window))[0]
+            scores = self._tag(self._inputs(text, cut(folded, start, start + self._window)))[0]
             total += float((1 - 1 / np.exp(scores - scores.max(axis=1, keepdims=True)).sum(axis=1)).sum())
         return total
 
-    def _read(self, text: str, window: Folded) -> list[Mark]:
-        scores, feed = self._tag(text, window)
+    def _windows(self, text: str) -> list[Window]:
+        return split_windows(prepare(text, plain=self._plain), self._window, plain=self._plain)
+
+    def _read(self, text: str, window: Folded) -> Steps[list[Mark]]:
+        yield Phase.FEATURES
+        inputs = self._inputs(text, window)
+        yield Phase.TAG
+        scores, feed = self._tag(inputs)
+        yield Phase.DECODE
         starts, ends, labels = self._tags.decode(scores, self._transitions)
         if not len(labels):
             return []
         signs = None
         if self._transitions is not None:
             labels, signs = np.array(self._labels.combined, dtype=np.int64)[labels].T
+        yield Phase.SCORE
         scored = self._score(window, feed, starts, ends, labels)
+        yield Phase.LINK
         marks = [
             Mark(name := self._labels.names[label], start, end, self._labels.signs[sign] if name in SIGNED else "")
             for label, start, end, sign in zip(
@@ -92,9 +108,8 @@ class Network:
         linked = choose_links(marks, labels, scored[-1], self._labels)
         return linked if len(apart) == len(marks) else select(linked, apart)
 
-    def _tag(self, text: str, window: Folded) -> tuple[Floats, Feed]:
+    def _tag(self, inputs: Feed) -> tuple[Floats, Feed]:
         """Each character's tag scores, and what the linker reads: the encoder's states, or the input for its own."""
-        inputs = self._inputs(text, window)
         scores, states = self._tagger.run(None, inputs)
         return scores[0], {"states": states} if self._shares_encoder else inputs
 

@@ -8,6 +8,7 @@ from typing import Protocol, cast
 
 from shoken.errors import ShokenError, failure
 from shoken.extraction.folder import locate, read_manifest
+from shoken.extraction.lockstep import Phase, Steps, Stepwise
 from shoken.extraction.network import Network
 from shoken.extraction.target_lists import with_listed_lesions
 from shoken.interpreting import interpret
@@ -15,7 +16,7 @@ from shoken.languages import languages
 from shoken.languages.detection import detect_language, is_garbled
 from shoken.languages.sections import body_of, find_sections, has_header
 from shoken.schema.marks import Mark, annotations, marks_of, within
-from shoken.schema.records import RESULTS, Marked, Record, Report, Span
+from shoken.schema.records import RESULTS, Marked, Marks, Record, Report, Span
 from shoken.vocabulary import Vocabulary, load_vocabulary
 
 MAX_CHARACTERS = 1_000_000
@@ -37,7 +38,7 @@ EXTRACTORS: dict[str, Callable[[Path, Vocabulary], Extractor]] = {
 }
 
 
-class Structurer:
+class Structurer(Stepwise[Record]):
     """A model and a vocabulary, ready to structure reports."""
 
     def __init__(self, extractor: Extractor, vocabulary: Vocabulary, language: str | None = None) -> None:
@@ -45,7 +46,7 @@ class Structurer:
             raise ShokenError(f"The language {language!r} is not supported; choose from {', '.join(languages())}.")
         self.extractor, self.vocabulary, self.language = extractor, vocabulary, language
 
-    def __call__(self, report: Report) -> Record:
+    def steps(self, report: Report) -> Steps[Record]:
         """The record for a report. One that cannot be structured gets a status that says why, and raises nothing."""
         record: Report = {"id": report.get("id", "1"), "status": "ok", **report, "model": self.extractor.id}
         record.pop("labels", None)
@@ -65,16 +66,24 @@ class Structurer:
             return _refuse(record, "unsupported_language", f"the report is in none of: {', '.join(languages())}")
         record["language"] = language
         try:
-            marks = annotations(text, join_sections(self._extract(text, language, record["sections"])))
+            marks = yield from self._mark(text, language, record["sections"])
+            yield Phase.INTERPRET
             return interpret({**record, **marks}, self.vocabulary)
         except Exception as error:  # one report must not stop a run
             return _refuse(record, *failure(error))
 
-    def _extract(self, text: str, language: str, sections: list[Span]) -> Iterator[tuple[int, list[Mark]]]:
+    def _mark(self, text: str, language: str, sections: list[Span]) -> Steps[Marks]:
+        extractor, parts = self.extractor, []
         for section in sections[has_header(text, sections) :]:
             if section["label"] != "history":
                 own = text[section["start"] : section["end"]]
-                yield section["start"], with_listed_lesions(own, self.extractor.extract(own, language))
+                if isinstance(extractor, Network):
+                    marks = yield from extractor.steps(own)
+                else:
+                    marks = extractor.extract(own, language)
+                parts.append((section["start"], own, marks))
+        yield Phase.MARKS
+        return annotations(text, join_sections((at, with_listed_lesions(own, marks)) for at, own, marks in parts))
 
 
 def split_sections(record: Marked) -> Iterator[tuple[int, str, list[Mark]]]:

@@ -1,24 +1,39 @@
 """Text of any length through a network that reads a bounded window at a time."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from shoken.extraction.layout import boundaries, cut
 from shoken.languages.folding import Folded
 from shoken.schema.marks import Mark, leads_to
 
 
-def in_windows(folded: Folded, size: int, read: Callable[[Folded], list[Mark]], *, plain: bool = False) -> list[Mark]:
-    """The marks that ``read`` finds in overlapping windows of at most ``size`` characters.
+class Window(NamedTuple):
+    """It answers for the marks that start in its core; its margins give context, and targets for links."""
 
-    Each window answers for the marks that start in its core; its margins give context, and targets for links.
-    """
+    folded: Folded
+    #: The offsets, in the text as given, of the core's first and last character.
+    first: int
+    last: int
+
+
+def split_windows(folded: Folded, size: int, *, plain: bool = False) -> list[Window]:
+    """Overlapping windows of at most ``size`` characters."""
     if len(folded.text) <= size:
-        return read(folded)
+        return [Window(folded, folded.starts[0], folded.starts[-1])] if folded.text else []
+    return [
+        Window(cut(folded, start, end), folded.starts[core_start], folded.starts[core_end - 1])
+        for start, core_start, core_end, end in _windows(folded.text, size, boundaries(folded, plain=plain)[0].tolist())
+    ]
+
+
+def join_windows(windows: Sequence[Window], found: Sequence[list[Mark]]) -> list[Mark]:
+    """One list of marks, from those found in each window."""
+    if len(found) == 1:
+        return found[0]
     owned: list[tuple[Mark, list[Mark]]] = []
-    for start, core_start, core_end, end in _windows(folded.text, size, boundaries(folded, plain=plain)[0].tolist()):
-        marks = read(cut(folded, start, end))
-        first, last = folded.starts[core_start], folded.starts[core_end - 1]
+    for (_, first, last), marks in zip(windows, found, strict=True):
         for mark in marks:
             if first <= mark.start <= last and (not owned or owned[-1][0].end <= mark.start):
                 owned.append((mark, [marks[target] for target in mark.targets]))
@@ -29,8 +44,8 @@ def in_windows(folded: Folded, size: int, read: Callable[[Folded], list[Mark]], 
     for subject, (_, wanted) in enumerate(owned):
         for target in wanted:
             at = bisect_right(ends, target.start)
-            found = at < len(joined) and joined[at].start < target.end and joined[at].label == target.label
-            if found and at not in targets[subject] and not leads_to(joined, [at], subject):
+            is_there = at < len(joined) and joined[at].start < target.end and joined[at].label == target.label
+            if is_there and at not in targets[subject] and not leads_to(joined, [at], subject):
                 targets[subject].append(at)
     return joined
 

@@ -7,6 +7,7 @@ from typing import Any, Protocol, cast
 
 from shoken.errors import ShokenError, failure
 from shoken.extraction.folder import locate, read_manifest
+from shoken.extraction.lockstep import Phase, Steps, Stepwise
 from shoken.extraction.structurer import Structurer, load_structurer
 from shoken.labeling.deriving import derive_labels
 from shoken.labeling.rule_matching import matcher_for
@@ -32,7 +33,7 @@ class Labeler(Protocol):
         """Never raises. A report that cannot be labelled gets a status that says why, and no labels."""
 
 
-class GraphLabeler:
+class GraphLabeler(Stepwise[Labelled]):
     """Labels derived from a structurer's finding graphs, which stay in the record."""
 
     def __init__(self, structurer: Structurer, scheme: Scheme) -> None:
@@ -50,8 +51,9 @@ class GraphLabeler:
         model, vocabulary = self.structurer.extractor, self.structurer.vocabulary
         return f"{model.id} {vocabulary.fingerprint} {self.structurer.language} {self.scheme.fingerprint}"
 
-    def __call__(self, report: Report) -> Labelled:
-        record = self.structurer(report)
+    def steps(self, report: Report) -> Steps[Labelled]:
+        record = yield from self.structurer.steps(report)
+        yield Phase.DERIVE
         try:
             labels = derive_labels(record, self.scheme, self.structurer.vocabulary)
         except Exception as error:  # one report must not stop a run

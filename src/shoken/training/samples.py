@@ -7,10 +7,9 @@ from typing import NamedTuple
 from shoken.errors import ShokenError
 from shoken.extraction.layout import prepare
 from shoken.extraction.structurer import split_sections
-from shoken.extraction.windows import in_windows
+from shoken.extraction.windows import split_windows
 from shoken.languages import languages
 from shoken.languages.detection import detect_language
-from shoken.languages.folding import Folded
 from shoken.languages.sentences import sentences
 from shoken.schema.marks import Mark, within
 from shoken.schema.records import Graphed
@@ -46,16 +45,12 @@ def _language_of(text: str) -> str:
 
 def windows_of(sample: Sample, size: int, *, plain: bool) -> list[Sample]:
     """A sample cut into the windows that it would be read in."""
-    windows = []
+    windows = split_windows(prepare(sample.text, plain=plain), size, plain=plain)
+    return [_part(sample, int(window.folded.starts[0]), int(window.folded.ends[-1])) for window in windows]
 
-    def keep(window: Folded) -> list[Mark]:
-        if window.text:
-            start, end = int(window.starts[0]), int(window.ends[-1])
-            windows.append(sample._replace(text=sample.text[start:end], marks=within(sample.marks, start, end)))
-        return []
 
-    in_windows(prepare(sample.text, plain=plain), size, keep, plain=plain)
-    return windows
+def _part(sample: Sample, start: int, end: int) -> Sample:
+    return sample._replace(text=sample.text[start:end], marks=within(sample.marks, start, end))
 
 
 def pieces_of(sample: Sample, least: int = 1) -> list[Sample]:
@@ -69,5 +64,4 @@ def pieces_of(sample: Sample, least: int = 1) -> list[Sample]:
     for at, _ in sentences(sample.text):
         if not crossed[at] and cuts[-1] + least <= at <= len(sample.text) - least // 2:
             cuts.append(at)
-    spans = pairwise([*cuts, len(sample.text)])
-    return [sample._replace(text=sample.text[a:b], marks=within(sample.marks, a, b)) for a, b in spans if a < b]
+    return [_part(sample, start, end) for start, end in pairwise([*cuts, len(sample.text)]) if start < end]
