@@ -211,3 +211,20 @@ def test_mistakes_are_named_and_cost_no_files(shoken, data, tiny_encoder, tmp_pa
         assert shoken("train", "structurer", *arguments) in (1, 2)
         assert message in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="workers are forked")
+@pytest.mark.parametrize("first", [0, 3, 7, 12])
+def test_workers_make_the_same_steps_from_any_step_on(first, monkeypatch):
+    monkeypatch.setattr(loop, "ITEMS_IN_A_ROUND", 8)
+
+    def make_batch(items, random):
+        return {"items": torch.tensor(items), "noise": torch.tensor(random.random())}
+
+    def listed(steps):
+        return [(batch["items"].tolist(), batch["noise"].item()) for step in steps for _, batch in step]
+
+    rounds = loop._Rounds(range(17), lambda item: item + 1, make_batch, Schedule(epochs=2, batch_size=3), None)
+    whole = listed(rounds.from_step(0, 0))
+    assert sorted(item for items, _ in whole for item in items) == sorted([*range(17)] * 2)
+    assert listed(rounds.from_step(first, 2)) == whole[first:]

@@ -1,5 +1,6 @@
 """The label-aware head that gives each span its sign, and each pair of spans its link score."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import relu
@@ -18,15 +19,18 @@ def rows_at(states: Tensor, positions: Tensor) -> Tensor:
     return nn.functional.embedding(positions + offsets, states.flatten(0, 1))
 
 
-def _apart(positions: Tensor, limit: int) -> Tensor:
-    """How far each target lies from each subject, as a number from 0 to twice the limit."""
-    return (positions[:, None, :] - positions[:, :, None]).clamp(-limit, limit) + limit
+def _packed(wanted: Tensor) -> tuple[Tensor, Tensor]:
+    """Each text's wanted positions first, in as few columns as the batch needs, and each position's column."""
+    counts = wanted.cumsum(dim=1)
+    positions = (torch.ones_like(wanted).cumsum(dim=1) - wanted * wanted.shape[1]).argsort(dim=1)
+    return positions[:, : counts.max().clamp(min=1)], (counts - 1).clamp(min=0)
 
 
 class Linker(nn.Module):
     """Spans first read one another through an LSTM. Pairs are scored twice, the second time knowing their rivals."""
 
     linkable: Tensor
+    roles: Tensor
 
     def __init__(self, width: int, recipe: Recipe, labels: LabelSet) -> None:
         super().__init__()
@@ -47,24 +51,37 @@ class Linker(nn.Module):
         self.score = nn.Linear(pair, 1)
         self.dropout = Dropout(recipe.dropout)
         self.register_buffer("linkable", torch.from_numpy(labels.linkable).float().flatten(), persistent=False)
+        roles = np.stack([labels.linkable.any(axis=1), labels.linkable.any(axis=0)], axis=1)
+        self.register_buffer("roles", torch.from_numpy(roles).long(), persistent=False)
 
     def forward(self, states: Tensor, spans: Tensor) -> tuple[Tensor, Tensor]:
-        """``spans`` is as `span_table` gives it, padded with rows of zeros."""
+        """``spans`` is as `span_table` gives it, padded with rows of zeros. A forbidden link's score is void."""
         starts, ends, labels, sentences, clauses = spans.unbind(dim=2)
         real = (ends > 0).to(states.dtype)
         edges = torch.cat([rows_at(states, starts), rows_at(states, (ends - 1).clamp(min=0))], dim=2)
         vectors = self.norm(self.edges(self.dropout(edges)) + self.label(labels)) * real[..., None]
         vectors = self.dropout(vectors + 2 * self.context(self.dropout(vectors).transpose(0, 1))[0].transpose(0, 1))
 
+        # Only half of all pairs join a span that can point to one that can be pointed at.
+        can_point, can_receive = (self.roles[labels] * (ends > 0)[..., None]).unbind(dim=2)
+        (rows, row_of), (columns, column_of) = _packed(can_point), _packed(can_receive)
         order = torch.ones_like(labels).cumsum(dim=1)
         findings = (labels == self.finding).long().cumsum(dim=1)
-        distance = _apart(order, _SPANS) * (2 * _CLAUSES + 1) + _apart(clauses, _CLAUSES)
-        between = _apart(sentences, _SENTENCES) * (2 * _FINDINGS + 1) + _apart(findings, _FINDINGS)
+        facts = torch.stack([order, clauses, sentences, findings, labels, ends], dim=2)
+        *own, own_labels, own_ends = rows_at(facts, rows)[:, :, None].unbind(dim=3)
+        *other, other_labels, other_ends = rows_at(facts, columns)[:, None].unbind(dim=3)
+        in_spans, in_clauses, in_sentences, in_findings = (
+            (there - here).clamp(-limit, limit) + limit
+            for here, there, limit in zip(own, other, (_SPANS, _CLAUSES, _SENTENCES, _FINDINGS), strict=True)
+        )
+        distance = self.distance(in_spans * (2 * _CLAUSES + 1) + in_clauses)
+        between = self.between((in_sentences * (2 * _FINDINGS + 1) + in_findings) * self.labels + own_labels)
+        possible = self.linkable[own_labels * self.labels + other_labels] * (own_ends * other_ends > 0)
+
         subject, target, query, key = self.ends(vectors).chunk(4, dim=2)
-        possible = self.linkable[labels[:, :, None] * self.labels + labels[:, None, :]]
-        pairs = subject[:, :, None] + target[:, None, :]
-        pairs = pairs + self.distance(distance) + self.between(between * self.labels + labels[:, :, None])
-        pairs = relu(pairs) * (possible * real[:, :, None] * real[:, None, :])[..., None]
+        pairs = rows_at(subject, rows)[:, :, None] + rows_at(target, columns)[:, None, :] + distance + between
+        pairs = relu(pairs) * possible[..., None].to(states.dtype)
         rivals = self.rival_targets(pairs.amax(dim=2))[:, :, None] + self.rival_subjects(pairs.amax(dim=1))[:, None, :]
         scores = self.score(relu(self.second(pairs) + rivals))[..., 0]
+        scores = rows_at(rows_at(scores, row_of).transpose(1, 2), column_of).transpose(1, 2)
         return self.sign(vectors), scores + query @ key.transpose(1, 2) / query.shape[2]

@@ -3,17 +3,21 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import accumulate
+from dataclasses import dataclass
+from itertools import accumulate, chain, islice
 from math import ceil
 from pathlib import Path
 from random import Random
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
+from loky import cpu_count
+from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
@@ -26,21 +30,60 @@ from shoken.training.recipe import Schedule
 
 Item = TypeVar("Item")
 Batch = dict[str, Tensor]
+#: A step's batch in parts, each with its share. As tensors, each would need a file to pass between processes.
+Step = list[tuple[float, dict[str, NDArray[Any]]]]
 
 SECONDS_BETWEEN_CHECKPOINTS = 60
+#: Enough to find texts of like length, and few enough for a worker to hold as batches.
+ITEMS_IN_A_ROUND = 2500
 
 
-class _Batches(Dataset[list[tuple[float, Batch]]], Generic[Item]):
-    """A step's batch in parts, each with its share. It depends only on the seed and the step, so a run can resume."""
+@dataclass
+class _Rounds(Dataset[list[Step]], Generic[Item]):
+    """Runs of steps, each on a share of a pass. One depends only on the seed and its number, so a run can resume."""
 
-    def __init__(self, make_batch: Callable[[Sequence[Item], Random], Batch], schedule: Schedule) -> None:
-        self._make_batch, self._schedule = make_batch, schedule
+    items: Sequence[Item]
+    length_of: Callable[[Item], int]
+    make_batch: Callable[[Sequence[Item], Random], Batch]
+    schedule: Schedule
+    vary: Callable[[Item, Random], list[Item]] | None
 
-    def __getitem__(self, key: tuple[int, list[list[Item]]]) -> list[tuple[float, Batch]]:
-        step, parts = key
-        random = Random(f"{self._schedule.seed}:{step}")
-        size = self._schedule.batch_size if self._schedule.halves else sum(map(len, parts))
-        return [(len(part) / size, self._make_batch(part, random)) for part in parts if part]
+    def __post_init__(self) -> None:
+        each = ceil(len(self.items) / self.schedule.batch_size)
+        self._in_a_pass = min(ceil(len(self.items) / ITEMS_IN_A_ROUND), each)
+        #: Each round's first step, and then the number of steps.
+        self.starts = [n * each // self._in_a_pass for n in range(self._in_a_pass * self.schedule.epochs + 1)]
+
+    def __getitem__(self, number: int) -> list[Step]:
+        return list(self.steps(number))
+
+    def steps(self, number: int) -> Iterator[Step]:
+        schedule, epoch = self.schedule, number // self._in_a_pass
+        start, end = (self.starts[n] - self.starts[epoch * self._in_a_pass] for n in (number, number + 1))
+        order = Random(f"{schedule.seed}/{epoch}").sample(self.items, len(self.items))
+        items = order[start * schedule.batch_size : end * schedule.batch_size]
+        random = Random(f"{schedule.seed}:{number}")
+        if self.vary:
+            items = [piece for item in items for piece in self.vary(item, random)]
+        for parts in plan_pass(list(map(self.length_of, items)), end - start, schedule, random):
+            size = schedule.batch_size if schedule.halves else sum(map(len, parts))
+            batches = [(len(part) / size, self.make_batch([items[i] for i in part], random)) for part in parts if part]
+            yield [(share, {name: tensor.numpy() for name, tensor in batch.items()}) for share, batch in batches]
+
+    def from_step(self, first: int, workers: int) -> Iterator[Step]:
+        numbers = range(bisect_right(self.starts, first) - 1, len(self.starts) - 1)
+        rounds: Iterable[Iterable[Step]] = map(self.steps, numbers)
+        if workers:
+            rounds = DataLoader(
+                self,
+                batch_size=None,
+                sampler=numbers,
+                num_workers=workers,
+                collate_fn=list,
+                prefetch_factor=1,
+                multiprocessing_context="fork",
+            )
+        return islice(chain.from_iterable(rounds), first - self.starts[numbers.start], None)
 
 
 def plan_pass(lengths: Sequence[int], count: int, schedule: Schedule, random: Random) -> list[list[list[int]]]:
@@ -115,35 +158,20 @@ def fit(
     """
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     model.to(device).train()
-    each = ceil(len(items) / schedule.batch_size)
-    total = schedule.epochs * each
+    rounds = _Rounds(items, length_of, make_batch, schedule, vary)
+    total = rounds.starts[-1]
     optimizer = _optimizer(model, schedule)
     first = _resume(checkpoint, job, model, optimizer)
 
-    def steps() -> Iterator[tuple[int, list[list[Item]]]]:
-        for epoch in range(first // each, schedule.epochs):
-            random = Random(f"{schedule.seed}/{epoch}")
-            varied = [piece for item in items for piece in vary(item, random)] if vary else items
-            plan = plan_pass(list(map(length_of, varied)), each, schedule, random)
-            for step, parts in enumerate(plan, epoch * each):
-                if step >= first:
-                    yield step, [[varied[i] for i in part] for part in parts]
-
-    def learn(seed: tuple[int, ...], weight: float, batch: Batch) -> Tensor:
+    def learn(seed: tuple[int, ...], weight: float, arrays: dict[str, NDArray[Any]]) -> Tensor:
         BITS.set(np.random.SFC64(seed))
-        loss = weight * (loss_of or model)({name: tensor.to(device) for name, tensor in batch.items()})
+        loss = weight * (loss_of or model)({name: torch.from_numpy(a).to(device) for name, a in arrays.items()})
         torch.autograd.backward(loss)
         return loss.detach()
 
     # Only forked workers can share the batch maker, and on a CPU the cores are better spent on the network.
-    workers = min((os.cpu_count() or 1) // 4, 4) if device.type == "cuda" and os.name == "posix" else 0
-    loader = DataLoader(
-        _Batches(make_batch, schedule),
-        batch_size=None,
-        sampler=steps(),
-        num_workers=workers,
-        multiprocessing_context="fork" if workers else None,
-    )
+    workers = min(cpu_count() - 1, 14) if device.type == "cuda" and os.name == "posix" else 0
+    loader = rounds.from_step(first, workers)
     due, loss = time.monotonic() + SECONDS_BETWEEN_CHECKPOINTS, torch.zeros(())
     warm = max(schedule.warmup * total, 1)
     print(f"{title} on {device.type}" + (f", resumed at step {first:,}" if first else ""), file=sys.stderr)
