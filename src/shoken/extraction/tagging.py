@@ -11,7 +11,7 @@ Floats = NDArray[np.float32]
 
 _BEGIN, _INSIDE, _END, _SINGLE = range(4)
 _FORBIDDEN = -1e4
-#: A character whose "outside" score leads by this much is outside whatever its neighbours are.
+#: A tag that leads by this much and starts or ends a span, or is outside, does so whatever its neighbours are.
 _SURE = 4.0
 
 
@@ -55,10 +55,14 @@ class TagSet:
         tags = scores.argmax(axis=1, out=padded[1:-1])
         faults = (~self.allowed[padded[:-1], padded[1:]]).nonzero()[0]
         if len(faults):
-            sure = (scores[:, 0] - scores[:, 1:].max(axis=1) > _SURE).nonzero()[0]
-            bounds = [-1, *sure.tolist(), len(scores)]
-            for gap in set(sure.searchsorted(faults).tolist()):
-                stretch = slice(bounds[gap] + 1, bounds[gap + 1])
+            others, at = scores.copy(), np.arange(len(scores))
+            others[at, tags] = _FORBIDDEN
+            sure = scores[at, tags] - others.max(axis=1) > _SURE
+            may_start, may_end = self.allowed[0], self.allowed[:, 0]
+            cuts = ((sure & may_end[tags])[:-1] | (sure & may_start[tags])[1:]).nonzero()[0] + 1
+            bounds = [0, *cuts.tolist(), len(scores)]
+            for gap in set(cuts.searchsorted(faults - ~may_end[padded[faults]], side="right").tolist()):
+                stretch = slice(bounds[gap], bounds[gap + 1])
                 tags[stretch] = _viterbi(scores[stretch], self._transitions, self._transitions)
         return tags
 
