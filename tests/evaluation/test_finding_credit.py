@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shoken.evaluation.generated.agreement import table
-from shoken.evaluation.generated.facts import facts_of
+from shoken.evaluation.generated.agreement import agreement, table
+from shoken.evaluation.generated.facts import Fact, facts_of
 from shoken.evaluation.generated.matching import match_facts
 from shoken.vocabulary import load_vocabulary
 
@@ -161,3 +161,11 @@ def test_a_size_further_off_never_earns_more(f1, true, said, more):
 
     further = said + more if said >= true else max(said - more, 1)
     assert f1(nodule(further), nodule(true)) <= f1(nodule(said), nodule(true))
+
+
+@pytest.mark.parametrize(
+    "sites", [("descending_aorta", "inferior_vena_cava"), ("ischium", "sacrum"), ("sacrum", "tibia")]
+)
+def test_agreement_is_the_same_either_way_round(sites):
+    one, other = (Fact("mass", site) for site in sites)
+    assert agreement(one, other, load_vocabulary()) == agreement(other, one, load_vocabulary())

@@ -162,8 +162,11 @@ def _sites(a: str | None, b: str | None, vocabulary: Vocabulary) -> float:
     first, second = (site and likeness.counterpart(site) for site in (a, b))
     if credit := _SITES.get(likeness.site_near(first, second)):
         return credit
-    shared = first and second and vocabulary.tree.common(first, second)
-    return AT_ODDS if shared and not vocabulary.tree.is_region(shared) else 0.0
+    if not (first and second):
+        return 0.0
+    # Where a site has several parents, the common one turns on the order; the credit must not.
+    shared = (vocabulary.tree.common(first, second), vocabulary.tree.common(second, first))
+    return AT_ODDS if all(whole and not vocabulary.tree.is_region(whole) for whole in shared) else 0.0
 
 
 def _levels(a: Sequence[int], b: Sequence[int]) -> float:

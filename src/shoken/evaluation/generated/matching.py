@@ -40,20 +40,23 @@ def match_facts(generated: Facts, reference: Facts, vocabulary: Vocabulary) -> M
     """Pair asserted facts one to one, best pairs first."""
     normal = [facts.asserted and facts.asserted[0].concept == NORMAL for facts in (generated, reference)]
     covered = coverage(generated, reference, vocabulary) if all(normal) else 0.0
+    grid = [[agreement(ours, theirs, vocabulary) for theirs in reference.asserted] for ours in generated.asserted]
     pairs = [
         (credit, g, r)
-        for g, ours in enumerate(generated.asserted)
-        for r, theirs in enumerate(reference.asserted)
-        if (
-            credit := covered if ours.concept == theirs.concept == NORMAL else prod(agreement(ours, theirs, vocabulary))
+        for g, row in enumerate(grid)
+        for r, own in enumerate(row)
+        if own.concept
+        and (
+            credit := covered if generated.asserted[g].concept == reference.asserted[r].concept == NORMAL else prod(own)
         )
     ]
     credits: tuple[dict[int, float], dict[int, float]] = ({}, {})
     for credit, g, r in sorted(pairs, key=lambda pair: -pair[0]):
         if g not in credits[0] and r not in credits[1]:
             credits[0][g] = credits[1][r] = credit
-    claims, invented = _account(generated, credits[0], reference, vocabulary, sign_weight=0.0)
-    wanted, missed = _account(reference, credits[1], generated, vocabulary, sign_weight=MINOR)
+    claims, invented = _account(generated, credits[0], reference, grid, vocabulary, sign_weight=0.0)
+    columns = [[row[r] for row in grid] for r in range(len(reference.asserted))]
+    wanted, missed = _account(reference, credits[1], generated, columns, vocabulary, sign_weight=MINOR)
     # A reference that contradicts itself has more likely been misread, and to copy it is no fault.
     excused = {denial[:3] for denial in reference.contradictions}
     contradictions = [denial for denial in generated.contradictions if denial[:3] not in excused]
@@ -66,13 +69,18 @@ def match_facts(generated: Facts, reference: Facts, vocabulary: Vocabulary) -> M
 
 
 def _account(
-    own: Facts, credits: dict[int, float], other: Facts, vocabulary: Vocabulary, sign_weight: float
+    own: Facts,
+    credits: dict[int, float],
+    other: Facts,
+    grid: list[list[Agreement]],
+    vocabulary: Vocabulary,
+    sign_weight: float,
 ) -> tuple[float, list[tuple[Fact, str]]]:
     """The weight of one report's facts, and those that the other lacks or gainsays, each with the reason."""
     right = [own.asserted[i] for i, credit in credits.items() if credit > PARTLY]
     total, wrong, signs = 0.0, [], set[str]()
     for i, fact in enumerate(own.asserted):
-        weight, reason = 1.0, _reason(fact, other, vocabulary)
+        weight, reason = 1.0, _reason(fact, other, grid[i], vocabulary)
         if i not in credits and reason == "unmentioned":
             near = [paired.concept for paired in right if _is_near(fact, paired, vocabulary)]
             if fact.concept not in signs and any(is_sign(fact.concept, concept, vocabulary) for concept in near):
@@ -107,11 +115,11 @@ def _only_describes(fact: Fact, paired: Collection[str], own: Facts, vocabulary:
     return is_appearance and not is_weighty and any((fact.concept, concept) in own.linked for concept in paired)
 
 
-def _reason(fact: Fact, other: Facts, vocabulary: Vocabulary) -> str:
+def _reason(fact: Fact, other: Facts, agreements: list[Agreement], vocabulary: Vocabulary) -> str:
     """What the other report says against a fact: the aspect in which its closest one differs, or a denial."""
     if fact.concept == NORMAL:
         return "unmentioned"
-    alike = [a for theirs in other.asserted if (a := agreement(fact, theirs, vocabulary)).concept >= VAGUER and a.site]
+    alike = [a for a in agreements if a.concept >= VAGUER and a.site]
     if alike:
         best = max(alike, key=sum)
         return Agreement._fields[best.index(min(best))] if min(best) < VAGUER else "unmentioned"

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from itertools import chain
-from math import exp, log, prod, sqrt
+from itertools import chain, repeat
+from math import exp, fsum, hypot, log, prod
 from operator import add, mul
 from typing import Final
 
@@ -71,8 +71,8 @@ class Cider:
     def __call__(self, generated: Grams, reference: Grams) -> float:
         weight, rarest, total = self._weights.get, self._rarest, 0.0
         for ours, theirs in zip(generated, reference, strict=True):
-            first, second = ({g: n * weight(g, rarest) for g, n in counts.items()} for counts in (ours, theirs))
-            norm = sqrt(prod(sum(map(mul, own.values(), own.values())) for own in (first, second)))
-            total += norm and sum(min(x, second[g]) * second[g] for g, x in first.items() if g in second) / norm
+            norm = prod(hypot(*map(mul, own.values(), map(weight, own, repeat(rarest)))) for own in (ours, theirs))
+            shared = (min(ours[g], theirs[g]) * theirs[g] * weight(g, rarest) ** 2 for g in ours.keys() & theirs.keys())
+            total += norm and fsum(shared) / norm
         difference = generated[1].total() - reference[1].total()
         return 10 * total / ORDER * exp(-(difference**2) / (2 * _SIGMA**2))
