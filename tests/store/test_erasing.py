@@ -163,3 +163,10 @@ def test_a_full_disk_gives_a_message_and_changes_nothing(db, record, command):
     assert (full.returncode, full.stderr[:6], b"too large" in full.stderr) == (1, b"Error:", True), full.stderr
     assert b"Traceback" not in full.stderr
     assert {path: path.read_bytes() for path in db.parent.iterdir()} == before
+
+
+def test_a_deletion_that_is_short_of_memory_takes_more(db, record, monkeypatch, sql):
+    shoken.load(db, [record("[結節|F+]SECRET", id="1"), record("[結節|F+]KEPT", id="2")])
+    monkeypatch.setitem(connection._FRUGAL, "memory_limit", "2MB")
+    assert shoken.delete(db, reports="1", block=True) == 1
+    assert (b"SECRET" in held(db), sql("SELECT report_id FROM reports")) == (False, [("2",)])

@@ -104,18 +104,19 @@ def writing(database: Database, *, frugal: bool = False) -> Iterator[Connection]
 
 
 @contextmanager
-def rewriting(database: Database) -> Iterator[Connection]:
+def rewriting(database: Database, *, frugal: bool = False) -> Iterator[Connection]:
     """A connection with the database `REWRITTEN` attached, which has the same tables and no rows.
 
     If the block ends without an error, that takes the file's place in one step. Until then the file is unchanged.
     DuckDB leaves deleted rows' bytes in place, so this is the only way to be rid of them.
+    For ``frugal``, see `writing`.
     """
     path = _existing(database)
     with (
         _explained(path),
         _turnstile(path, WRITE_WAIT),
         _replacement(path, path.stat().st_mode) as fresh,
-        closing(_connect(path, WRITE_WAIT)) as connection,
+        closing(_connect(path, WRITE_WAIT, **(_FRUGAL if frugal else {}))) as connection,
     ):
         connection.execute("CHECKPOINT")
         name = connection.execute("SELECT current_database()").fetchall()[0][0]

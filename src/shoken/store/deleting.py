@@ -7,7 +7,7 @@ from typing import NamedTuple
 from shoken.errors import ShokenError
 from shoken.store import blocking
 from shoken.store.bulk import AMONG
-from shoken.store.connection import REWRITTEN, Connection, Database, quoted, rewriting
+from shoken.store.connection import REWRITTEN, Connection, Database, ShortOfMemoryError, quoted, rewriting
 from shoken.store.reports import NotFoundError, equal_to
 
 _PATIENT_COLUMNS = ("patient_id", "patient")
@@ -47,7 +47,16 @@ def delete(
     ]
     if not wanted or not all(name for _, name in wanted):
         raise ShokenError("Name a report or a patient to delete.")
-    with rewriting(database) as connection:
+    try:
+        return _delete(database, wanted, facility, block=block, frugal=True)
+    except ShortOfMemoryError:  # reports of megabytes each
+        return _delete(database, wanted, facility, block=block, frugal=False)
+
+
+def _delete(
+    database: Database, wanted: list[tuple[str, str]], facility: str | None, *, block: bool, frugal: bool
+) -> int:
+    with rewriting(database, frugal=frugal) as connection:
         found = {pair: _find(connection, *pair, facility) for pair in wanted}
         missing = [pair for pair, target in found.items() if target is None]
         # Even then the file is written afresh, as a deletion that release 0.1.0 did not finish left its text behind.
