@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple, cast
 
-from shoken.batch.batching import batched
 from shoken.errors import ShokenError
 from shoken.patients.series import Series
 from shoken.patients.timelines import Decision, Study
@@ -17,10 +16,7 @@ from shoken.store.decisions import Patient, link_decisions
 from shoken.store.filters import id_readings
 from shoken.store.knowledge import Knowledge
 from shoken.store.reports import NotFoundError, equal_to
-from shoken.store.results import fetch_packed, in_force, unpacked
-
-#: Of reports, as they are read from the file.
-_PAGE = 2000
+from shoken.store.results import Packed, in_force, packed_results, unpacked
 
 
 class Dated(NamedTuple):
@@ -40,7 +36,7 @@ class History(NamedTuple):
 
     patient: Patient
     #: Each one's key, date, prediction and correction.
-    reports: list[tuple[int, datetime.date, tuple[bytes, str | None]]]
+    reports: list[tuple[int, datetime.date, Packed]]
     decisions: list[Decision]
 
     def series(self, knowledge: Knowledge) -> Series:
@@ -69,14 +65,9 @@ def studies_of(connection: Connection, table: str, *, alone: bool = False) -> St
 
 def histories(database: Database, studies: Studies) -> Iterator[History]:
     """A report with no patient is a history by itself. The database is free between pages."""
-
-    def packed() -> Iterator[tuple[Dated, tuple[bytes, str | None]]]:
-        for page in batched(studies.reports, _PAGE):
-            with reading(database) as connection:
-                found = fetch_packed(connection, [report.key for report in page])
-            yield from ((report, found[report.key]) for report in page if report.key in found)
-
-    for (patient, _), own in groupby(packed(), lambda pair: (pair[0].patient, pair[0].patient[1] or pair[0].key)):
+    dated = {report.key: report for report in studies.reports}
+    packed = ((dated[key], blobs) for key, blobs in packed_results(database, list(dated)))
+    for (patient, _), own in groupby(packed, lambda pair: (pair[0].patient, pair[0].patient[1] or pair[0].key)):
         reports = [(report.key, report.date, blobs) for report, blobs in own]
         yield History(patient, reports, studies.decisions.get(patient, []))
 

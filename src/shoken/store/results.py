@@ -1,10 +1,14 @@
 """The result in force for a report: its prediction, under its correction."""
 
-from collections.abc import Iterator, Sequence
-from typing import Final, NamedTuple, cast
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Final, NamedTuple, NoReturn, TypeVar, cast
 
 import orjson
 
+from shoken.batch.batching import batched
+from shoken.batch.parallel import parallel_map
+from shoken.errors import ShokenError
 from shoken.interpreting import interpret
 from shoken.schema.editions import WITHDRAWN, withdrawn
 from shoken.schema.records import Record
@@ -15,7 +19,12 @@ from shoken.store.stored_labels import LABELS_BY, Result, labelled, without_labe
 
 #: Stands where a model's name would, for what a person corrected.
 CORRECTION: Final = "correction"
-_PAGE = 2000
+#: Of reports: as they are read from the file, and as they are sent to a worker.
+_PAGE, _BATCH = 2000, 400
+
+R = TypeVar("R")
+#: A prediction and its correction, as they are stored.
+Packed = tuple[bytes, str | None]
 
 
 class Held(NamedTuple):
@@ -29,13 +38,28 @@ def fetch(connection: Connection, keys: Sequence[int], table: str = "predictions
     return {key: unpacked(*blobs) for key, blobs in fetch_packed(connection, keys, table).items()}
 
 
-def results(database: Database, keys: Sequence[int], knowledge: Knowledge) -> Iterator[tuple[int, Result]]:
-    """The results in force, in the order of ``keys``. The database is free between pages."""
-    for at in range(0, len(keys), _PAGE):
-        page = keys[at : at + _PAGE]
+def from_results(
+    database: Database, keys: Sequence[int], knowledge: Knowledge, work: Callable[[int, Result], R]
+) -> Iterator[R]:
+    """What ``work`` makes of each key and its result in force, in order and over all cores. It must pickle."""
+    each = partial(_work, knowledge, work)
+    return parallel_map(each, packed_results(database, keys), crashed=_crashed, batch=_BATCH)
+
+
+def packed_results(database: Database, keys: Sequence[int]) -> Iterator[tuple[int, Packed]]:
+    """In the order of ``keys``. The database is free between pages."""
+    for page in batched(keys, _PAGE):
         with reading(database) as connection:
             found = fetch_packed(connection, page)
-        yield from ((key, in_force(*unpacked(*found[key]), knowledge)) for key in page if key in found)
+        yield from ((key, found[key]) for key in page if key in found)
+
+
+def _work(knowledge: Knowledge, work: Callable[[int, Result], R], item: tuple[int, Packed]) -> R:
+    return work(item[0], in_force(*unpacked(*item[1]), knowledge))
+
+
+def _crashed(item: tuple[int, Packed]) -> NoReturn:
+    raise ShokenError(f"The report with the key {item[0]} ended its process; memory may be short.")
 
 
 def in_force(prediction: Result, correction: Result | None, knowledge: Knowledge) -> Result:
@@ -60,9 +84,7 @@ def in_force(prediction: Result, correction: Result | None, knowledge: Knowledge
     return record
 
 
-def fetch_packed(
-    connection: Connection, keys: Sequence[int], table: str = "predictions"
-) -> dict[int, tuple[bytes, str | None]]:
+def fetch_packed(connection: Connection, keys: Sequence[int], table: str = "predictions") -> dict[int, Packed]:
     if not keys:
         return {}
     query = f"""

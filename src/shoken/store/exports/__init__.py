@@ -2,8 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, cast
+
+import orjson
 
 from shoken.errors import ShokenError
 from shoken.formats.atomic import write_atomically
@@ -15,9 +19,10 @@ from shoken.store.exports import fhir, omop
 from shoken.store.exports.flat import TABLES, read_table
 from shoken.store.filters import Filters, choose
 from shoken.store.knowledge import Knowledge
-from shoken.store.results import results
+from shoken.store.results import from_results
 from shoken.store.searching import find_hits
 from shoken.store.sql_conditions import Conditions
+from shoken.store.stored_labels import Result
 
 #: Each format, and the endings that its file may have.
 FORMATS = {
@@ -67,22 +72,31 @@ def export(
         query += " AND passed_over IS NOT TRUE"
         amended = {key for (key,) in connection.execute(query).fetchall()}
 
-    records, vocabulary = results(database, keys, knowledge), knowledge.vocabulary
     if to == "jsonl":
-        _write_bytes(output, (to_json(record) for _, record in records))
+        _write_bytes(output, from_results(database, keys, knowledge, _line))
     elif to == "fhir":
-        entries = (fhir.entries(record, vocabulary, key, amended=key in amended) for key, record in records)
+        entries = from_results(database, keys, knowledge, partial(_entries, knowledge, amended))
         _write_bytes(output, (fhir.bundle_lines if path and path.suffix.lower() != ".json" else fhir.bundle)(entries))
-    elif to == "omop" and (not path or path.suffix.lower() == ".csv"):
-        with write_atomically(path) if path else nullcontext(cast(BinaryIO, output)) as file:
-            delimited.write(file, omop.COLUMNS, omop.rows(records), verbatim=omop.VERBATIM)
     elif to == "omop":
-        _write_rows(output, "note_nlp", omop.COLUMNS, omop.rows(records))
+        rows = omop.rows(from_results(database, keys, knowledge, partial(omop.note_of, date.today())))
+        if not path or path.suffix.lower() == ".csv":
+            with write_atomically(path) if path else nullcontext(cast(BinaryIO, output)) as file:
+                delimited.write(file, omop.COLUMNS, rows, verbatim=omop.VERBATIM)
+        else:
+            _write_rows(output, "note_nlp", omop.COLUMNS, rows)
     elif path and headings:
         write_table(path, *read_table(database, table, keys), name=table, wording=knowledge.wording(headings))
     else:
         _write_rows(output, table, *read_table(database, table, keys))
     return len(keys)
+
+
+def _line(_key: int, record: Result) -> bytes:
+    return to_json(record)
+
+
+def _entries(knowledge: Knowledge, amended: set[int], key: int, record: Result) -> list[bytes]:
+    return list(map(orjson.dumps, fhir.entries(record, knowledge.vocabulary, key, amended=key in amended)))
 
 
 def _format(to: str | None, path: Path | None) -> str:

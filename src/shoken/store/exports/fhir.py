@@ -30,22 +30,23 @@ _CERTAINTIES = {
     "absent": ("Absent", "2667000"),
     "no_other": ("None beyond what the report describes or qualifies", None),
 }
+_BUNDLE = b'{"resourceType":"Bundle","type":"collection"'
 _CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f]")
 
 
-def bundle(reports: Iterable[list[Json]]) -> Iterator[bytes]:
-    """One Bundle, a report at a time."""
-    yield b'{"resourceType":"Bundle","type":"collection"'
+def bundle(reports: Iterable[list[bytes]]) -> Iterator[bytes]:
+    """One Bundle, from each report's entries as JSON."""
+    yield _BUNDLE
     any_written = False
     for own in reports:
-        yield (b",\n" if any_written else b',"entry":[\n') + b",\n".join(map(orjson.dumps, own))
+        yield (b",\n" if any_written else b',"entry":[\n') + b",\n".join(own)
         any_written = True
     yield b"]}\n" if any_written else b"}\n"
 
 
-def bundle_lines(reports: Iterable[list[Json]]) -> Iterator[bytes]:
+def bundle_lines(reports: Iterable[list[bytes]]) -> Iterator[bytes]:
     """A Bundle for each report, one to a line."""
-    return (orjson.dumps({"resourceType": "Bundle", "type": "collection", "entry": own}) + b"\n" for own in reports)
+    return (_BUNDLE + b',"entry":[' + b",".join(own) + b"]}\n" for own in reports)
 
 
 def entries(record: Result, vocabulary: Vocabulary, key: int, *, amended: bool) -> list[Json]:

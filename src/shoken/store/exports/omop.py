@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from datetime import date
 from itertools import count
+from typing import NamedTuple
 
 from shoken import __version__
 from shoken.errors import ShokenError
@@ -38,37 +39,45 @@ _UNMAPPED = 0
 _ESCAPES = str.maketrans({";": "%3B", "=": "%3D", "%": "%25", "\n": " ", "\r": " "})
 
 
-def rows(records: Iterable[tuple[int, Result]]) -> Iterator[Row]:
-    numbers, today, own_ids = count(1), date.today(), set()
+class Note(NamedTuple):
+    has_own_id: bool
+    #: Without their first column.
+    rows: list[Row]
 
-    def row(snippet: str, text: str, start: int, exists: str | None, time: str, named: dict[str, object]) -> Row:
-        system = f"shoken {__version__} {record.get('model')}"[:250]
-        named |= {"report_status": record.get("report_status")}
-        modifiers = ";".join(f"{k}={str(v).translate(_ESCAPES)}" for k, v in named.items() if v is not None)
-        return (
-            *(next(numbers), key if note_id is None else note_id, _UNMAPPED, snippet[:250], str(start), text[:250]),
-            *(_UNMAPPED, _UNMAPPED, system, today, None, exists, time, modifiers[:2000]),
-        )
 
-    for key, record in records:  # noqa: B007
-        if record["status"] != "ok":
-            continue
-        note_id = _note_id(record)
-        own_ids.add(note_id is None)
+def rows(notes: Iterable[Note | None]) -> Iterator[Row]:
+    numbers, own_ids = count(1), set()
+    for note in filter(None, notes):
+        own_ids.add(note.has_own_id)
         if len(own_ids) > 1:
             raise ShokenError("Only some of the reports have a whole number in their note_id column.")
-        bearings = Bearings(record["text"])
-        for finding in record.get("lesions", ()):
-            for text, start, certainty, modifiers in _mentions(record, finding):
-                bearing = bearings.of(start, start + len(text))
-                exists, time = _standing(finding, certainty, bearing, own=modifiers["role"] == "finding")
-                modifiers["subject"] = "relative" if bearing == Bearing.RELATIVE else None
-                named = {"report_id": record["id"], "finding": finding["number"], "certainty": certainty, **modifiers}
-                yield row(finding["sentence"], text, start, exists, time, named)
-        for score in (*record.get("scores", ()), *record.get("values", ())):
-            if score["lesion"] is None:
-                named = {"report_id": record["id"], "role": "score", score["name"]: score["value"]}
-                yield row(score["text"], score["text"], score["start"], "Y", "present", named)
+        yield from ((next(numbers), *row) for row in note.rows)
+
+
+def note_of(today: date, key: int, record: Result) -> Note | None:
+    if record["status"] != "ok":
+        return None
+    note_id, system, found = _note_id(record), f"shoken {__version__} {record.get('model')}"[:250], list[Row]()
+
+    def add(snippet: str, text: str, start: int, exists: str | None, time: str, named: dict[str, object]) -> None:
+        named |= {"report_status": record.get("report_status")}
+        modifiers = ";".join(f"{k}={str(v).translate(_ESCAPES)}" for k, v in named.items() if v is not None)
+        place = (key if note_id is None else note_id, _UNMAPPED, snippet[:250], str(start), text[:250])
+        found.append((*place, _UNMAPPED, _UNMAPPED, system, today, None, exists, time, modifiers[:2000]))
+
+    bearings = Bearings(record["text"])
+    for finding in record.get("lesions", ()):
+        for text, start, certainty, modifiers in _mentions(record, finding):
+            bearing = bearings.of(start, start + len(text))
+            exists, time = _standing(finding, certainty, bearing, own=modifiers["role"] == "finding")
+            modifiers["subject"] = "relative" if bearing == Bearing.RELATIVE else None
+            named = {"report_id": record["id"], "finding": finding["number"], "certainty": certainty, **modifiers}
+            add(finding["sentence"], text, start, exists, time, named)
+    for score in (*record.get("scores", ()), *record.get("values", ())):
+        if score["lesion"] is None:
+            named = {"report_id": record["id"], "role": "score", score["name"]: score["value"]}
+            add(score["text"], score["text"], score["start"], "Y", "present", named)
+    return Note(note_id is not None, found)
 
 
 def _standing(finding: Lesion, certainty: str, bearing: Bearing, *, own: bool) -> tuple[str | None, str]:
