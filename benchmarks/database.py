@@ -12,6 +12,7 @@ import csv
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -21,6 +22,8 @@ from itertools import count, islice
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+
+import speed
 
 import shoken
 from shoken.interpreting import interpret
@@ -42,6 +45,11 @@ SEARCHES = [
     {"text": "前回"},
     {"label": "肺结节"},
     {"certainty": "any"},
+]
+COMMANDS = [
+    "overview copy.duckdb --finding 結節 -o overview.html",
+    "validate copy.duckdb --finding 腫瘤 -o sample.xlsx",
+    "delete copy.duckdb --report 0",
 ]
 
 
@@ -109,6 +117,11 @@ def build(source: Iterator[Record], database: Path, findings: int) -> None:
 def query(database: Path) -> None:
     held = overview(database)
     print(f"{held['findings']:,} findings, {held['reports']:,} reports, {database.stat().st_size / 1e6:.0f} MB")
+    with TemporaryDirectory(dir=database.parent) as folder:
+        shutil.copy(database, Path(folder, "copy.duckdb"))
+        for line in COMMANDS:
+            started, peak = time.perf_counter(), speed.run(line, Path(folder))
+            print(f"{time.perf_counter() - started:6.2f} s", f"{peak:5,.0f} MB" if peak else " " * 8, line, flush=True)
     print("hits     Python   command, first 30   command, all as JSON")
     for filters in SEARCHES:
         options = [part for name, value in filters.items() for part in (f"--{name.replace('_', '-')}", value)]
