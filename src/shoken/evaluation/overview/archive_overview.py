@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from scipy.stats import binom
-
 from shoken.errors import ShokenError
 from shoken.evaluation.overview.overview_page import DOUBTS, overview_page
 from shoken.formats.views.elements import Element, write_page
@@ -52,7 +50,13 @@ def _shifts(cells: list[dict[str, Any]], total: dict[str, int]) -> list[dict[str
             count, rest = cell[doubt], total[among] - cell[among]
             if count >= 5 and rest:
                 share, usual = count / cell[among], (total[doubt] - count) / rest
-                if share >= 2 * usual and binom.sf(count - 1, cell[among], usual + 1 / rest) < 0.01 / len(cells):
+                if share >= 2 * usual and _chance_of(count, cell[among], usual + 1 / rest) < 0.01 / len(cells):
                     place = {"facility": cell["facility"], "month": cell["month"]}
                     shifts.append(place | {"doubt": doubt, "share": share, "elsewhere": usual})
     return shifts
+
+
+def _chance_of(least: int, trials: int, rate: float) -> float:
+    from scipy.special import bdtrc  # slow to import, and seldom needed
+
+    return float(bdtrc(least - 1, trials, rate))

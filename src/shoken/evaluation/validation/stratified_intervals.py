@@ -10,7 +10,6 @@ from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import betabinom
 
 _TAIL = 0.025
 _DRAWS = 20_000
@@ -38,7 +37,7 @@ def accuracy(strata: Sequence[Stratum], draws: int = _DRAWS) -> tuple[Estimate |
         a, b = stratum.wrong + most, stratum.checked - stratum.wrong + (not most)
         rest = stratum.reports - stratum.checked
         if a and b and rest:
-            return stratum.wrong + betabinom.rvs(rest, a, b, size=draws, random_state=random)
+            return stratum.wrong + random.binomial(rest, random.beta(a, b, draws))
         return np.full(draws, stratum.wrong + (rest if a else 0))
 
     def estimate(value: float, worst: Any, best: Any) -> Estimate:
