@@ -163,7 +163,7 @@ def test_a_bare_segment_takes_its_organ_from_context(markup: str, site: str | No
         ("中心静脉导管（PICC）", "picc"),
         ("漏斗胸畸形", "pectus_excavatum"),
         ("透亮度下降", "opacity"),
-        ("髄膜瘤", None),
+        ("髄膜瘤", "meningocele"),
         ("非腫瘍性病変", None),
         ("偽結節", None),
         ("結節性硬化症候", None),

@@ -3,6 +3,7 @@
 import pytest
 
 import shoken
+from shoken.interpreting.advice import follow_up_by_lesion
 
 
 def positive(made, *names):
@@ -242,3 +243,65 @@ def test_a_legend_gives_no_advice(record):
 )
 def test_sums_distances_and_calibres_are_no_sizes(record, markup, sizes):
     assert positive(record(markup), "size_mm") == sizes
+
+
+@pytest.mark.parametrize(
+    "legend",
+    [
+        "カテゴリー1：異常なし\nカテゴリー3：[6か月後の再検|A]\nカテゴリー5：[悪性|F+]",
+        "BI-RADS:1阴性;2良性;3[短期随访|A];5[恶性|F+]",
+    ],
+)
+def test_a_legend_gives_no_score_finding_or_advice(record, legend):
+    made = record(f"[右乳房|S >1]に[嚢胞|F+ 1]、カテゴリー2。\n{legend}")
+    assert ([s["value"] for s in made["scores"]], len(made["lesions"]), made["advice"]) == (["2"], 1, [])
+
+
+def test_rising_categories_of_real_lesions_are_no_legend(record):
+    made = record("[右乳房|S >1]に[嚢胞|F+ 1]、カテゴリー2。\n左：カテゴリー3\n総合：カテゴリー4")
+    assert [score["value"] for score in made["scores"]] == ["2", "3", "4"]
+
+
+@pytest.mark.parametrize(
+    ("advice", "purpose", "days"),
+    [
+        ("[経過観察|A >1]は不要です。", "waived", None),
+        ("急ぐ必要はないものの、一度[MRI|A >1]を。", "work_up", None),
+        ("[超音波と採血|A >1]を3か月以内にお願いします。", "work_up", 90),
+    ],
+)
+def test_what_follows_a_piece_of_advice_qualifies_it(record, advice, purpose, days):
+    made = record(f"[肝|S >1][嚢胞|F+ 1]。{advice}")
+    assert [(a["purpose"], a["interval_days"]) for a in made["advice"]] == [(purpose, days)]
+    assert bool(follow_up_by_lesion(made)) == (purpose != "waived")
+
+
+def test_advice_after_a_list_is_for_each_thing_that_it_names(record):
+    made = record("[肝|S >1][腫瘤|F+ 1]。[腎|S >2][結節|F+ 2]。[胆石|F+]。[肝と腎の精査|A]を。")
+    assert [advice["lesions"] for advice in made["advice"]] == [[1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("term", "concepts"),
+    [
+        ("脳、肝、骨転移", {"brain_metastasis", "liver_metastasis", "bone_metastasis"}),
+        ("肝細胞癌破裂", {"rupture", "hepatocellular_carcinoma"}),
+        ("肝細胞癌の骨転移", {"bone_metastasis"}),
+    ],
+)
+def test_a_diagnosis_names_all_that_is_there(record, term, concepts):
+    (lesion,) = record(f"[腫瘤|F+ 1]あり、[{term}|D? >1]を疑う。")["lesions"]
+    assert {said["concept"] for said in (*lesion["diagnoses"], *lesion["components"])} == concepts
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("[両葉|S >a]の[肝内胆管|S a >1][拡張|F+ 1]", ("dilatation", "intrahepatic_bile_duct")),
+        ("[大網|S >1]に[網状|C+ >1]の[濃度上昇|F+ 1]", ("increased_density", "omentum")),
+        ("[腸腰筋前面|S >1]に[液体貯留|F+ 1]", ("fluid_collection", "retroperitoneum")),
+        ("[両肺尖|S >1]に[気腫|F+ 1]", ("emphysema", "lung_apex")),
+    ],
+)
+def test_a_site_gives_no_concept_of_another_organ(record, markup, expected):
+    assert positive(record(markup), "concept", "site") == [expected]

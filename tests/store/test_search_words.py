@@ -3,6 +3,10 @@
 import pytest
 
 import shoken
+from shoken.interpreting.scores import score_names
+from shoken.languages import language_data
+from shoken.store.filters import read_score
+from shoken.vocabulary import load_vocabulary
 
 REPORTS = {
     "moderate": "[中等度|C+ >1]の[脂肪肝|F+ 1]。[左肺|S >2]に[結節|F? 2]、SUVmax 5.0。",
@@ -42,3 +46,12 @@ def test_a_condition_in_a_reports_words(db, condition, words, expected):
 def test_words_that_make_no_condition_are_refused(db, condition):
     with pytest.raises(shoken.ShokenError):
         shoken.search(db, **condition)
+
+
+def test_an_unknown_score_lists_names_and_every_name_in_a_table_can_be_typed(db):
+    with pytest.raises(shoken.ShokenError, match="Agatston, BI-RADS, Bosniak"):
+        shoken.search(db, score="birad")
+    for tables in language_data("tables").values():
+        for name in score_names(vocabulary := load_vocabulary()):
+            assert read_score(tables["scores"][name], vocabulary) == (name, "", "")
+            assert read_score(f"{tables['scores'][name]}>=2", vocabulary) == (name, ">=", "2")

@@ -66,7 +66,7 @@ def graph(path, finding):
         ("右傍結腸溝", "膿瘍", "paracolic_gutter"),
         ("左眼球后极", "结节", "eyeball"),
         ("肝脏 / 右叶近膈顶", "囊肿", "liver_right_lobe"),
-        ("右中间支气管", "狭窄", "bronchus"),
+        ("右中间支气管", "狭窄", "bronchus_intermedius"),
         ("右室心尖部", "血栓", "right_ventricle"),
         ("横行結腸間膜", "血腫", "mesentery"),
         ("Splenic hilum", "nodule", "spleen"),

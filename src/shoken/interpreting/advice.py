@@ -6,15 +6,14 @@ from collections.abc import Sequence
 from shoken.interpreting.context import Context
 from shoken.interpreting.courses import course_cue
 from shoken.interpreting.likeness import Near, is_positive, likeness_of
-from shoken.languages import cue
 from shoken.schema.lesions import Advice, Lesion, Purpose
-from shoken.schema.records import SEGMENT, Record, Remark
+from shoken.schema.records import Record, Remark
 from shoken.vocabulary.mentions import NO_FOLLOW_UP
 
 #: How many characters before its mark the interval of a piece of advice may start.
 _INTERVAL_REACH = 14
-#: A legend names at least this many categories.
-_LEGEND = 3
+#: How many after it a word may waive it.
+_WAIVER_REACH = 12
 
 
 def describe_remarks(context: Context) -> None:
@@ -33,7 +32,17 @@ def describe_remarks(context: Context) -> None:
             days = mentions.interval_days
             if not days or context.plain[remark["start"] - 1].isdigit():
                 days = context.reader.mentions(context.text[start : remark["end"]]).interval_days
+            days = _interval_after(remark, context) if days is None else days
             remark["examination"], remark["interval_days"], done = mentions.examination, days, remark["end"]
+
+
+def _interval_after(remark: Remark, context: Context) -> int | None:
+    """The interval that follows a mark, up to the end of its clause or the next piece of advice."""
+    start = remark["end"]
+    after = course_cue("interval_after").match(context.plain, start)
+    if not after or any(start <= other["start"] < after.end() for other in context.remarks):
+        return None
+    return context.reader.mentions(after[0]).interval_days
 
 
 def advice_of(record: Record, context: Context) -> list[Advice]:
@@ -51,7 +60,7 @@ def advice_of(record: Record, context: Context) -> list[Advice]:
             "sentence": context.sentences.quote(remark["start"], remark["end"]),
         }
         for remark in context.remarks
-        if remark["label"] == "advice" and not _is_in_legend(remark, context)
+        if remark["label"] == "advice" and not context.in_legend(remark["start"])
         for clause in [_clause(remark, context)]
     ]
 
@@ -67,7 +76,9 @@ def _clause(remark: Remark, context: Context) -> str:
 
 def _purpose(remark: Remark, clause: str, context: Context) -> Purpose | None:
     examination = remark["examination"]
-    if course_cue("waived").search(clause) and not remark["interval_days"]:
+    # What waives it stands in its own words, or right beside them.
+    waived = course_cue("waived").search(context.plain, max(remark["start"] - 2, 0), remark["end"] + _WAIVER_REACH)
+    if waived and waived[0] in clause and not remark["interval_days"]:
         return Purpose.WAIVED
     if course_cue("work_up").search(context.plain, remark["start"], remark["end"]) and examination != "treatment":
         return Purpose.WORK_UP
@@ -92,24 +103,17 @@ def _earliest(days: int | None, clause: str, context: Context) -> int | None:
     return min(context.reader.mentions(near).interval_days or days, days)
 
 
-def _is_in_legend(remark: Remark, context: Context) -> bool:
-    """Whether its sentence explains a scale's categories, and names no site."""
-    start, end = context.sentences.around(remark["start"])
-    if len(set(cue("category").findall(context.plain, start, end))) < _LEGEND:
-        return False
-    return not any(start <= entity["start"] < end and entity["label"] == SEGMENT for entity in context.entities)
-
-
 def targets_of(advice: Advice) -> Sequence[int | None]:
     """The numbers of its lesions, or None alone where it stands by itself."""
     return advice["lesions"] or (None,)
 
 
 def follow_up_by_lesion(record: Record) -> dict[int | None, list[Advice]]:
-    """The advice for each lesion's number, and under None what stands by itself. Mere correlation is left out."""
+    """The advice for each lesion's number, and under None what stands by itself; no mere correlation or waiver."""
     found: dict[int | None, list[Advice]] = {}
     for advice in record["advice"]:
-        for number in targets_of(advice) if advice["examination"] != "clinical_correlation" else ():
+        asks = advice["examination"] != "clinical_correlation" and advice.get("purpose") != Purpose.WAIVED
+        for number in targets_of(advice) if asks else ():
             found.setdefault(number, []).append(advice)
     return found
 
@@ -131,9 +135,14 @@ def _concerned(remark: Remark, record: Record, context: Context) -> list[Lesion]
     def last_mention(lesion: Lesion) -> int:
         return max((at for g in lesion["graphs"] if (at := findings[g]["start"]) < remark["start"]), default=-1)
 
-    named = [x for x in positive if is_there(x) or any(likeness.within(x["concept"], c) for c in remark["concepts"])]
+    # One lesion for each thing that it names.
+    groups = [[x for x in positive if likeness.site_near(x["site"], site) >= Near.NESTED] for site in sites]
+    groups = [group for group in groups if group] or [
+        [x for x in positive if likeness.within(x["concept"], concept)] for concept in remark["concepts"]
+    ]
+    named = [max(g, key=lambda x: (x["in_impression"], bool(x["size_mm"]), last_mention(x))) for g in groups if g]
     if named:
-        return [max(named, key=lambda lesion: (lesion["in_impression"], bool(lesion["size_mm"]), last_mention(lesion)))]
+        return list({lesion["number"]: lesion for lesion in named}.values())
     latest = max(positive, key=last_mention, default=None)
     if latest is None or sites:
         return []

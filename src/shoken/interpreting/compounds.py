@@ -1,8 +1,10 @@
 """Everything that one marked term says: a compound may name several findings, or several shapes of one."""
 
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
+from shoken.languages import cue
 from shoken.vocabulary.conditions import Condition
 from shoken.vocabulary.lexicon import key_of
 from shoken.vocabulary.sites import Place
@@ -11,6 +13,7 @@ from shoken.vocabulary.term_reader import TermReader
 _CACHE_SIZE = 16384
 #: Before one of these, a condition only describes what follows.
 _LINKING = ("like", "of", "origin")
+_COMPLICATIONS = ("rupture", "perforation", "torsion", "invasion")
 
 
 class Meaning(NamedTuple):
@@ -39,8 +42,11 @@ def meanings_of(
         for concept in dict.fromkeys((head.concept, *_inner(reader, text, head.concept)))
         for chosen in [(shape, *others) for shape in shapes] or [others]
     )
+    listed = (reader.combine(each, Place()) for each in _at_listed_sites(reader, text))
     said = tuple(dict.fromkeys((*features, *filter(None, [head.concept]))))
-    return tuple(dict.fromkeys(Meaning(c, at.site, at.side, said, Place(*at[:3], place.outer)) for c, at in found))
+    return tuple(
+        dict.fromkeys(Meaning(c, at.site, at.side, said, Place(*at[:3], place.outer)) for c, at in chain(found, listed))
+    )
 
 
 @lru_cache(_CACHE_SIZE)
@@ -52,6 +58,18 @@ def features_of(reader: TermReader, text: str) -> tuple[str, ...]:
         return (last,) if last else ()
     named = lexicon.named(key_of(text), "characteristic")
     return tuple(dict.fromkeys((*(c for c in named if _is_shape(reader, c)), last)))
+
+
+@lru_cache(_CACHE_SIZE)
+def _at_listed_sites(reader: TermReader, text: str) -> list[Condition]:
+    """What a head says of the sites listed before its own: liver, lung and bone metastases are three."""
+    *sites, last = cue("listed_site").split(key_of(text))
+    if not sites:
+        return []
+    endings = (reader.lexicon.conditions.get(last[cut:]) for cut in range(1, len(last)))
+    head = next((concept for concept in endings if concept and not reader.tree.site_of(concept)), None)
+    places = (reader.place((site,)) for site in sites if not reader.condition(site).concept)
+    return [Condition(head, place) for place in places if head and place.site]
 
 
 @lru_cache(_CACHE_SIZE)
@@ -73,13 +91,17 @@ def _inner(reader: TermReader, text: str, head: str | None) -> list[str]:
         return []
     tokens = [token.text if token.known else "" for token in lexicon.tokens(key)]
     words = [None, *map(lexicon.words.get, tokens), None]
+    # What has burst, or grows into its neighbour, is itself there.
+    complication = any(tree.is_a(head, kind) for kind in _COMPLICATIONS)
     named = [
         lexicon.conditions[token]
         for at, token in enumerate(tokens)
         if token in lexicon.conditions and len(token) > 1 and words[at] != "negation" and not words[at + 1]
-        if head is None or words[at + 2] not in _LINKING
+        if head is None or complication or words[at + 2] not in _LINKING
     ]
     if any(tree.is_a(concept, kind) for concept in (head, *named) for kind in ("post_treatment_state", "device")):
         return [concept for concept in named if tree.is_a(concept, "device")]
-    all_count = head is None or tree.is_a(head, "recurrence")  # a cancer that has recurred is that cancer
+    all_count = (
+        head is None or complication or tree.is_a(head, "recurrence")
+    )  # a cancer that has recurred is that cancer
     return [concept for concept in named if all_count or tree.concepts[concept].kind == "finding"]

@@ -6,9 +6,11 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from shoken.interpreting.legends import legends_of
 from shoken.languages import cue
 from shoken.languages.detection import detect_language
-from shoken.languages.sentences import Sentences
+from shoken.languages.sections import has_header
+from shoken.languages.sentences import Sentences, Stretch
 from shoken.schema.records import SEGMENT, Entity, Marked, Remark, Span
 from shoken.vocabulary import Vocabulary
 
@@ -91,10 +93,17 @@ class Context:
         return [(section["start"], section["end"]) for section in self.sections if section["label"] != "history"]
 
     @cached_property
-    def has_preamble(self) -> bool:
-        """Whether the first stretch is only a form's header: it has no finding, and the findings' heading follows."""
-        labels = [section["label"] for section in self.sections if section["label"] != "history"]
-        return labels[:2] == ["findings"] * 2 and not (self.entities and self.entities[0]["start"] < self.body[0][1])
+    def statement(self) -> list[tuple[int, int]]:
+        """The same without a form's header."""
+        return self.body[has_header(self.text, self.sections) :]
+
+    def in_legend(self, offset: int) -> bool:
+        """Whether an offset is where the report explains a scale's categories."""
+        return bool(self._legends) and any(start <= offset < end for start, end in self._legends)
+
+    @cached_property
+    def _legends(self) -> list[Stretch]:
+        return legends_of(self.sentences, self.entities)
 
     @cached_property
     def is_sectional(self) -> bool:

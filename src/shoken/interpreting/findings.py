@@ -9,6 +9,7 @@ from shoken.interpreting.context import Context
 from shoken.interpreting.courses import change_of, changes_by_size, course_cue, settle_course, was_there
 from shoken.interpreting.devices import placement_of
 from shoken.interpreting.naming import attribute, concept_of, measures_a_sac, read_terms, severity_of
+from shoken.interpreting.places import Said
 from shoken.interpreting.siting import Siting
 from shoken.interpreting.sizes import UNMEASURED, Measurements
 from shoken.languages.sentences import ITEM as LIST_ITEM
@@ -87,7 +88,8 @@ class _GraphReader:
         unnamed = RESULT in parts and not reader.condition(entity["text"]).concept
         if row or (unnamed and any(reader.place((entity["text"],)))):
             words += (entity["text"],)  # a target list names a lesion by its site alone
-        place = self.siting.place(entity, path, words, diagnoses, denied)
+        said = Said.DENIED if denied else Said.MEASURED if measurements and measurements.any else Said.NAMED
+        place = self.siting.place(entity, path, words, diagnoses, said)
         name = self.context.wording(entity)
         head, *others = meanings_of(reader, name, words, place, features)
         if measurements and measures_a_sac(head, members, self.context):
@@ -97,7 +99,9 @@ class _GraphReader:
         is_small = 0 < (sizes["size_mm"] or 0) <= _NODULE_MM
         if is_small and not _ROUND.isdisjoint(features) and reader.tree.is_a(head.site or "lung", "lung"):
             head, *others = meanings_of(reader, name, words, place, (*features, "nodular"))
-        self.siting.surroundings.add(self.entities[path[0] if path else members[0]]["start"], head.concept, head.place)
+        self.siting.surroundings.add(
+            self.entities[path[0] if path else members[0]]["start"], head.concept, head.place, said
+        )
 
         count, multiple = None, not {"multiple", "scattered", "multifocal"}.isdisjoint(head.features)
         for quantity in parts.get(QUANTITY, ()):

@@ -65,7 +65,8 @@ class Near(IntEnum):
 class Likeness:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
-        self._families = [vocabulary.members(names) for names in _DATA["families"].values()]
+        families = {name: vocabulary.members(names) for name, names in _DATA["families"].items()}
+        self._families_of = cache(lambda concept: {name for name, members in families.items() if concept in members})
         self._kinds = {
             (axis, answer): vocabulary.members(names)
             for axis, answers in _DATA["natures"].items()
@@ -110,7 +111,7 @@ class Likeness:
             return Kin.NONE
         if self._vocabulary.is_a(first, second) or self._vocabulary.is_a(second, first):
             return Kin.RELATED
-        return Kin.FAMILY if any(first in family and second in family for family in self._families) else Kin.NONE
+        return Kin.NONE if self._families_of(first).isdisjoint(self._families_of(second)) else Kin.FAMILY
 
     def _site_near(self, first: str | None, second: str | None) -> Near:
         vocabulary = self._vocabulary

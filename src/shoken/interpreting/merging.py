@@ -1,6 +1,5 @@
 """From finding graphs to lesions. One that reaches over several sites is one, and so is one that is restated."""
 
-import re
 from itertools import groupby
 from typing import Any, cast
 
@@ -11,8 +10,11 @@ from shoken.interpreting.likeness import Kin, Likeness, Near, is_plural, is_posi
 from shoken.interpreting.sizes import UNMEASURED, size_change
 from shoken.languages import cue
 from shoken.languages.folding import fold
+from shoken.languages.lengths import read_length
+from shoken.languages.sentences import ITEM_NUMBER, first_items
 from shoken.schema.lesions import Attribute, Change, Lesion, Observation
-from shoken.schema.records import SEGMENT, Entity, Finding
+from shoken.schema.records import RESULT, SEGMENT, Entity, Finding
+from shoken.vocabulary.sites import Place, settle
 
 #: Restatements are sought among this many lesions, so that time stays linear in a report that is not one.
 _COMPARED, _RIVALS = 300, 30
@@ -20,7 +22,6 @@ _COMPARED, _RIVALS = 300, 30
 _SAME_SIZE_MM = 1.0
 #: Up to this, one size for several sites is that of a lesion at each.
 _SMALL_MM = 30
-_FIRST_ITEM = re.compile(r"(?<![\da-z.,、/-])1 ?[.、)](?!\d)")
 #: How many characters before or after a site the word "largest" may stand.
 _LARGEST_BEFORE, _LARGEST_AFTER = 12, 7
 
@@ -29,8 +30,8 @@ def lesions_of(findings: list[Finding], context: Context) -> list[Lesion]:
     """The report's lesions and denials in text order."""
     likeness, found = likeness_of(context.vocabulary), []
     for _, group in groupby(sorted(enumerate(findings), key=_start), _start):
-        graphs = [_lesion(number, finding, context) for number, finding in group if not _is_past(finding, context)]
-        found += _join_sites(graphs, findings, context) if len(graphs) > 1 else graphs
+        graphs = [_lesion(number, finding, context) for number, finding in group if not _is_aside(finding, context)]
+        found += _with_sides(_join_sites(graphs, findings, context) if len(graphs) > 1 else graphs, findings, context)
     found = apply_corrections(found, context)
     mark_references(found, context)
     _mark_unheaded_impression(found, context)
@@ -48,8 +49,10 @@ def _start(numbered: tuple[int, Finding]) -> int:
     return numbered[1]["start"]
 
 
-def _is_past(finding: Finding, context: Context) -> bool:
-    """Whether all that is said of it is in a sentence about an earlier study alone."""
+def _is_aside(finding: Finding, context: Context) -> bool:
+    """Whether it is in a legend, or all that is said of it is in a sentence about an earlier study alone."""
+    if context.in_legend(finding["start"]):
+        return True
     start, end = context.sentences.around(finding["start"])
     if not cue("past_sentence").match(context.plain, start, end) or context.says("now", start, end):
         return False
@@ -110,6 +113,31 @@ def _join_sites(graphs: list[Lesion], findings: list[Finding], context: Context)
     return [first]
 
 
+def _with_sides(lesions: list[Lesion], findings: list[Finding], context: Context) -> list[Lesion]:
+    """What is on both sides, and measured on one, has that side. The other stays among its sites."""
+    sided = []
+    for lesion in lesions:
+        if (
+            lesion["size_mm"]
+            and lesion["side"] in (None, "both")
+            and (side := _measured_side(lesion, findings, context))
+        ):
+            sided.append((lesion, lesion.copy()))
+            lesion["site"], lesion["side"] = settle(Place(lesion["site"], side), context.tree)[:2]
+    if sided and not {"left", "right"} <= {lesion["side"] for lesion in lesions} and sided[0][1]["side"]:
+        lesion, whole = sided[0]
+        lesion["other_sites"] = [*lesion["other_sites"], _as_site(whole)]
+    return lesions
+
+
+def _measured_side(lesion: Lesion, findings: list[Finding], context: Context) -> str | None:
+    for entity in (context.entities[i] for graph in lesion["graphs"] for i in findings[graph]["entities"]):
+        if entity["label"] == RESULT and read_length(fold(entity["text"])).current == lesion["size_mm"]:
+            side = cue("sizes_side").search(context.plain, max(entity["start"] - _LARGEST_BEFORE, 0), entity["start"])
+            return context.reader.place((side[0],)).side if side else None
+    return None
+
+
 def _without_neighbours(graphs: list[Lesion], findings: list[Finding], context: Context) -> list[Lesion]:
     """What a lesion touches, or is level with, is no site of it. Such a graph joins the one before."""
     kept = graphs[:1]
@@ -166,19 +194,25 @@ def _is_largest(finding: Finding, context: Context) -> bool:
 def _absorb(lesion: Lesion, others: list[Lesion]) -> None:
     lesion["size_shared"] = False
     for other in others:
-        lesion["other_sites"].append({**_attribute(other), "text": other["site_text"] or "", "concept": other["site"]})
+        lesion["other_sites"].append(_as_site(other))
         lesion["graphs"] += other["graphs"]
         _fill_sizes(lesion, other)
 
 
+def _as_site(lesion: Lesion) -> Attribute:
+    return {**_attribute(lesion), "text": lesion["site_text"] or "", "concept": lesion["site"]}
+
+
 def _mark_unheaded_impression(lesions: list[Lesion], context: Context) -> None:
     """Exports often put the numbered conclusions straight before or after the description, with no heading."""
-    if len(context.body) > 1 or not lesions or not (first := _FIRST_ITEM.search(context.plain, *context.body[0])):
+    if len(context.body) > 1 or not lesions:
         return
-    start, end = first.start(), len(context.text)
+    start, end = next(first_items(context.plain, *context.body[0]), None), len(context.text)
+    if start is None:
+        return
     if start < lesions[0]["start"]:
-        numbers = [m.start() for m in re.finditer(r"(?<![\da-z.,/-])\d{1,2} ?[.、)](?!\d)", context.plain)]
-        end = context.sentences.around(max(numbers) + 3)[1] if numbers else end
+        *_, last = ITEM_NUMBER.finditer(context.plain, start)
+        end = context.sentences.around(last.start() + 3)[1]
     listed = [lesion for lesion in lesions if start <= lesion["start"] < end]
     if 2 * len(listed) < len(lesions) + 1 and 4 * sum(bool(lesion["size_mm"]) for lesion in listed) <= len(listed):
         for lesion in listed:

@@ -21,13 +21,11 @@ CATEGORIES: Final = ("t_category", "n_category", "m_category", "stage_group")
 
 _words = partial(cue, file="scales")
 ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6"}
-#: Each Roman numeral's own character, as a digit.
+#: Each Roman numeral's own character, which folding in place keeps, as a digit.
 _NUMERALS = str.maketrans("ⅱⅲⅳⅵ", "2346")
 _NUMBER = r"\d{1,5}(?:\.\d{1,4})?"
 _QUANTITY = re.compile(rf"[<>≤≥]?-?{_NUMBER}%?(?:[-~]{_NUMBER})?%?")
 _FRACTION = re.compile(rf"(?:{_NUMBER}%? ?(?:→|->|~|-) ?)?({_NUMBER})(?: ?(?:cm|mm)? ?[/:] ?({_NUMBER}))?")
-#: A sentence that gives this many values of a scale in their order, with no finding, is its legend.
-_LEGEND = 3
 #: How many characters before a score a word may make it an earlier one.
 _REACH = 24
 
@@ -57,7 +55,7 @@ def scores_of(record: Record, context: Context) -> list[Score]:
 def values_of(record: Record, context: Context) -> list[Score]:
     """The measurements that are neither lengths nor scores, each named by its item's concept or its own words."""
     found = [_score(RATIO, value, *span, None, context) for span, value in ratios(_words(RATIO), context)]
-    found += [_score(name, value, *span, None, context) for name, span, value in stated_categories(context)]
+    found += [_score(name, value, *span, None, context) for name, span, value in _stated_categories(context)]
     taken = [(score["start"], score["end"]) for score in (*record["scores"], *found)]
 
     def add(start: int, end: int, item: str, lesion: Lesion | None) -> None:
@@ -115,39 +113,39 @@ def ratios(name: re.Pattern[str], context: Context) -> Iterator[tuple[tuple[int,
                 yield (match.start(), number.end()), f"{sign}{round(value, 3):g}"
 
 
-def stated_categories(context: Context) -> Iterator[tuple[str, tuple[int, int], str]]:
+def _stated_categories(context: Context) -> Iterator[tuple[str, tuple[int, int], str]]:
     """Each current T, N, M or stage group that stands apart from a whole TNM code."""
     if not _words("staged").search(context.plain):
         return
-    # The folded text keeps a Roman numeral's own character, so as to keep its offsets.
     plain = context.plain.translate(_NUMERALS)
     for name in CATEGORIES:
-        for match in (m for stretch in context.body for m in _words(name).finditer(plain, *stretch)):
-            start = context.sentences.around(match.start())[0]
-            if not (_is_past(match.start(), start, context) or cue("not_stated").match(plain, match.end())):
-                number, *rest = filter(None, match.groups())
-                yield name, match.span(), ROMAN.get(number, number) + "".join(rest)
+        for match in _current(_words(name), plain, context):
+            if not cue("not_stated").match(plain, match.end()):
+                yield name, match.span(), _value(*filter(None, match.groups()))
 
 
 def _read(name: str, plain: str, context: Context) -> Iterator[tuple[int, int, str]]:
     """Where each current value of a scale stands, from the scale's name on."""
     scale, (first, following) = facts("scales")[name], _patterns(name)
-    for stretch in context.body[context.has_preamble :]:
-        matches = [m for m in first.finditer(plain, *stretch) if _is_token(name, m, context)]
-        for match in matches:
-            start, end = context.sentences.around(*match.span())
-            same = [m[0] for m in matches if start <= m.start() < end]
-            if _is_past(match.start(), start, context) or _is_legend(name, same, match, start, end, context):
-                continue
-            values = [match]
-            while more := following.match(plain, values[-1].end()):
-                values = [*values[: -1 if more["becomes"] else None], more]
-            for own in values:
-                parts = own.groups("")[own is not match :]
-                value = ROMAN.get(parts[0], parts[0].replace(",", "")) + "".join(parts[1:])
-                supposed = cue("removed" if name == "tnm" else "not_stated").match(plain, own.end())
-                if value in scale.get("legal", [value]) and not supposed:
-                    yield match.start(), own.end(), value
+    for match in _current(first, plain, context):
+        values = [match] if _is_token(name, match, context) else []
+        while values and (more := following.match(plain, values[-1].end())):
+            values = [*values[: -1 if more["becomes"] else None], more]
+        for own in values:
+            value = _value(*own.groups("")[own is not match :])
+            supposed = cue("removed" if name == "tnm" else "not_stated").match(plain, own.end())
+            if value in scale.get("legal", [value]) and not supposed:
+                yield match.start(), own.end(), value
+
+
+def _current(pattern: re.Pattern[str], plain: str, context: Context) -> Iterator[re.Match[str]]:
+    """The matches that speak of this study: none in a header or a legend, or after a word for an earlier one."""
+    matches = (match for stretch in context.statement for match in pattern.finditer(plain, *stretch))
+    return (match for match in matches if not (_is_past(match.start(), context) or context.in_legend(match.start())))
+
+
+def _value(number: str, *rest: str) -> str:
+    return ROMAN.get(number, number.replace(",", "")) + "".join(rest)
 
 
 def _is_token(name: str, match: re.Match[str], context: Context) -> bool:
@@ -160,22 +158,12 @@ def _is_token(name: str, match: re.Match[str], context: Context) -> bool:
     return not context.plain[max(at - 1, 0)].isdigit()
 
 
-def _is_past(at: int, sentence: int, context: Context) -> bool:
+def _is_past(at: int, context: Context) -> bool:
     """Whether its clause or its bracket speaks of an earlier study or of a reference value."""
-    plain, start = context.plain, max(sentence, at - _REACH)
+    plain, start = context.plain, max(context.sentences.around(at)[0], at - _REACH)
     start = max(start, *(plain.rfind(mark, start, at) for mark in ",、;)"))
     past = max((match.end() for match in cue("not_current").finditer(plain, start, at)), default=0)
     return bool(past) and not context.says("now", past, at)
-
-
-def _is_legend(name: str, same: list[str], match: re.Match[str], start: int, end: int, context: Context) -> bool:
-    if "legal" not in facts("scales")[name] or name == "recist":
-        return False
-    rest = context.plain[match.end() : end]
-    listed = len(set(same)) + len(re.findall(r"[;,、/ ] ?\d[abc]? ?[^\d\x00-\x7f:]?[ :=]", rest))
-    return listed >= _LEGEND and not any(
-        start <= e["start"] < end and e["label"] == "segment" for e in context.entities
-    )
 
 
 def _lesion_at(at: int, sites: list[str] | None, record: Record, context: Context) -> Lesion | None:

@@ -3,14 +3,14 @@
 import re
 
 from shoken.interpreting.context import Context, kinds
-from shoken.interpreting.places import Surroundings
+from shoken.interpreting.places import Said, Surroundings
 from shoken.languages import cue
 from shoken.languages.folding import fold
 from shoken.schema.graphs import Path
 from shoken.schema.lesions import Certainty
 from shoken.schema.records import SEGMENT, Entity, certainty_of
 from shoken.vocabulary.lexicon import key_of
-from shoken.vocabulary.sites import Place, narrow
+from shoken.vocabulary.sites import FILLING, NEAR, Place, narrow, step
 
 _NUMBER = re.compile(r"\d{1,2}[a-cLR]?$")
 
@@ -37,40 +37,38 @@ class Siting:
             return words[:-1]
         return words
 
-    def place(self, entity: Entity, path: Path, words: tuple[str, ...], diagnoses: list[Entity], denied: bool) -> Place:
+    def place(self, entity: Entity, path: Path, words: tuple[str, ...], diagnoses: list[Entity], said: Said) -> Place:
         """The place that its segments name, with what its diagnoses and the text before it add."""
-        context, reader = self.context, self.reader
+        context, reader, denied = self.context, self.reader, said == Said.DENIED
         start = min(self.entities[path[0]]["start"], entity["start"]) if path else entity["start"]
         last = self.entities[path[0]]["start"] if path else start
         term, stated = reader.condition(context.wording(entity)), reader.place(words)
         concept, place = reader.combine(term, stated)
-        affirmed = [reader.condition(d["text"]) for d in diagnoses if denied or certainty_of(d) != Certainty.ABSENT]
-        implied = tuple(site for d in affirmed if (site := reader.combine(d, Place())[1].site))
+        readings = [
+            reader.combine(reader.condition(d["text"]), Place())
+            for d in diagnoses
+            if denied or certainty_of(d) != Certainty.ABSENT
+        ]
+        anywhere = kinds("anywhere", context.vocabulary)
+        implied = tuple(at.site for _, at in readings if at.site and at.site not in anywhere)
         if place.site and not denied:
             if owner := self.surroundings.owner(start, concept, stated):
                 return owner
             if place.site in ("lymph_node", "periaortic_lymph_node"):
                 return self.surroundings.nodes(start, place)
-            nodal = implied and all(reader.tree.is_a(site, "lymph_node") for site in implied)
-            if nodal and place.site in kinds("spaces", context.vocabulary):
-                return Place(narrow(place.site, "lymph_node", reader.tree), place.side)
-            # A diagnosis says where in a region the finding is, unless its rivals say otherwise.
-            if (
-                len(set(implied)) == 1
-                and reader.tree.is_region(place.site)
-                and reader.tree.is_a(implied[0], place.site)
-            ):
-                return Place(implied[0], place.side)
+            measured = said == Said.MEASURED and stated.site not in FILLING
+            if (meant := self._meant(concept, self._beside(concept, words, place), readings, measured)) != place:
+                stated = place = meant
         if place.site and (place.side or denied) and not (stated.part or term.place.part):
             return self._by_landmark(concept, words, stated) if words else stated
-        if stated.part or term.place.part:
+        if part := stated.part or term.place.part:
             place = reader.combine(term, stated, (), implied)[1] if implied else place
             if not place.site:
-                place = reader.combine(term, stated, (), self.surroundings.organs(max(start, last)))[1]
+                place = reader.combine(term, stated, (), self.surroundings.whole_of(part, max(start, last)))[1]
             stated = Place(place.site, place.side) if place.site else stated
         named = "".join(words) or ("." if term.place.site or term.place.part else "")
         at = last if place.site and words else start
-        around = self.surroundings.place(at, entity["end"], concept, place, named, denied=denied)
+        around = self.surroundings.place(at, entity["end"], concept, place, named, said=said)
         if not place.site and implied and not reader.tree.is_a(around.site, implied[0]):
             around = Place(implied[0], place.side)
         if around.site != place.site:
@@ -78,6 +76,29 @@ class Siting:
         if not words and not place.site:
             words = (context.text[max(context.sentences.around(start)[0], start - 12) : start],)
         return self._by_landmark(concept, words, stated._replace(side=around.side))
+
+    def _beside(self, concept: str | None, words: tuple[str, ...], place: Place) -> Place:
+        """A mass on the left of the aorta is not in it."""
+        vocabulary = self.context.vocabulary
+        possible = words and place.site in kinds("midline", vocabulary) and concept in kinds("focal", vocabulary)
+        return step(place, NEAR, vocabulary.tree) if possible and cue("alongside").search(fold(words[-1])) else place
+
+    def _meant(
+        self, concept: str | None, place: Place, readings: list[tuple[str | None, Place]], measured: bool
+    ) -> Place:
+        """What a space or a region stands for, by the finding's diagnoses: its nodes, or one of its organs."""
+        tree, vocabulary = self.context.tree, self.context.vocabulary
+        implied = {at.site for _, at in readings if at.site}
+        nodal = implied and all(tree.is_a(site, "lymph_node") for site in implied)
+        if measured and place.site in kinds("stations", vocabulary) and concept in kinds("solid", vocabulary):
+            nodal = nodal or all(diagnosis in kinds("nodal", vocabulary) for diagnosis, _ in readings)
+        if nodal and place.site in kinds("spaces", vocabulary):
+            return Place(narrow(place.site, "lymph_node", tree), place.side)
+        # A diagnosis says where in a region the finding is, unless its rivals say otherwise.
+        only = implied.pop() if len(implied) == 1 else None
+        if place.site and tree.is_region(place.site) and tree.is_a(only, place.site):
+            return Place(only, place.side)
+        return place
 
     def _by_landmark(self, concept: str | None, words: tuple[str, ...], place: Place) -> Place:
         """On a film, ribs and the heart say where in the lung a shadow is."""

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from operator import attrgetter
 from typing import Final
 
 from shoken.interpreting.context import Context, kinds
@@ -13,6 +14,7 @@ from shoken.languages.lengths import leads_on, read_length
 from shoken.schema.graphs import Path, pair_sizes
 from shoken.schema.lesions import Change, Sizes
 from shoken.schema.records import CHANGE, QUANTITY, RESULT, SEGMENT
+from shoken.vocabulary.measurements import read_interval
 
 UNMEASURED: Final[Sizes] = {
     "size_mm": None,
@@ -26,6 +28,7 @@ UNMEASURED: Final[Sizes] = {
 _NEAR = 14
 #: The smallest change of size that counts where the report has no word for it.
 _CHANGE_MM, _CHANGE_SHARE = 2.0, 0.1
+_MM = attrgetter("mm")
 _DATE = re.compile(r"((?:19|20)\d\d)(?:\D(\d\d?))?(?:\D(\d\d?))?")
 
 
@@ -40,6 +43,8 @@ class _Measure:
     #: Its item's folded words, and their concepts.
     name: str
     items: frozenset[str]
+    #: The item that names an earlier time.
+    time: str
     #: The field of `Sizes` that a bound goes into.
     bound: str | None
     earlier: bool
@@ -79,6 +84,8 @@ class Measurements:
         self._ranged = QUANTITY in labels and CHANGE not in labels
         results = [i for i in attributes if entities[i]["label"] == RESULT and self._is_own(i, finding)]
         self._all = [m for i in results if (m := self._read(i))]
+        #: Whether any of its values is a length.
+        self.any = bool(self._all)
         #: The paths that end in each sentence.
         self._local: dict[int, list[Path]] = {}
         for path in filter(None, paths if len(paths) > 1 else ()):
@@ -124,9 +131,9 @@ class Measurements:
         own = [m for m in self._all if m in current or m.partner in current or (m in own and not m.partner)]
         own = [m for m in own if m in current or m.partner or m.earlier or m.solid]
         if concept in kinds("tubular", vocabulary):
-            own = [m for m in own if "extent" not in m.items]
+            own = [m for m in own if m.shortest or "extent" not in m.items]
         longest, past = None, []
-        for m in sorted(own, key=lambda m: m.mm):  # so the longest stays
+        for m in sorted(own, key=_MM):  # so the longest stays
             if m.solid or (m.partner and m.partner.solid):
                 sizes["solid_size_mm"] = sizes["solid_size_mm"] if m.earlier else m.mm
             elif m.earlier:
@@ -144,14 +151,29 @@ class Measurements:
         return sizes, longest.entity if longest else None
 
     def _latest(self, past: list[_Measure], now: _Measure | None) -> float | None:
-        """The longest length at the last study: by its item, by its date, or as the nearest to the present one."""
-        if now and now.partner and "thickness" in now.partner.items and all(m.start < now.start for m in past):
-            return None  # it is that of the thickness, and the size is a length
-        dated, at = all(m.date for m in past), now.start if now else 0
-        last = max(
-            past, key=lambda m: ("latest" in m.items, "oldest" not in m.items, dated and m.date, -abs(m.start - at))
-        )
-        return max(m.mm for m in past if m is last or (last.name and m.name == last.name))
+        """The longest length at the last study: by its item, by its time, or as the nearest to the present one."""
+        order, at = self._order(past), now.start if now else 0
+        last = max(past, key=lambda m: ("latest" in m.items, "oldest" not in m.items, order[m], -abs(m.start - at)))
+        # Another axis at that time has another item. With the same item it is a step further back.
+        last = max((m for m in past if m is last or (m.time == last.time != "" and m.name != last.name)), key=_MM)
+        if now and "thickness" not in now.items:
+            axes = (m for m in self._all if not m.earlier and (m.partner or m) is (now.partner or now))
+            thick = [m for m in axes if "thickness" in m.items]
+            if thick and ("thickness" in last.items or thick[0].start < last.start < now.start):
+                return None  # it is that of the thickness, and the size is a length
+        return last.mm
+
+    def _order(self, past: list[_Measure]) -> dict[_Measure, tuple[int, ...]]:
+        """A key that grows with each size's time, where all are dated, counted back, or counted on from a treatment."""
+        if len(past) < 2 or all(m.date for m in past):
+            return {m: m.date for m in past}
+        lexicon = self._context.reader.lexicon
+        for name, sign in (("ago", -1), ("since", 1)):
+            if all(cue(name).search(m.time) for m in past):
+                days = {m: read_interval(cue("ago").sub("", m.time), lexicon) or 0 for m in past}
+                if all(days.values()):
+                    return {m: (sign * days[m],) for m in past}
+        return dict.fromkeys(past, ())
 
     def _read(self, index: int) -> _Measure | None:
         context = self._context
@@ -165,11 +187,13 @@ class Measurements:
         words = [fold(name["text"]) for name in names]
         if cue("solid_after").match(plain, end):
             items |= {"solid_part"}
+        if extends := cue("extent_after").match(plain, end):
+            items |= {"extent"}
         if "other_measure" in items or cue("distance_after").match(plain, end):
             return None
         if context.says("sum_before", start - _NEAR, start):
             return None
-        if not names and context.says("distance_before", start - _NEAR, start):
+        if not (names or extends) and context.says("distance_before", start - _NEAR, start):
             return None
         if self._ranged and context.says("range", start, end):
             previous = None
@@ -180,8 +204,9 @@ class Measurements:
             after = cue(f"{name}_after").search(plain, digits[-1], end + _NEAR)
             if (after and after.start() <= end) or context.says(f"{name}_before", start - _NEAR, digits[0]):
                 bound = bound or f"size_{name}_mm"
-        earlier = previous is None and ("earlier" in items or any(map(_is_time, words)))
-        return _Measure(index, start, end, mm, previous, shortest, " ".join(words), items, bound, earlier)
+        time = next((word for word in words if "earlier" in context.reader.items(word) or _is_time(word)), "")
+        earlier = previous is None and bool(time)
+        return _Measure(index, start, end, mm, previous, shortest, " ".join(words), items, time, bound, earlier)
 
     def _tell_times(self) -> None:
         """An earlier size is known by its item, by a word for a time before it, or by leading on to the present one."""
@@ -200,7 +225,8 @@ class Measurements:
             last = max((match.end() for match in cue("earlier").finditer(context.plain, start, m.start)), default=0)
             # Far from its size, the word needs one for the present to answer it.
             near = m.start - last <= _NEAR or context.says("now", m.end, self._all[-1].start)
-            if last and near and not m.previous and not context.says("now", last, m.start):
+            told = last and near and not context.says("now", last, m.start)
+            if not m.previous and (told or cue("earlier_after").match(context.plain, m.end)):
                 worded.append(m)
             done = m.end
         if all(m.earlier and m.date for m in self._all) and len({m.date for m in self._all}) > 1:

@@ -8,8 +8,8 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from shoken.languages import cue, language_data
-from shoken.languages.folding import fold
-from shoken.languages.sentences import STOP
+from shoken.languages.folding import fold, fold_in_place
+from shoken.languages.sentences import STOP, first_items
 
 if TYPE_CHECKING:
     from shoken.schema.records import Span
@@ -30,7 +30,6 @@ _HINT = re.compile(r"[:：／\n】\]］>＞〉》≫〕]")
 _LEAD = re.compile(r"^[#*■●◆\d.．)） 　]{0,6}\Z", re.MULTILINE)
 #: The sections that also have patterns for their headings.
 _PATTERNED = ("history", "findings")
-_FIRST_ITEM = re.compile(r"^\s*(?:[#＃]?[1１][.．、)）](?!\d)|①)", re.MULTILINE)
 _LINE = re.compile(r"\s*[^\r\n]*")
 
 
@@ -96,7 +95,7 @@ def has_header(text: str, sections: Sequence[Span]) -> bool:
         and heading is not None
         and bool(heading["bracketed"] or _starts_line(text, heading.start()))
         and not cue("modality").search(fold(heading[0]))
-        and not _FIRST_ITEM.search(text, header["start"], header["end"])
+        and not any(_starts_line(text, at) for at in first_items(fold_in_place(text), header["start"], header["end"]))
         and not any(own.label != "history" for own in _headings(text, header["start"], header["end"]))
     )
 

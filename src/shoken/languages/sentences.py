@@ -12,9 +12,11 @@ from shoken.languages.folding import fold_in_place
 STOP: Final = re.compile(r"[。｡！!]|[.．](?!\d|[a-zA-Z][.．])")
 #: A number or a bullet that opens an item, in folded text.
 ITEM: Final = re.compile(r"[ *]*(?:[-・•●■◆□○◎▼※①-⑳]|# ?\d{1,2}(?![\da-z])|\(?\d{1,2} ?[.、)](?!\d))[ *]*")
+#: The number of an item, wherever it stands in folded text.
+ITEM_NUMBER: Final = re.compile(r"(?<![\da-z.,、/-])(\d{1,2}) ?[.、)](?!\d)|[①-⑳]")
 
 _END = re.compile(rf"{STOP.pattern}|\?(?![ ,、)])|\n")
-_ITEM_NUMBER = re.compile(r"(?:^|(?<=[\n ;:。]))[#(]?\d{1,2}$")
+_BARE_NUMBER = re.compile(r"(?:^|(?<=[\n ;:。]))[#(]?\d{1,2}$")
 _CLAUSE_END = re.compile(r"[,;:。!\n]|\.(?!\d)|(?<=[^\d、~-])\d[、)]|(?<=[^\x00-\x7f]) +(?=[^\x00-\x7f])")
 _OPENING = re.compile(rf"{ITEM.pattern}| *[\n【\[<〈#]| |[^\n:、,。]{{1,12}}:")
 #: What a line of a template starts with.
@@ -78,6 +80,11 @@ def sentences(text: str) -> list[Stretch]:
     return list(Sentences(text))
 
 
+def first_items(plain: str, start: int, end: int) -> Iterator[int]:
+    """Where each numbered list in a stretch of folded text begins."""
+    return (match.start() for match in ITEM_NUMBER.finditer(plain, start, end) if (match[1] or match[0]) in "1①")
+
+
 def _ends(plain: str) -> Iterator[int]:
     lines = plain.split("\n")
     full = max(_WRAP_WIDTH, _WRAP_SHARE * max(map(len, lines)))
@@ -92,7 +99,7 @@ def _ends(plain: str) -> Iterator[int]:
             line_start = at + 1
             if goes_on or unfinished.search(plain[max(at - 6, 0) : at].rstrip(" ")):
                 continue
-        elif (match[0] == "." and _ITEM_NUMBER.search(plain, max(at - 3, 0), at)) or (
+        elif (match[0] == "." and _BARE_NUMBER.search(plain, max(at - 3, 0), at)) or (
             match[0] == "." and _is_abbreviated(plain, at)
         ):
             continue

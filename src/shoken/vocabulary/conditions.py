@@ -161,7 +161,7 @@ def _place_before(before: list[Token], head: str, concept: str, lexicon: Lexicon
         text, word = token.text, lexicon.words.get(token.text)
         if _BARE_T.fullmatch(text) and not skeletal and not any(t.text in lexicon.places for t in run):
             break
-        if token.known and (text in lexicon.places or word in WITHIN or word == "and"):
+        if token.known and (text in lexicon.places or word in WITHIN or word in ("and", "through")):
             run.append(token)
         elif text in lexicon.conditions and text not in lexicon.characteristics:
             if run or not tree.is_a(concept, "post_treatment_state"):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Final, NamedTuple
 
 from shoken.languages import cue
@@ -23,10 +23,13 @@ WITHIN: Final = frozenset({"within", "area", "level", "toward"})
 ENDINGS: Final = frozenset({"sign", "area", "of", "like"})
 _COMPOUND_GROUPS = ("condition", "place", "characteristic", "quantity", "examination", "word")
 _LONGEST_TERM, _CACHE_SIZE = 40, 4096
+_LATIN = re.compile("[a-z0-9]")
 _HYPHEN = re.compile(r"-(?<=[a-z]-)(?=[a-z])")
 
 #: Group, then key, to concept.
 Meanings = dict[str, dict[str, str]]
+#: The lengths of the terms that end in each pair of characters, longest first.
+Lengths = dict[str, list[int]]
 
 
 class Token(NamedTuple):
@@ -82,6 +85,7 @@ class Lexicon:
                 table |= layer[group]
             self.groups[group] = table
         self._pieces = set[str]().union(*(self.groups[group] for group in _COMPOUND_GROUPS))
+        self._lengths = cache(lambda *groups: _lengths_by_ending(t for group in groups for t in self.groups[group]))
         self.conditions = self.groups["condition"]
         self.places = self.groups["place"]
         self.characteristics = self.groups["characteristic"]
@@ -94,31 +98,41 @@ class Lexicon:
         return table.get(key) or table.get(WHOLE_ONLY + key)
 
     def _tokens(self, key: str) -> list[Token]:
-        return tokenize(key, self._pieces, self.words)
+        return tokenize(key, self._pieces, self.words, self._lengths(*_COMPOUND_GROUPS))
 
     def named(self, key: str, group: str) -> list[str]:
         """The concepts of one group that a text names, in order."""
         table = self.groups[group]
         if concept := self.whole(key, group):
             return [concept]
-        return [table[token.text] for token in tokenize(key, table) if token.known]
+        return [table[token.text] for token in tokenize(key, table, (), self._lengths(group)) if token.known]
 
 
-def tokenize(text: str, terms: Container[str], weak: Container[str] = ()) -> list[Token]:
+def _lengths_by_ending(terms: Iterable[str]) -> Lengths:
+    found: dict[str, set[int]] = {}
+    for term in terms:
+        found.setdefault(term[-2:], {1}).add(len(term))
+    return {ending: sorted(lengths, reverse=True) for ending, lengths in found.items()}
+
+
+def tokenize(
+    text: str, terms: Container[str], weak: Container[str] = (), lengths: Lengths | None = None
+) -> list[Token]:
     """Cut a text so that the fewest characters are unknown, then into the fewest terms, then with the longest head.
 
     A ``weak`` term, such as "inside the sac", gives up its first character to the organ's name that it ends.
+    ``lengths`` only saves time.
     """
     unknown_cost = len(text) + 1
+    lengths, otherwise = (lengths, [1]) if lengths else ({}, range(min(len(text), _LONGEST_TERM), 0, -1))
     costs, steps = [0.0], [(0, False)]
     for end in range(1, len(text) + 1):
         best, step = costs[-1] + unknown_cost, (end - 1, False)
-        reach = _LONGEST_TERM if text[end - 1].isascii() else _LONGEST_TERM // 2
-        for start in range(max(0, end - reach), end):
-            if (term := text[start:end]) in terms and (
-                cost := costs[start] + 1 + (term in weak) * len(term) / 1024
-            ) < best:
-                best, step = cost, (start, True)
+        for length in lengths.get(text[end - 2 : end], otherwise):
+            if (start := end - length) >= 0 and (term := text[start:end]) in terms:
+                cost = costs[start] + 1 + (term in weak) * length / 1024
+                if cost < best:
+                    best, step = cost, (start, True)
         costs.append(best)
         steps.append(step)
     tokens, end = [], len(text)
@@ -127,6 +141,8 @@ def tokenize(text: str, terms: Container[str], weak: Container[str] = ()) -> lis
         tokens.append(Token(text[start:end], known))
         end = start
     tokens.reverse()
+    if not _LATIN.search(text):
+        return tokens
     return [
         Token(token.text, False) if token.known and token.text.isascii() and _is_fragment(tokens, at) else token
         for at, token in enumerate(tokens)

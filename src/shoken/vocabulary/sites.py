@@ -69,7 +69,7 @@ def _read_list(start: Place, tokens: list[Token], lexicon: Lexicon, tree: Tree) 
     """The place that the words name; for a list (S9/10), the narrowest that holds all of it."""
     place, understood, firm = start, True, False
     items: list[Place] = []
-    previous = ""
+    previous, ranged = "", False
     for at, (text, known) in enumerate(tokens):
         concept = lexicon.places.get(text) if known else None
         if concept and at and is_unknown_stem(tokens[at - 1]) and _is_weak_head(text, concept, tree):
@@ -90,7 +90,8 @@ def _read_list(start: Place, tokens: list[Token], lexicon: Lexicon, tree: Tree) 
                 understood, firm = True, (len(text) > 1 and not tree.is_region(concept)) or place.side != start.side
             place = step(place, concept, tree)
             place = place._replace(side=_station_side(text, concept, tree) or place.side)
-        elif word in ("and", "becomes"):
+        elif word in ("and", "through", "becomes"):
+            ranged = ranged or word != "and"
             if understood and (place.site or place.part):
                 items.append(place)
                 place = place._replace(part=None)
@@ -103,9 +104,18 @@ def _read_list(start: Place, tokens: list[Token], lexicon: Lexicon, tree: Tree) 
         elif word not in WITHIN and word != "of" and text.isalpha():
             understood = False
         previous = text if concept else ""
-    place = _joined(place, items, tree)
+    last, place = place, _joined(place, items, tree)
+    if ranged and items and (not place.site or tree.is_region(place.site)) and _starts_range(items[0], last, tree):
+        place = items[0]._replace(side=place.side)  # what reaches from one organ into another lies where it starts
     # An unknown word after a whole organ's name is most likely a part of it. After one character it may be anything.
     return place if understood or firm else start._replace(side=place.side)
+
+
+def _starts_range(first: Place, last: Place, tree: Tree) -> bool:
+    """Whether the first of a range is a site by itself, and no level or half of a vessel's name."""
+    if first.site is None or tree.is_region(first.site) or tree.is_a(first.site, "bone"):
+        return False
+    return tree.is_a(first.site, "vessel") or not tree.is_a(last.site, "vessel")
 
 
 def _station_side(term: str, concept: str, tree: Tree) -> str | None:

@@ -7,7 +7,7 @@ from typing import Final, TypeVar
 from shoken.languages import cue
 from shoken.vocabulary.concepts import BODY, Tree
 from shoken.vocabulary.conditions import Condition, read_characteristic, read_condition
-from shoken.vocabulary.lexicon import Lexicon, key_of
+from shoken.vocabulary.lexicon import WITHIN, Lexicon, key_of
 from shoken.vocabulary.measurements import read_count
 from shoken.vocabulary.mentions import read_mentions
 from shoken.vocabulary.sites import FILLING, Place, are_remote, host_of, locate, merge, narrow, settle
@@ -54,13 +54,21 @@ class TermReader:
     def _place(self, path: tuple[str, ...]) -> Place:
         return locate(map(key_of, path), self.lexicon, self.tree)
 
+    def is_bare_part(self, text: str) -> bool:
+        """Whether words only say where in some organ: the back wall, the upper pole."""
+        lexicon = self.lexicon
+        words = [word for word, _ in lexicon.tokens(key_of(text)) if lexicon.places.get(word) not in ("left", "right")]
+        return bool(words) and all(lexicon.words.get(word) in WITHIN for word in words)
+
     def _is_landmark(self, concept: str | None, place: Place) -> bool:
         """Whether a site only says where a lesion lies in the one before it: a nodule in S6 beside the spine."""
         tree, host = self.tree, host_of(place.outer, self.tree)
         if not host or not place.site or concept == "filling_defect" or tree.is_a(place.site, host):
             return False
         own = place.site in ("pleura", "parathyroid_gland") or tree.is_a(place.site, "lymph_node")
-        return not own and any(tree.is_a(concept, kind) for kind in ("lesion", "neoplasm", "calculus"))
+        return not own and any(
+            tree.is_a(concept, kind) for kind in ("lesion", "neoplasm", "calculus", "wall_thickening")
+        )
 
     def _combine(
         self, reading: Condition, place: Place, characteristics: tuple[str, ...] = (), context: tuple[str, ...] = ()
@@ -82,7 +90,10 @@ class TermReader:
                 concept = next(
                     (a for a in tree.lineage(concept) if not are_remote(site, tree.site_of(a), tree)), concept
                 )
-            concept = tree.refine(concept, reading.characteristics + characteristics, site or tree.site_of(concept))
+            at, plain = site or tree.site_of(concept), concept
+            concept = tree.refine(plain, reading.characteristics + characteristics, at)
+            if tree.concepts[concept].kind == "finding" and are_remote(site, tree.site_of(concept), tree):
+                concept = tree.refine(plain, (), at)  # a reticular shadow in the omentum is not the lung's
             implied = tree.site_of(concept)
             site = merge(place.outer, implied, tree) if site == implied and place.outer else narrow(site, implied, tree)
             site = implied if site == "vessel" and tree.is_a(implied, "lymph_node") else site  # nodes lie along vessels

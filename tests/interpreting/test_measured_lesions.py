@@ -1,0 +1,76 @@
+"""A measured lesion's site, side and earlier size, where its own marks do not settle them."""
+
+import pytest
+
+import shoken
+
+
+def measured(made, *names):
+    return [tuple(lesion[name] for name in names) for lesion in made["lesions"] if lesion["size_mm"]]
+
+
+@pytest.mark.parametrize(
+    ("markup", "site", "side"),
+    [
+        # The side of what was just spoken of.
+        ("[右下葉|S >1]に[腫瘤|F+ 1]。少し離れて[6mm|R >2]の[結節|F+ 2]。", "lung_right", "right"),
+        ("[左腎|S >1]は[腫大|F+ 1]。[上極|S >2]に[21mm|R >2]の[低吸収域|F+ 2]。", "kidney", "left"),
+        ("[左上葉|S >1]に[空洞|F+ 1]。[胸膜|S >2]の[肥厚|F+ 2]は[9mm|R >2]。", "pleura", "left"),
+        ("[左腎|S >1][摘出後|F+ 1]。[腎|S >2]に[9mm|R >2]の[嚢胞|F+ 2]。", "kidney", None),
+        ("[左腎|S >1][摘出後|F+ 1]。[残腎|S >2]に[9mm|R >2]の[嚢胞|F+ 2]。", "kidney", "right"),
+        # A part of the organ that is being spoken of.
+        ("[脾|S >1][損傷|F+ 1]。[被膜下|S >2]に[12mm|R >2]の[血腫|F+ 2]。", "spleen", None),
+        ("[胆嚢|S >1]は[緊満|F+ 1]。[頸部|S >2]に[12mm|R >2]の[結石|F+ 2]。", "gallbladder", None),
+        ("[総胆管|S >1]は[拡張|F+ 1]。[乳頭部|S >2]に[12mm|R >2]の[腫瘤|F+ 2]。", "duodenum", None),
+        ("[肝|S >1][腫瘤|F+ 1]。[B3|S >2]は[5mm|R >2]に[拡張|F+ 2]。", "intrahepatic_bile_duct", None),
+        ("[S7|S >1]に[12mm|R >1]の[結節|F+ 1]。[肝硬変|F+]。", "liver_s7", None),
+        ("[膵|S >1]に[腫瘤|F+ 1]。[心拡大|F-]なし。主病変の内部に[8mm|R >2]の[嚢胞|F+ 2]。", "pancreas", None),
+        # What is beside a site, or reaches from it.
+        ("[尿管|S >a]の[膀胱移行部|S a >1]に[4mm|R >1]の[結石|F+ 1]", "ureter", None),
+        ("[肝被膜下|S >1]に[9mm|R >1]の[血腫|F+ 1]", "liver", None),
+        ("[気管右側|S >1]に[40mm|R >1]の[腫瘤|F+ 1]", "paratracheal_region", "right"),
+        ("[気管右側壁|S >1]に[9mm|R >1]の[腫瘤|F+ 1]", "trachea", "right"),
+        ("[左肺門〜縦隔|S >1]に[50mm|R >1]の[腫瘤|F+ 1]", "lung_hilum", "left"),
+        ("[T9椎体|S >1]及[附件|S >2][骨质破坏|F+ 2]，[20mm|R >2]，[硬化|F+ 1]", "spine", None),
+        # Nodes that are not called so.
+        ("[左傍大動脈|S >1]に[30mm|R >1]の[腫瘤|F+ 1]", "retroperitoneal_lymph_node", "left"),
+        ("[右腋窝|S >1][结节|F+ 1]，[9mm|R >1]，考虑[转移|D? >1]", "axillary_lymph_node", "right"),
+        ("[右腋窝|S >1][结节|F+ 1]，[9mm|R >1]，考虑[脂肪瘤|D? >1]", "axilla", "right"),
+    ],
+)
+def test_where_it_lies(record, markup, site, side):
+    assert measured(record(markup), "site", "side") == [(site, side)]
+
+
+def test_each_size_has_the_side_that_it_is_given_for(record):
+    made = record("[両側副腎|S >1]に[腫瘤|F+ 1]。右は[30mm|R >1]、左は[18mm|R >1]。")
+    assert measured(made, "side", "size_mm", "other_sites") == [("right", 30, []), ("left", 18, [])]
+
+
+def test_the_side_that_was_not_measured_is_still_found(record, db, found):
+    made = record("[双侧胸腔|S >1][积液|F+ 1]，右侧深约[3cm|R >1]", id="a")
+    assert measured(made, "side", "size_mm") == [("right", 30)]
+    shoken.load(db, [made])
+    assert found(finding="pleural_effusion", side="left") == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("measures", "size", "previous"),
+    [
+        ("[14mm|R >1]あったものが[22mm|R >1]に", 22, 14),
+        ("[12mm|R >1]([←|I >a][16mm|R a >1][←|I >b][30mm|R b >1])", 12, 16),
+        ("[12mm|R >1]、[2年前|I >a][5mm|R a >1]、[1年前|I >b][8mm|R b >1]", 12, 8),
+        ("[12mm|R >1]，[术后3天|I >a][40mm|R a >1]，[术后2周|I >b][25mm|R b >1]", 12, 25),
+        ("[12mm|R >1]、[治療前|I >a][40mm|R a >1]、[前回|I >b][20mm|R b >1]", 12, 20),
+        ("[长|I >l][24mm|R l >1]，[厚|I >t][4mm|R t >1]，[去年|I >a][厚|I >a][3mm|R a >1]", 24, None),
+        ("[长|I >l][24mm|R l >1]，[去年|I >a,b][厚|I >a][3mm|R a >1]，[长|I >b][20mm|R b >1]", 24, 20),
+        ("[大小|I >a][13mm|R a >1] [实性部分|I >b][6mm|R b >1]", 13, None),
+    ],
+)
+def test_its_size_at_the_last_study(record, measures, size, previous):
+    assert measured(record(f"[結節|F+ 1] {measures}"), "size_mm", "previous_size_mm") == [(size, previous)]
+
+
+def test_the_length_of_a_stretch_is_a_stenosis_size_and_no_calibre(record):
+    assert measured(record("[食道|S >1]は[4cm|R >1]にわたり[狭窄|F+ 1]"), "size_mm") == [(40,)]
+    assert measured(record("[主膵管|S >1]は[4cm|R >1]にわたり[拡張|F+ 1]"), "size_mm") == []
