@@ -39,7 +39,6 @@ SEARCHES = [
     {"finding": "肝转移", "since": "2020", "facility": "A"},
     {"finding": "結節", "section": "findings-only"},
     {"finding": "結節", "by": "patient"},
-    {"follow_up": "missing"},
     {"follow_up": "unaddressed"},
     {"finding": "ぽよぽよ"},
     {"text": "前回"},
@@ -125,8 +124,9 @@ def query(database: Path) -> None:
     print("hits     Python   command, first 30   command, all as JSON")
     for filters in SEARCHES:
         options = [part for name, value in filters.items() for part in (f"--{name.replace('_', '-')}", value)]
-        warm = median(seconds(shoken.search, database, limit=30, **filters) for _ in range(3))
-        cold = median(seconds(command, "search", database, *options, "--limit", 30) for _ in range(3))
+        turns = range(1 if "follow_up" in filters else 3)  # that links patients' lesions, which takes minutes
+        warm = median(seconds(shoken.search, database, limit=30, **filters) for _ in turns)
+        cold = median(seconds(command, "search", database, *options, "--limit", 30) for _ in turns)
         whole = seconds(command, "search", database, *options, "--json")
         hits = shoken.search(database, limit=0, **filters).findings
         print(f"{hits:9,} {warm:6.2f} s {cold:6.2f} s {whole:6.2f} s  ", *options)

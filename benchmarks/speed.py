@@ -151,6 +151,7 @@ def prepare(name: str, command: str, folder: Path) -> None:
             (folder / made).unlink(missing_ok=True)
         elif made in words and not (folder / made).exists():
             run(COMMANDS[maker][0], folder)
+    (folder / "sample.xlsx").unlink(missing_ok=True)
     for made in ("chosen", "brat", "images", "dataset", "dataset-private", "asking", "trained", "encoder"):
         shutil.rmtree(folder / made, ignore_errors=True)
 
