@@ -74,3 +74,40 @@ def test_its_size_at_the_last_study(record, measures, size, previous):
 def test_the_length_of_a_stretch_is_a_stenosis_size_and_no_calibre(record):
     assert measured(record("[食道|S >1]は[4cm|R >1]にわたり[狭窄|F+ 1]"), "size_mm") == [(40,)]
     assert measured(record("[主膵管|S >1]は[4cm|R >1]にわたり[拡張|F+ 1]"), "size_mm") == []
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        (
+            "[両肺|S >a,b]に[結節|F+ 1]。[13mm|R >1]が[右S10|S a >1]、[5mm|R >1]が[左S9|S b >1]。",
+            [("lung_right_s10", 13, None), ("lung_left_s9", 5, None)],
+        ),
+        (
+            "[肝|S >1]见[囊肿|F+ 1]，位于[S4|S >1]、[S7|S >1]，分别约[9mm|R >1]、[6mm|R >1]",
+            [("liver_s4", 9, None), ("liver_s7", 6, None)],
+        ),
+        (
+            "[肝|S >a,b][転移|F+ 1]は[S7|S a >1]が[40mm|R >1]([前回|I >p][50mm|R p >1])、"
+            "[S4|S b >1]が[20mm|R >1]([同|I >q][30mm|R q >1])",
+            [("liver_s7", 40, 50), ("liver_s4", 20, 30)],
+        ),
+        ("[右侧胸膜|S >1][多发|Q >1][结节|F+ 1]，大者位于[第9后肋旁|S >1]，[25mm|R >1]", [("pleura", 25, None)]),
+        (
+            "[双侧腋窝|S >1]见[多发|Q >1][淋巴结|F+ 1]，[左侧|S >1]大者[8mm|R >1]",
+            [("axillary_lymph_node", 8, None)],
+        ),
+        (
+            "[膵|S >1]に[28mm|R >1]の[腫瘤|F+ 1]を認め、治療を行ったところ[15mm|R >1]に縮小した。",
+            [("pancreas", 15, 28)],
+        ),
+    ],
+)
+def test_one_lesion_for_each_size(record, markup, expected):
+    assert [(x["site"], x["size_mm"], x["previous_size_mm"]) for x in record(markup)["lesions"]] == expected
+
+
+def test_a_hernia_is_not_in_the_organ_that_was_operated_on(record):
+    before = "[左腎|S >1]は[部分切除後|F+ 1]。"
+    assert measured(record(before + "[切除部|S >2]に[9mm|R >2]の[仮性動脈瘤|F+ 2]"), "site") == [("kidney",)]
+    assert measured(record(before + "[創部|S >2]に[9mm|R >2]の[ヘルニア|F+ 2]"), "site") == [("surgical_site",)]

@@ -80,9 +80,11 @@ def _lesion(graph: int, finding: Finding, context: Context) -> Lesion:
 def _join_sites(graphs: list[Lesion], findings: list[Finding], context: Context) -> list[Lesion]:
     """The graphs of one finding entity, as one where they are a lesion's sites, or the largest and the rest."""
     distinct: dict[object, Lesion] = {}
+    unmarked = {(g["site_text"], g["size_mm"]) for g in graphs if g["size_mm"] and not _size_mark(g, findings, context)}
     for graph in graphs:
-        # A size and its earlier size may have split one lesion; two equal sizes are two lesions.
-        own = graph["size_mm"] if graph["previous_size_mm"] or graph["size_shared"] else graph["graphs"][0]
+        # A size and its earlier size, or another site's, may have split one lesion; two equal sizes are two lesions.
+        split = graph["previous_size_mm"] or graph["size_shared"] or (graph["site_text"], graph["size_mm"]) in unmarked
+        own = graph["size_mm"] if split else graph["graphs"][0]
         if (first := distinct.setdefault((graph["site_text"], own, graph["previous_size_mm"]), graph)) is not graph:
             first["graphs"] += graph["graphs"]
     first, *others = graphs = _without_neighbours(list(distinct.values()), findings, context)
@@ -91,6 +93,11 @@ def _join_sites(graphs: list[Lesion], findings: list[Finding], context: Context)
     largest = [graph for graph in graphs if _is_largest(findings[graph["graphs"][0]], context)]
     if len(largest) == 1 or (largest and not first["size_shared"]):
         rest = [g for g in graphs if g not in largest and (g["size_shared"] or not g["size_mm"])]
+        if rest and _is_landmark(largest[0], rest[0], context):
+            side = largest[0]["side"] or (rest[0]["side"] if len({graph["side"] for graph in rest}) == 1 else None)
+            largest[0]["site"], largest[0]["side"] = settle(
+                Place(context.organ(rest[0]["site"] or ""), side), context.tree
+            )[:2]
         _absorb(largest[0], rest)
         largest[0]["multiple"] = True
         return [graph for graph in graphs if graph not in rest]
@@ -102,7 +109,7 @@ def _join_sites(graphs: list[Lesion], findings: list[Finding], context: Context)
                 graph.update(UNMEASURED)  # type: ignore[typeddict-item]
             for graph in graphs:
                 graph["size_shared"] = False
-        return graphs
+        return _without_summaries(graphs, context)
     words = ", ".join(filter(None, (graph["site_text"] for graph in graphs)))
     for graph in others:  # of a wide site and a narrow one, the narrow one
         narrower = graph["site"] != first["site"] or (first["side"] == "both" and graph["side"])
@@ -131,11 +138,35 @@ def _with_sides(lesions: list[Lesion], findings: list[Finding], context: Context
 
 
 def _measured_side(lesion: Lesion, findings: list[Finding], context: Context) -> str | None:
-    for entity in (context.entities[i] for graph in lesion["graphs"] for i in findings[graph]["entities"]):
-        if entity["label"] == RESULT and read_length(fold(entity["text"])).current == lesion["size_mm"]:
-            side = cue("sizes_side").search(context.plain, max(entity["start"] - _LARGEST_BEFORE, 0), entity["start"])
-            return context.reader.place((side[0],)).side if side else None
-    return None
+    mark = _size_mark(lesion, findings, context)
+    side = mark and cue("sizes_side").search(context.plain, max(mark["start"] - _LARGEST_BEFORE, 0), mark["start"])
+    return context.reader.place((side[0],)).side if side else None
+
+
+def _size_mark(lesion: Lesion, findings: list[Finding], context: Context) -> Entity | None:
+    marks = (context.entities[i] for graph in lesion["graphs"] for i in findings[graph]["entities"])
+    sizes = (mark for mark in marks if mark["label"] == RESULT)
+    return next((mark for mark in sizes if read_length(fold(mark["text"])).current == lesion["size_mm"]), None)
+
+
+def _without_summaries(graphs: list[Lesion], context: Context) -> list[Lesion]:
+    """A site that is named first, and again with a size for each lesion there, is no lesion besides them."""
+    measured, kept = [graph for graph in graphs if graph["size_mm"]], []
+    for graph in graphs:
+        site, side = graph["site"], graph["side"]
+        within = [
+            m for m in measured if site and context.tree.is_a(m["site"], site) and side in ("both", m["side"], None)
+        ]
+        within = within or [m for m in measured if site and m["site"] == site and not m["side"]]
+        if graph["size_mm"] or not within:
+            kept.append(graph)
+            continue
+        first = within[0]
+        first["graphs"] += graph["graphs"]
+        first["side"] = first["side"] or (side if side != "both" else None)
+        if graph["multiple"] and (site, side) != (first["site"], first["side"]):
+            first["other_sites"].append(_as_site(graph))
+    return kept
 
 
 def _without_neighbours(graphs: list[Lesion], findings: list[Finding], context: Context) -> list[Lesion]:
@@ -189,6 +220,12 @@ def _is_largest(finding: Finding, context: Context) -> bool:
         for e in _segments(finding, context)
         if e["start"] > finding["start"]
     )
+
+
+def _is_landmark(largest: Lesion, rest: Lesion, context: Context) -> bool:
+    """Whether the site of the largest only says where it lies in the organ of the rest: beside the ninth rib."""
+    marks, site = kinds("bearings", context.vocabulary), rest["site"]
+    return largest["site"] in marks and site is not None and site not in marks and not context.tree.is_a(site, "bone")
 
 
 def _absorb(lesion: Lesion, others: list[Lesion]) -> None:

@@ -144,11 +144,12 @@ class Surroundings:
         named = set(map(self._organ, before or self._subjects)) & kinds("organs", self._context.vocabulary)
         return named.pop() if len(named) == 1 and (self._context.is_sectional or "breast" in named) else None
 
-    def owner(self, start: int, concept: str | None, own: Place) -> Place | None:
+    def owner(self, start: int, concept: str | None, own: Place, measured: bool) -> Place | None:
         """The organ that a vague site belongs to: that of a surgical margin, or the one whose neck or head is meant."""
         context = self._context
         owners = facts("kinds")["parts"].get(own.site)
-        if owners is None or not (concept in kinds("descriptive", context.vocabulary) or concept == "fluid_collection"):
+        described = measured or concept in kinds("descriptive", context.vocabulary) or concept == "fluid_collection"
+        if owners is None or not described or concept in kinds("through_wall", context.vocabulary):
             return None
         organs, operated = context.vocabulary.members(owners), self._tree.is_a(own.site, "surgical_site")
         if own.outer and not (own.site == "anastomosis" and self._tree.is_region(own.outer)):
@@ -166,7 +167,9 @@ class Surroundings:
     def nodes(self, start: int, own: Place) -> Place:
         """Nodes that name no region lie in their sentence's or heading's; those along the aorta, in the last one."""
         reach = Scope.HEADING if own.site == "lymph_node" else Scope.RECENT
-        near = (place.site for scope, place in self._before(start, far=False) if scope <= reach and place.site)
+        near = [place.site for scope, place in self._before(start, far=False) if scope <= reach and place.site]
+        if near and own.site == "lymph_node" and own.side and self._tree.is_a(near[0], "lymph_node"):
+            return own._replace(site=near[0])  # those on one side of the nodes just named
         region = next(filter(None, map(self._context.vocabulary.region, near)), None)
         if own.site != "lymph_node":
             return own._replace(site="aortic_arch_lymph_node" if region == "chest" else "retroperitoneal_lymph_node")

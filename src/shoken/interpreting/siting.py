@@ -52,7 +52,9 @@ class Siting:
         anywhere = kinds("anywhere", context.vocabulary)
         implied = tuple(at.site for _, at in readings if at.site and at.site not in anywhere)
         if place.site and not denied:
-            if owner := self.surroundings.owner(start, concept, stated):
+            if owner := self.surroundings.owner(
+                start, concept, stated, said == Said.MEASURED and place.site == stated.site
+            ):
                 return owner
             if place.site in ("lymph_node", "periaortic_lymph_node"):
                 return self.surroundings.nodes(start, place)

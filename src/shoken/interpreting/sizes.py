@@ -26,6 +26,8 @@ UNMEASURED: Final[Sizes] = {
 }
 #: How many characters a word may stand from the measurement that it qualifies.
 _NEAR = 14
+#: Sizes that are at most this far apart are a list.
+_LISTED = 8
 #: The smallest change of size that counts where the report has no word for it.
 _CHANGE_MM, _CHANGE_SHARE = 2.0, 0.1
 _MM = attrgetter("mm")
@@ -112,10 +114,19 @@ class Measurements:
             if not (m.earlier or m.solid or m.partner):
                 groups.setdefault(tuple(self._local.get(context.sentences.number(m.start), paths)), []).append(m.entity)
         for own, sizes in groups.items():
-            paired = pair_sizes(list(own), sizes, context.entities) if len(sizes) > 1 else [sizes] * len(own)
+            paired = self._paired(own, sizes) if len(sizes) > 1 else [sizes] * len(own)
             for path, its in zip(own, paired, strict=True):
                 found[path] += its
         return found
+
+    def _paired(self, paths: tuple[Path, ...], sizes: list[int]) -> list[list[int]]:
+        """A path stands where the segments do that tell it from the others."""
+        entities, shared = self._context.entities, set(paths[0]).intersection(*paths)
+        own = [tuple(i for i in path if i not in shared) or path for path in paths]
+        spare = len(own) - len(sizes)
+        if spare > 0 and all(entities[i]["start"] < entities[sizes[0]]["start"] for path in own for i in path):
+            return [*[[] for _ in range(spare)], *[[size] for size in sizes]]  # the first only say where they all are
+        return pair_sizes(own, sizes, entities)
 
     def of(self, members: list[int], path: Path, concept: str | None, site: str | None) -> tuple[Sizes, int | None]:
         """The sizes of the graph with these entities, and the entity that gave its size."""
@@ -167,6 +178,8 @@ class Measurements:
         """A key that grows with each size's time, where all are dated, counted back, or counted on from a treatment."""
         if len(past) < 2 or all(m.date for m in past):
             return {m: m.date for m in past}
+        if sum(bool(cue("this_year").search(m.time)) for m in past) == 1:
+            return {m: (bool(cue("this_year").search(m.time)),) for m in past}
         lexicon = self._context.reader.lexicon
         for name, sign in (("ago", -1), ("since", 1)):
             if all(cue(name).search(m.time) for m in past):
@@ -217,9 +230,11 @@ class Measurements:
             if leads_on(gap) and not (self._ranged and cue("range").fullmatch(gap)):
                 first.earlier, first.partner, second.earlier = True, second, False
                 second.items |= first.items & {"solid_part"}
-            elif context.says("now", max(first.end, second.start - _NEAR), second.start) and not second.solid:
+            elif not second.solid and self._is_now(second, first.end):
                 alone = not (first.previous or any(m.earlier for m in self._all))
-                worded += [first] * (first is self._all[0] and alone)
+                # An unknown item between an earlier size and the present one names a time.
+                between = self._all[0].earlier and first.name and not first.items
+                worded += [first] * bool((first is self._all[0] and alone) or between)
         for m in self._all:
             start = max(done, context.sentences.around(m.start)[0])
             last = max((match.end() for match in cue("earlier").finditer(context.plain, start, m.start)), default=0)
@@ -234,6 +249,12 @@ class Measurements:
         if any(not (m.earlier or m.solid) and m not in worded for m in self._all):
             for m in worded:
                 m.earlier = True
+
+    def _is_now(self, m: _Measure, floor: int) -> bool:
+        """Whether the words around a size, after the one before it, call it the present one."""
+        context = self._context
+        reached = m.start - floor > _LISTED and not self._local and cue("reached_after").match(context.plain, m.end)
+        return bool(reached) or context.says("now", max(floor, m.start - _NEAR), m.start)
 
     def _pair_up(self, sites: list[int]) -> None:
         latest = None
