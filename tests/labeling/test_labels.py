@@ -84,7 +84,15 @@ def test_a_ratio_above_the_threshold_enlarges_the_heart(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["心胸比0.50", "心胸比小于0.55", "心胸比0.55，属该年龄正常范围", "病史：心胸比0.6\n所见：无"]
+    "text",
+    [
+        "心胸比0.50",
+        "心胸比小于0.55",
+        "心胸比0.55，属该年龄正常范围",
+        "病史：心胸比0.6\n所见：无",
+        "（心胸比率0.51～0.55为轻度）",
+        "心胸比0.6以上者为重度",
+    ],
 )
 def test_other_ratios_do_not(text):
     assert "心影增大" not in labelled(text)["labels"]
@@ -148,6 +156,22 @@ def test_normal(markup):
 def test_never_normal(markup):
     result = labelled(markup)
     assert (result["labels"], result["parents"]) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("markup", "labels"),
+    [
+        ("[心影|S >1][增大|F+ 1]。[左侧|S >2][积液|F+ 2]。", ["心影增大", "胸腔积液"]),
+        ("[右膈面|S >1][帐篷状|C+ >1][牵拉|F+ 1]。", ["胸膜粘连"]),
+        ("[左上肺|S >1]见[吻合线影|F+ 1]。[气胸|F+]。", []),
+        ("[左下肺|S >1]见[囊性|C+ >1][肿块|F+ 1]。", ["肺内病变"]),
+        ("[右肺门旁|S >1]见[软组织影|F+ 1]，为[萎陷的右肺|D+ >1]。[右侧|S >2][气胸|F+ 2]。", []),
+        ("[右肺门旁|S >1]见[软组织影|F+ 1]，为[肺不张|D+ >1]。", ["肺内病变"]),
+        ("[右上肺|S >1]见[空洞|F+ 1]，内有[液体水平|C+ >1]。", ["肺内病变"]),
+    ],
+)
+def test_what_a_shadow_is_decides_its_label(markup, labels):
+    assert labelled(markup)["labels"] == labels
 
 
 def test_a_device_has_its_label_beside_normal():

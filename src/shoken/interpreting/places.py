@@ -111,7 +111,8 @@ class Surroundings:
             reach = Scope.RECENT
         side = own.side
         for scope, place in self._before(start, far=False, labels_only=denied or unplaced or bool(own.site)):
-            if scope > reach:
+            sideless = own.side and scope == Scope.RECENT and place.site in kinds("central", context.vocabulary)
+            if scope > reach or (sideless and not same):
                 continue
             near = scope < Scope.RECENT or same or (measured and self._is_paired(place.site))
             if near or self._is_by_side(place) or context.says("same_side", sentence, end):

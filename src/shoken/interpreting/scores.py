@@ -105,7 +105,9 @@ def ratios(name: re.Pattern[str], context: Context) -> Iterator[tuple[tuple[int,
     plain = context.plain
     for match in (match for stretch in context.body for match in name.finditer(plain, *stretch)):
         number = _FRACTION.search(plain, match.end(), match.end() + 40)
-        if number and _words("ratio_gap").fullmatch(gap := plain[match.end() : number.start()]):
+        if not number or _words("ratio_defines").match(plain, number.end()):
+            continue
+        if _words("ratio_gap").fullmatch(gap := plain[match.end() : number.start()]):
             value = float(number[1]) / (float(number[2] or 1) or 1)
             below = _words("ratio_below").search(gap) or _words("ratio_excused").match(plain, number.end())
             sign = "<" if below else ">" if _words("ratio_above").search(gap) else ""
