@@ -44,7 +44,7 @@ def structure(  # type: ignore[misc]
     date_order: str | None = None,
     workers: int | None = None,
 ) -> Any:
-    """Turn reports into finding graphs.
+    """Turn reports into findings, each with its certainty, site, size and change.
 
     A text, or a dictionary that is one row of a table, gives a record. An iterable of them gives an iterator of
     records. A Polars or pandas data frame gives a frame of the same kind, with one row for each finding.

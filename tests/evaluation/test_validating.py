@@ -177,3 +177,11 @@ def test_another_models_output_is_named_as_such(run, record, tmp_path):
 def test_a_models_own_output_gets_no_score(run, tmp_path):
     run("structure", ROOT / "examples" / "report.txt", "-o", tmp_path / "a.jsonl", "--workers", 0)
     assert "Not scored" in run("evaluate", tmp_path / "a.jsonl").err
+
+
+def test_the_screen_is_in_one_language_and_names_the_sheet_that_was_written(archive, run, tmp_path):
+    printed = run("validate", archive, "--finding", "結節", "--headings", "ja", "-o", sheet := tmp_path / "s.xlsx")
+    assert "抽出数" in printed.out
+    assert not any(letter.isascii() and letter.isalpha() for letter in printed.out)
+    assert printed.err.startswith(f"{sheet} に記入")
+    assert "-o SHEET.xlsx" in run("validate", archive).err

@@ -43,7 +43,7 @@ def test_names_stand_beside_ids_and_the_default_is_unchanged(archive, tmp_path):
     results = shoken.search(archive)
     results.write(tmp_path / "t.xlsx", "zh")
     cells = dict(zip(*openpyxl.load_workbook(tmp_path / "t.xlsx").active.values, strict=True))
-    assert [cells[name] for name in ("部位", "部位 ID", "侧别", "大小（mm）")] == ["右肺", "lung_right", "右", 8]
+    assert [cells[name] for name in ("部位", "部位（术语ID）", "侧别", "大小（mm）")] == ["右肺", "lung_right", "右", 8]
     results.write(tmp_path / "t.xlsx")
     assert next(openpyxl.load_workbook(tmp_path / "t.xlsx").active.values) == tuple(results.frame.columns)
 
@@ -104,3 +104,16 @@ def test_why_a_report_has_no_result_is_said_in_the_language(run, tmp_path):
 def test_every_worded_reason_is_one_that_the_code_gives():
     source = "".join(path.read_text(encoding="utf-8") for path in Path(shoken.__file__).parent.rglob("*.py"))
     assert [part for part in language_data("tables")["en"]["reasons"] if part not in source] == []
+
+
+@pytest.mark.parametrize("command", ["search", "track", "followup", "overview"])
+def test_headings_are_refused_where_the_screen_would_ignore_them(archive, run, command):
+    assert "Name one with -o" in run(command, archive, "--headings", "ja", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("language", "expected"),
+    [("ja", "推奨検査（用語ID）"), ("zh", "建议检查（术语ID）"), ("en", "Advised study (term id)")],
+)
+def test_a_concepts_id_does_not_read_as_the_id_of_a_study(language, expected):
+    assert list(Wording(language).table({"examination": str}, [])[0])[1] == expected

@@ -276,3 +276,38 @@ def test_a_guideline_and_the_workbook_in_the_readers_language(load, db, run, tmp
     first, last = (book.read(f"xl/worksheets/sheet{n}.xml").decode() for n in (1, 5))
     assert all(words in first for words in ("充実型結節", "年齢不明", "この検査法では不十分"))
     assert "基準日" in last
+
+
+@pytest.mark.parametrize("markup", [ADVISED, "[3か月後に再検|A]を。"])
+def test_undated_advice_is_never_due_and_search_says_so(db, record, found, markup):
+    shoken.load(db, [record(markup, id="undated", patient_id="p"), record(SILENT)])
+    assert shoken.followup(db) == found(follow_up="overdue") == found(follow_up="unaddressed") == []
+    assert "no date: 1 report. To list: --left-out date" in shoken.search(db, follow_up="overdue").summary
+    assert found(follow_up="overdue", left_out="date") == found(follow_up="missing") == ["undated"]
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("[肺|S >1]に[結節|F- 1]なし、[半年後にCTで再検|A >1]を。", ["半年後にCTで再検"]),
+        ("[半年後にCTで再検|A]を。[90年後にMRIで再検|A]を。", ["半年後にCTで再検"]),
+        ("[半年後にCTで再検|A]を。[経過観察は不要|A]。", ["半年後にCTで再検"]),
+        ("[半年後にCTで再検|A]を。>>[半年後にCTで再検|A]を。", ["半年後にCTで再検"]),
+    ],
+)
+def test_search_finds_the_advice_that_the_worklist_has(load, db, markup, expected):
+    items = load(("2024-01-01", "CT", markup))
+    assert [item["why"] for item in items if item["state"] == "overdue"] == expected
+    assert [hit["advice"] for hit in shoken.search(db, follow_up="overdue")] == expected
+
+
+@pytest.mark.parametrize("markup", [NODULE + "[経過観察は不要|A >1]。", "[経過観察は不要|A]。", "[无需随访|A]。"])
+def test_a_waiver_is_no_advice(db, record, found, markup):
+    shoken.load(db, [record(markup, patient_id="p", date="2024-01-01", modality="CT", age="60"), record(markup)])
+    assert [found(follow_up=kind) for kind in ("advised", "missing", "overdue", "unaddressed")] == [[]] * 4
+    assert shoken.followup(db) == []
+
+
+def test_an_export_takes_the_reports_that_are_overdue(load, db, tmp_path):
+    load(("2024-01-01", "CT", ADVISED), ("2024-02-01", "CT", "[脳|S >1]に[出血|F- 1]なし。"))
+    assert shoken.export(db, tmp_path / "a.csv", follow_up="overdue") == 1

@@ -200,3 +200,33 @@ def test_a_batch_that_outgrows_a_loads_memory_is_still_stored(db, record, monkey
     monkeypatch.setitem(connection._FRUGAL, "memory_limit", "2MB")
     shoken.load(db, [record("[結節|F+]")])
     assert shoken.search(db).reports == 1
+
+
+@pytest.fixture
+def own_terms(load, tmp_path):
+    """A database with one report and one term, whose file is gone."""
+    (terms := tmp_path / "terms.csv").write_text("term,concept\nもやもや影,ground_glass_opacity\n", encoding="utf-8")
+    load("id,text", "1,右肺にもやもや影を認める。", options=["--vocabulary", terms])
+    terms.unlink()
+
+
+@pytest.mark.parametrize(("command", "workers"), [("structure", 0), ("structure", 1), ("label", 0), ("stage", 0)])
+def test_a_later_load_uses_the_stored_terms(own_terms, load, found, command, workers):
+    rows = "id,text", "1,右肺にもやもや影を認める。", "2,左肺にもやもや影を認める。"
+    summary = load(*rows, command=command, options=["--workers", workers])
+    assert ("1 unchanged" in summary) == (command == "structure")
+    assert found("ground_glass_opacity") == found("もやもや影") == ["1", "2"]
+
+
+def test_records_from_python_are_read_with_the_stored_terms(own_terms, db, record, found):
+    given = record("[左肺|S >1]に[もやもや影|F+ 1]あり。", id="2")
+    before = given["lesions"][0]["concept"]
+    assert [shoken.load(db, [given]) for _ in range(2)] == [{"added": 1}, {"unchanged": 1}]
+    assert found("ground_glass_opacity") == ["1", "2"]
+    assert given["lesions"][0]["concept"] == before != "ground_glass_opacity"
+
+
+def test_a_file_with_only_a_header_clears_the_stored_terms(own_terms, load, tmp_path, found):
+    (none := tmp_path / "none.csv").write_text("term,concept\n", encoding="utf-8")
+    load("id,text", "1,右肺にもやもや影を認める。", options=["--vocabulary", none])
+    assert found("ground_glass_opacity") == []

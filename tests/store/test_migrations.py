@@ -48,7 +48,7 @@ def test_everything_stored_is_kept(db, sql, found):
     assert sql("SELECT format_version FROM shoken") == [(1,)]
 
     assert found("ground_glass_opacity") == ["grown-1"]  # by the user's own term
-    assert sql("SELECT format_version FROM shoken") == [(2,)]
+    assert sql("SELECT format_version FROM shoken") == [(3,)]
     assert (stored(sql), sql(findings)) == (before, rows)
     assert sql("FROM mine") == [(7,)]
     assert sql("SELECT count(*) FROM big") == [(1,)]
@@ -122,3 +122,15 @@ def test_a_later_format_is_refused(db):
         connection.execute("UPDATE shoken SET format_version = 99")
     with pytest.raises(shoken.ShokenError, match="format 99"):
         shoken.search(db)
+
+
+def test_the_advice_of_format_2_gets_its_purpose(tmp_path, record):
+    path = tmp_path / "2.duckdb"
+    shoken.load(
+        path, [record("[経過観察は不要|A]。", id="waived"), record("[結節|F+ 1]、[CTで再検|A >1]。", id="asked")]
+    )
+    with duckdb.connect(path) as connection:
+        connection.execute("ALTER TABLE report_advice DROP COLUMN purpose; UPDATE shoken SET format_version = 2")
+    assert [hit["report_id"] for hit in shoken.search(path, follow_up="advised")] == ["asked"]
+    with duckdb.connect(path) as connection:
+        assert connection.execute("SELECT count(purpose) FROM report_advice").fetchall() == [(2,)]

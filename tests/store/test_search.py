@@ -148,3 +148,19 @@ def test_an_earlier_and_a_current_size_are_one_lesion(tmp_path, record):
     shoken.load(tmp_path / "a.duckdb", [record(markup)])
     hits = shoken.search(tmp_path / "a.duckdb")
     assert [(hit["size_mm"], hit["previous_size_mm"]) for hit in hits] == [(22, 35), (4, None), (4, None)]
+
+
+def test_a_search_by_label_counts_the_reports_that_were_never_labelled(tmp_path, record):
+    markup = "[右肺|S >1]见[结节|F+ 1]。"
+    reports = [record(markup, modality="CT"), record(markup, modality="DR"), record(markup, scheme="chexpert")]
+    shoken.load(db := tmp_path / "a.duckdb", reports)
+    results = shoken.search(db, label="肺结节")
+    assert (results.reports, results.unlabelled) == (1, 2)
+    assert "shoken label" in results.summary
+    assert shoken.search(db, label="肺结节", modality="DR").unlabelled == shoken.search(db, "结节").unlabelled == 0
+
+
+@pytest.mark.parametrize(("written", "shown"), [("6mm未満", "<6 mm"), ("10mm以上", ">10 mm"), ("8mm", "8 mm")])
+def test_a_size_that_is_a_bound_is_shown(tmp_path, record, run, written, shown):
+    shoken.load(db := tmp_path / "a.duckdb", [record(f"[{written}|R >1]の[結節|F+ 1]。")])
+    assert run("search", db).out.splitlines()[1].split("\t")[5] == shown

@@ -197,3 +197,10 @@ def test_a_correction_is_stored_as_its_preview_showed_it(server, entities, relat
     assert {preview.status, stored.status} <= {200, 400}
     if preview.status == stored.status == 200:
         assert preview.json["findings"] == stored.json["record"]["findings"]
+
+
+def test_an_added_report_is_read_with_the_databases_terms(server, db, tmp_path):
+    (terms := tmp_path / "terms.csv").write_text("term,concept\nもやもや影,ground_glass_opacity\n", encoding="utf-8")
+    shoken.load(db, [shoken.structure("胸水なし。")], vocabulary=[terms])
+    added = server.post("/reports", {"report": "左肺にもやもや影を認める。"}).json
+    assert [lesion["concept"] for lesion in added["record"]["lesions"]] == ["ground_glass_opacity"]

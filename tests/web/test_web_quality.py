@@ -156,3 +156,11 @@ def test_the_server_counts_a_named_request_while_it_lasts(bare_server):
     assert len(work.result().json["records"]) == 1000
     assert any(0 < tally["done"] < tally["total"] == 1000 for tally in seen)
     assert bare_server.request("GET", "/api/progress/a").json == {"done": 0, "total": 0}
+
+
+def test_an_unknown_terms_meaning_may_be_in_another_language(server, db, record, visit, go, tmp_path):
+    shoken.load(db, [record("D1", "P-1", "2023-04-01", "CT", "[ほげぴよ|F+]あり。")])
+    page = visit(server)
+    go(page, "overview")
+    page.locator("[data-term] input").fill("結節")
+    assert load_vocabulary((saved(page, "terms.csv", tmp_path),)).lookup("ほげぴよ", "finding") == "nodule"

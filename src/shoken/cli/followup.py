@@ -47,12 +47,15 @@ def followup(
     The screen shows what needs action; --json and -o give every item.
     """
     from shoken.formats.views.terminal import harmless
+    from shoken.formats.writers import check_headings
     from shoken.patients.worklist import NEEDS_ACTION
     from shoken.store import worklists
     from shoken.store.tracking import count_untracked
 
     if bool(close) != bool(because) or (note and not close) or (close and reopen):
         raise ShokenError("Give either --close ITEM with --because WORD and perhaps --note, or --reopen ITEM.")
+    if headings:
+        check_headings(output)
     if use_rules:
         worklists.use_followup_rules(database, use_rules)
     if close and because:

@@ -143,6 +143,10 @@ def _running(
     output = None if output == Path("-") else output
 
     def run_job(job: "Job") -> None:
+        if output and output.suffix.lower() == ".duckdb":
+            from shoken.store.stored_terms import with_stored_terms
+
+            job = with_stored_terms(job, output)
         with suppress(BrokenPipeError):  # whoever was reading, such as head, has had enough
             result = run(
                 job,

@@ -6,6 +6,7 @@ from typer import Option
 from shoken.cli import options as o
 from shoken.cli.display import print_json, print_records
 from shoken.cli.search import Database, Filters
+from shoken.errors import ShokenError
 
 
 def overview(
@@ -21,6 +22,8 @@ def overview(
     """
     from shoken.evaluation.overview.archive_overview import overview
 
+    if headings and not output:
+        raise ShokenError("Headings in a language are for the .html page. Name one with -o.")
     result = overview(database, **filters)
     if output:
         result.write(output, headings)

@@ -43,8 +43,8 @@ def _filters(
         str | None,
         Option(
             metavar="WORD",
-            help="advised; missing: and no later study; overdue: it needs action in shoken followup; "
-            "unaddressed: that, or it is still waiting.",
+            help="Only what a report advises. advised: all; missing: with no later study; overdue: it needs action in "
+            "'shoken followup --reason advice'; unaddressed: that, or it is still waiting.",
         ),
     ] = None,
     score: Annotated[
@@ -116,7 +116,7 @@ def _show(results: "Results", *, grouped: bool) -> None:
             [
                 *(hit[name] for name in ("report_id", "facility", "patient_id", "date")),
                 _described(hit),
-                millimetres(hit["size_mm"]) + " (shared)" * bool(hit["size_shared"]),
+                _size(hit),
                 hit["change"],
                 hit["sentence"],
             ]
@@ -127,6 +127,12 @@ def _show(results: "Results", *, grouped: bool) -> None:
         print_table("", [header[at] for at in used], ([row[at] for at in used] for row in rows))
     else:
         print_lines([header, *rows])
+
+
+def _size(hit: dict[str, Any]) -> str:
+    sizes = (("", "size_mm"), (">", "size_above_mm"), ("<", "size_below_mm"))
+    written = ", ".join(sign + millimetres(hit[name]) for sign, name in sizes if hit[name] is not None)
+    return written + " (shared)" * bool(hit["size_shared"])
 
 
 def _described(hit: dict[str, Any]) -> str:

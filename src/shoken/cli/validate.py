@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import BadParameter, Option
 
 from shoken.cli import options as o
-from shoken.cli.display import print_json, print_records
+from shoken.cli.display import print_json, print_table
 from shoken.cli.search import Database, Filters
 
 
@@ -43,8 +43,13 @@ def validate(
         return print_json(result.to_json())
     wording = Wording(headings or "en")
     words, margin = wording.page("validation"), f"{precision * 100:g}%"
-    groups = ({"group": words[name], **own} for name, own in result.sample["strata"].items() if own["reports"])
-    print_records(wording.search(result.sample["filters"]), ("group", "reports", "drawn", "checked", "wrong"), groups)
+    header = [words[name] for name in ("group", "reports", "sampled", "checked", "wrong")]
+    groups = (
+        [words[name], own["reports"], own["drawn"], own["checked"], own["wrong"]]
+        for name, own in result.sample["strata"].items()
+        if own["reports"]
+    )
+    print_table(wording.search(result.sample["filters"]), header, groups)
     for name, figure in (("ppv", result.ppv), ("sensitivity", result.sensitivity)):
         ends = figure and words["interval"].format(f"{figure.low:.1%}", f"{figure.high:.1%}")
         print(f"{words[name]}: {f'{figure.value:.1%} ({ends})' if figure else words['unknown']}")
@@ -53,5 +58,6 @@ def validate(
         print(words["needed" if needed else "enough"].format(margin, f"{needed:,}"))
     if result.unchecked:
         print(words["unchecked"].format(result.unchecked))
-        print("Check them in shoken serve, or write -o SHEET.xlsx and return it with --verdicts.", file=sys.stderr)
+        has_sheet = output and output.suffix.lower() == ".xlsx"
+        print(words["return_sheet"].format(output) if has_sheet else words["how_to_check"], file=sys.stderr)
     return None

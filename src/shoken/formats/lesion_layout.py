@@ -48,7 +48,7 @@ class LesionLayout:
 
     def rows(self, record: Record) -> Iterator[Row]:
         """A report with no lesion has a row only for its scores or its advice."""
-        advice = "; ".join(a["text"] for a in record["advice"] if not a["lesions"]) or None
+        advice = "; ".join(a["text"] for a in follow_up_by_lesion(record).get(None, ())) or None
         own = {"report_scores": list_scores(_scores_of(record, None)), "report_advice": advice}
         for cells in lesion_cells(record) or [{}] * any(own.values()):
             yield tuple(map((cells | own).get, self.columns))

@@ -27,7 +27,7 @@ from shoken.formats.atomic import PRIVATE
 
 __all__ = ["BusyError", "Connection", "Database", "create", "reading", "rewriting", "writing"]
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 #: How many seconds each side waits for the other.
 READ_WAIT, WRITE_WAIT = 30.0, 120.0
 _POLL = 0.01

@@ -20,6 +20,7 @@ from shoken.store.ledger import Ledger, Verdict
 from shoken.store.loading import BATCH_REPORTS, SAME_ID, Encoded, commit, encode, prepare
 from shoken.store.results import fetch_packed
 from shoken.store.revising import completed_report
+from shoken.store.stored_terms import JobWithTerms, term_files_of
 from shoken.store.versions import Stamp, Stamper
 
 #: A killed run loses no more work than this.
@@ -37,10 +38,11 @@ class DatabaseOutput(Output):
     applies_withdrawals = True
 
     def __init__(self, path: Path, job: Job) -> None:
+        fingerprint = f"{__version__} {job.fingerprint()}"
+        job = job.job if isinstance(job, JobWithTerms) else job
         scheme = getattr(job, "scheme", None)
         own_schemes = [scheme] if scheme and str(scheme).lower() not in shipped_schemes() else []
-        self._path, self._knowledge = path, prepare(path, getattr(job, "vocabulary", ()), own_schemes)
-        fingerprint = f"{__version__} {job.fingerprint()}"
+        self._path, self._knowledge = path, prepare(path, term_files_of(job), own_schemes)
         self._stamper, self._with_job = Stamper(), partial(Stamp._replace, structured_by=fingerprint)
         if isinstance(job, LabelJob):
             self._with_job = partial(Stamp._replace, labelled_by=fingerprint)

@@ -70,7 +70,7 @@ class Filters:
     #: Of `SECTIONS`. ``findings-only`` is in the findings of a report whose impression leaves it out.
     section: str | None = None
     #: Of `FOLLOW_UPS`: follow-up was ``advised``; and the patient has no later study (``missing``); or the worklist
-    #: has it as needing action (``overdue``), or as that or still waiting (``unaddressed``).
+    #: has that advice as needing action (``overdue``), or as that or still waiting (``unaddressed``).
     follow_up: str | None = None
     #: A label of the report, by its name or English name.
     label: Terms = None

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from shoken.batch.batching import batched
 from shoken.errors import ShokenError
 from shoken.formats.record_layout import Row
-from shoken.interpreting import interpreted
+from shoken.interpreting import interpret, interpreted
 from shoken.schema.editions import WITHDRAWN, Edition
 from shoken.schema.records import FIELDS, Marked, Record
 from shoken.store.bulk import DERIVED, insert, now, pack, remove, unpack
@@ -43,7 +45,8 @@ def load(database: Database, records: Iterable[Record], *, vocabulary: Sequence[
     replacing a result with less.
 
     Args:
-        vocabulary: The files of your own terms that the records were made with.
+        vocabulary: The files of your own terms that the records were made with. They take the place of the
+            database's. Without any, the records' marks are interpreted with the database's terms.
     """
     knowledge, stamper = prepare(database, vocabulary), Stamper()
 
@@ -52,7 +55,10 @@ def load(database: Database, records: Iterable[Record], *, vocabulary: Sequence[
         return stamp._replace(labelled_by=made) if "labels" in record else stamp._replace(structured_by=made)
 
     outcomes: Counter[str] = Counter()
-    for batch in batched(map(_checked, [records] if isinstance(records, dict) else records), BATCH_REPORTS):
+    results = map(_checked, [records] if isinstance(records, dict) else records)
+    if knowledge.vocabulary_files and not vocabulary:
+        results = map(partial(_with_terms, knowledge), results)
+    for batch in batched(results, BATCH_REPORTS):
         stamps = map(with_job, stamper(batch), batch)
         outcomes += commit(database, knowledge, list(zip(stamps, encode(knowledge, batch), strict=True)))
     outcomes.pop(SAME_ID, None)
@@ -195,6 +201,13 @@ class _Changes:
         if input_digest not in stored.inputs:
             stored.inputs.add(input_digest)
             self._inputs.append((stored.key, input_digest))
+
+
+def _with_terms(knowledge: Knowledge, record: Result) -> Result:
+    if "entities" not in record or record["status"] != "ok":
+        return record
+    again = cast(Result, interpret(cast(Marked, deepcopy(record)), knowledge.vocabulary))
+    return record if again == record else labelled(again, knowledge, afresh=True)
 
 
 def _loses(before: str, after: str) -> bool:

@@ -6,7 +6,7 @@ from typing import cast
 from shoken.formats.readers.hl7v2_results import ORDER_STATUSES
 from shoken.interpreting import interpreted
 from shoken.schema.records import Marked
-from shoken.store.bulk import DERIVED, insert, pack
+from shoken.store.bulk import DERIVED, insert, pack, remove
 from shoken.store.connection import FORMAT_VERSION, Connection, define_tables
 from shoken.store.knowledge import Knowledge
 from shoken.store.results import fetch, in_force
@@ -53,5 +53,21 @@ def _interpret_stored_marks(connection: Connection) -> None:
     connection.execute("DROP TABLE predictions_of_format_1")
 
 
+def _add_purposes(connection: Connection) -> None:
+    """Format 3 has the ``purpose`` of advice, by which a waiver is told from a request."""
+    if ("purpose",) in connection.execute("SELECT column_name FROM (DESCRIBE report_advice)").fetchall():
+        return  # the step before has just made the table
+    keys = [key for (key,) in connection.execute("SELECT DISTINCT report_key FROM report_advice ORDER BY 1").fetchall()]
+    connection.execute("DROP TABLE report_advice")
+    define_tables(connection)
+    knowledge = Knowledge.of(connection)
+    for at in range(0, len(keys), _PAGE):
+        held = fetch(connection, keys[at : at + _PAGE])
+        remove(connection, DERIVED, list(held))
+        insert_rows(
+            connection, {k: rows_of(in_force(*own, knowledge), knowledge.vocabulary) for k, own in held.items()}
+        )
+
+
 #: What turns each format into the next.
-_STEPS: dict[int, Callable[[Connection], None]] = {1: _interpret_stored_marks}
+_STEPS: dict[int, Callable[[Connection], None]] = {1: _interpret_stored_marks, 2: _add_purposes}

@@ -37,6 +37,7 @@ _BEFORE_MODEL = itemgetter(
     *("solid_size_mm", "size_shared", "count", "multiple", "change", "diagnoses", "characteristics", "advice"),
     *("advice_examination", "advice_days", "in_findings", "in_impression", "start", "end", "sentence"),
 )
+_ADVICE = itemgetter("text", "examination", "interval_days", "start", "end", "sentence")
 _AFTER_MODEL = itemgetter("short_axis_mm", "size_below_mm", "size_above_mm", "severity", "placement", "scores")
 
 
@@ -55,11 +56,7 @@ def rows_of(result: Result, vocabulary: Vocabulary) -> Rows:
             for name, kind in _KINDS.items()
             for a in lesion[name]
         ],
-        [
-            (number, a["text"], a["examination"], a["interval_days"], a["start"], a["end"], a["sentence"], model)
-            for a in record["advice"]
-            for number in targets_of(a)
-        ],
+        [(number, *_ADVICE(a), model, a["purpose"]) for a in record["advice"] for number in targets_of(a)],
         [
             (s["lesion"], s["name"], s["value"], _amount(s["value"]), s["text"], *span, quote(*span), model)
             for s in scores

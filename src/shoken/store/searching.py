@@ -49,8 +49,10 @@ class Results:
     without_site: int
     #: Patient ids that were asked for, and that no report has.
     unknown_patients: list[str]
-    #: Reports that a date filter left out because they have no date.
+    #: Reports that a date filter, or follow-up that needs a due date, left out because they have no date.
     without_date: int
+    #: Reports that a search by label left out because they were never labelled, or only in another scheme.
+    unlabelled: int
     #: Reports among the hits that have no patient or no date, so that no later study can be known.
     untraceable: int
     #: Hits that are only text: the model marked no finding there, so nothing says whether it is denied.
@@ -102,7 +104,7 @@ def search(
         unknown = _unknown_patients(connection, listed(asked.patient))
     if counts["text_only"] and not grouped:
         frame = _quote(frame, listed(asked.text) or [term.text for term in conditions.terms if not term.known])
-    if asked.follow_up in (None, "advised"):
+    if conditions.follow_up in (None, "", "advised"):
         counts["untraceable"] = 0
     summary = "\n".join([*_summary(counts, conditions), *(f"No report has the patient id {own}." for own in unknown)])
     return Results(
@@ -125,11 +127,12 @@ def find_hits(connection: Connection, conditions: Conditions) -> dict[str, int]:
             f"""SELECT {_OF_REPORT}, NULL, NULL, true, l.label, NULL, true
             FROM labels l JOIN reports r USING (report_key) WHERE {conditions.labels} AND {conditions.report}""",
         ]
-    advice = conditions.advice and f"a.examination IS DISTINCT FROM 'clinical_correlation' AND {conditions.advice}"
+    score = conditions.score and f"number IS NULL AND {conditions.score}"
+    once = "QUALIFY row_number() OVER (PARTITION BY r.report_key, a.text, a.sentence ORDER BY start) = 1"
     queries += [
         f"""SELECT {_OF_REPORT}, NULL, NULL, true, NULL, start, true FROM {table} JOIN reports r USING (report_key)
-        WHERE number IS NULL AND {condition} AND {conditions.report}"""
-        for table, condition in (("report_scores s", conditions.score), ("report_advice a", advice))
+        WHERE {condition} AND {conditions.report} {rest}"""
+        for table, condition, rest in (("report_scores s", score, ""), ("report_advice a", conditions.advice, once))
         if condition
     ]
     if conditions.loose:
@@ -147,17 +150,18 @@ def find_hits(connection: Connection, conditions: Conditions) -> dict[str, int]:
     connection.execute(
         f"CREATE TEMP VIEW hits AS FROM candidates WHERE {_LEFT_OUT.get(conditions.left_out or '', 'sized AND sited')}"
     )
-    undated = "(SELECT count(*) FROM reports WHERE date IS NULL)" if conditions.needs_date else "0"
     counts = f"""
         SELECT count(*) AS findings, count(DISTINCT report_key) AS reports,
             count(DISTINCT (facility, patient_id)) FILTER (patient_id IS NOT NULL) AS patients,
             (SELECT count(*) FROM candidates WHERE {_LEFT_OUT["size"]}) AS without_size,
-            (SELECT count(*) FROM candidates WHERE {_LEFT_OUT["site"]}) AS without_site, {undated} AS without_date,
+            (SELECT count(*) FROM candidates WHERE {_LEFT_OUT["site"]}) AS without_site,
+            (SELECT count(*) FROM reports r WHERE {conditions.undated}) AS without_date,
+            (SELECT count(*) FROM reports r WHERE {conditions.unlabelled}) AS unlabelled,
             count(DISTINCT report_key) FILTER (patient_id IS NULL OR date IS NULL) AS untraceable,
             count(*) FILTER (number IS NULL AND label IS NULL AND said_at IS NULL) AS text_only
         FROM hits
     """
-    return fetch_dicts(connection, counts)[0]
+    return fetch_dicts(connection, counts, conditions.values_in(counts))[0]
 
 
 def _summary(counts: dict[str, int], conditions: Conditions) -> Iterator[str]:
@@ -171,6 +175,11 @@ def _summary(counts: dict[str, int], conditions: Conditions) -> Iterator[str]:
         if counts[f"without_{kind}"] and not conditions.left_out:
             lack = "no site, or too wide a one" if kind == "site" else f"no {kind}"
             yield f"Left out for having {lack}: {so_many(f'without_{kind}', noun)}. To list: --left-out {kind}"
+    if counts["unlabelled"]:
+        yield (
+            f"Left out for not being labelled in this label's scheme: {so_many('unlabelled', 'report')}. Only chest "
+            "radiographs are labelled as they load. Use --finding, or label all: shoken label INPUT -o DB"
+        )
     if counts["untraceable"]:
         yield f"No later study can be known for {so_many('untraceable', 'report')} with no patient id or no date."
     if counts["text_only"]:
@@ -186,7 +195,7 @@ def _hits(connection: Connection, conditions: Conditions, paged: str) -> pl.Data
     order = f"{_NEWEST_FIRST}, number, label, said_at"
     connection.execute(f"CREATE TEMP TABLE shown AS SELECT * EXCLUDE (size_mm, sized, sited) FROM hits {order} {paged}")
     shown = "report_key IN (SELECT report_key FROM shown)"
-    unattached = f"SELECT * EXCLUDE (number), start AS said_at FROM {{}} WHERE number IS NULL AND {shown}".format
+    said = "* EXCLUDE (number), start AS said_at"
     name, attribute = conditions.matches[-1] if conditions.matches else ("true", "false")
     matches = f"""
         SELECT DISTINCT ON (report_key, number) report_key, number, text AS matched, certainty AS said FROM attributes
@@ -210,8 +219,9 @@ def _hits(connection: Connection, conditions: Conditions, paged: str) -> pl.Data
         LEFT JOIN (FROM findings WHERE {shown}) f USING (report_key, number)
         LEFT JOIN ({matches}) m USING (report_key, number)
         LEFT JOIN (FROM labels WHERE {shown}) l USING (report_key, label)
-        LEFT JOIN ({unattached("report_scores")}) s USING (report_key, said_at)
-        LEFT JOIN ({unattached("report_advice")}) a USING (report_key, said_at)
+        LEFT JOIN (SELECT {said} FROM report_scores WHERE number IS NULL AND {shown}) s USING (report_key, said_at)
+        LEFT JOIN (SELECT DISTINCT ON (report_key, start) {said} FROM report_advice WHERE {shown}) a
+            USING (report_key, said_at)
         {order}
     """
     return fetch_frame(connection, query, conditions.values_in(query))

@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any
 
 from shoken.errors import ShokenError
+from shoken.labeling.scheme import Label
 from shoken.languages.folding import fold
 from shoken.patients.worklist import Item
 from shoken.store import filters as given
@@ -14,6 +15,10 @@ from shoken.store.knowledge import Knowledge
 
 #: Stands in a condition for whether a finding whose site does not settle the question counts.
 _VAGUE = "<vague>"
+#: The rows of ``report_advice a`` that ask for something.
+_ASKS = "a.examination IS DISTINCT FROM 'clinical_correlation' AND a.purpose IS DISTINCT FROM 'waived'"
+#: The kinds of follow-up that need a due date.
+_DUE = ("overdue", "unaddressed")
 
 
 class Conditions:
@@ -45,13 +50,15 @@ class Conditions:
         ]
         #: Conditions on ``report_scores s`` and ``report_advice a``, whose rows may be of no lesion.
         self.score, self.advice = _either(map(self._score, listed(filters.score))), None
-        if filters.follow_up:
-            self.advice = self._follow_up(filters.follow_up, "0")
+        self.left_out = filters.left_out and choose("left-out", filters.left_out, given.LEFT_OUT)
+        self.follow_up = filters.follow_up and choose("follow-up", filters.follow_up, given.FOLLOW_UPS)
+        if self.follow_up:
+            self.advice = self._advice_of_no_lesion()
         alone = not any([*subjects, *own, filters.text, signs]) and filters.min_size is filters.max_size is None
         whole = f"f.report_key IN (SELECT report_key FROM report_scores s WHERE number IS NULL AND {self.score})"
         own += [
             self.score and f"({_of_lesion('report_scores s', self.score)} OR {'false' if alone else whole})",
-            self.advice and f"f.advice IS NOT NULL AND {self._follow_up(filters.follow_up or '', 'f.number')}",
+            self.advice and f"f.advice IS NOT NULL AND {self._advice_of_lesion()}",
         ]
         if not alone or (self.score and self.advice):
             self.score = self.advice = None
@@ -62,19 +69,23 @@ class Conditions:
         self.finding = finding.replace(_VAGUE, "false")
         #: The same for a finding whose site does not settle the question, if one was asked.
         self.vaguely = finding.replace(_VAGUE, "true") if _VAGUE in finding else None
-        self.left_out = filters.left_out and choose("left-out", filters.left_out, given.LEFT_OUT)
         self.size = self._size(filters.min_size, filters.max_size)
         self.labels = self._labels(listed(filters.label))
-        self.report = _all(
+        scope = _all(
             [
-                self.labels and f"r.report_key IN (SELECT report_key FROM labels l WHERE {self.labels})",
                 "r.date IS NULL" if self.left_out == "date" else self._dates(filters.since, filters.until),
                 self._one_of("r.facility", listed(filters.facility)),
                 _either(map(self._patient, listed(filters.patient))),
                 self._one_of("upper(r.modality)", [modality.upper() for modality in listed(filters.modality)]),
             ]
         )
-        self.needs_date = bool(filters.since or filters.until)
+        labelled = self.labels and f"r.report_key IN (SELECT report_key FROM labels l WHERE {self.labels})"
+        self.report = _all([labelled, scope])
+        #: The reports that are left out for having no date, and for never having been given the labels asked for.
+        self.undated = "r.date IS NULL" if filters.since or filters.until else "false"
+        if self.follow_up in _DUE and not (filters.since or filters.until):
+            self.undated = f"r.date IS NULL AND r.report_key IN (SELECT report_key FROM report_advice a WHERE {_ASKS})"
+        self.unlabelled = f"{self._unlabelled(listed(filters.label))} AND {scope}" if self.labels else "false"
         narrowed = any(own) or self.size
         #: Something is asked of findings, and not only of reports.
         self.of_findings = bool(narrowed or texts or any(subjects) or (signs and not self.labels))
@@ -216,12 +227,28 @@ class Conditions:
         conditions = ("f.in_findings", "f.in_impression", "NOT f.in_impression AND r.has_impression")
         return section and conditions[given.SECTIONS.index(choose("section", section, given.SECTIONS))]
 
-    def _follow_up(self, kind: str, number: str) -> str:
-        if choose("follow-up", kind, given.FOLLOW_UPS) == "advised":
+    def _advice_of_lesion(self) -> str:
+        found = self.value([item["report_key"] << 24 | item["number"] for item in self._owed if item["number"]])
+        return f"((r.report_key << 24 | f.number) IN (SELECT unnest({found}::BIGINT[])) OR {self._without_item()})"
+
+    def _advice_of_no_lesion(self) -> str:
+        """An item may be of no lesion although its advice points at one, such as a denied one."""
+        found = self.value([f"{i['report_key']} {i['why']} {i['sentence']}" for i in self._owed if not i["number"]])
+        owed = f"concat_ws(' ', r.report_key, a.text, a.sentence) IN (SELECT unnest({found}::VARCHAR[]))"
+        return f"{_ASKS} AND ({owed} OR a.number IS NULL AND {self._without_item()})"
+
+    def _without_item(self) -> str:
+        """Where advice counts whatever the worklist has. With no date it has no later study, and is never due."""
+        if self.follow_up == "advised":
             return "true"
-        found = self.value([item["report_key"] << 24 | (item["number"] or 0) for item in self._owed])
-        # Nothing can be known to have answered a report with no date.
-        return f"((r.report_key << 24 | {number}) IN (SELECT unnest({found}::BIGINT[])) OR r.date IS NULL)"
+        return "false" if self.follow_up in _DUE and self.left_out != "date" else "r.date IS NULL"
+
+    def _unlabelled(self, names: list[str]) -> str:
+        schemes = self._knowledge.schemes
+        having = [n for n, own in schemes.items() if any(_is_named(x, y) for x in own.labels.values() for y in names)]
+        other = f" OR r.scheme NOT {self._among(having)}" if having else ""
+        unlabelled = "r.report_key NOT IN (SELECT report_key FROM labels WHERE scheme IS NULL)"
+        return f"r.status = 'ok' AND (r.scheme IS NULL AND {unlabelled}{other})"
 
     def _labels(self, names: list[str]) -> str | None:
         if not names:
@@ -229,13 +256,17 @@ class Conditions:
         labels = [label for scheme in self._knowledge.schemes.values() for label in scheme.labels.values()]
         found = []
         for name in names:
-            own = [x.name for x in labels if fold(name) in (fold(x.name), fold(x.english), fold(x.parent or ""))]
+            own = [x.name for x in labels if _is_named(x, name)]
             self.terms.append(Term("label", name, own[0] if own else None))
             found += own or [name]
         certainties = [{"present": "definite"}.get(c, c) for c in self.certainties]
         if not {"definite", "suspected"} & set(certainties):
             certainties = ["definite", "suspected"]
         return f"l.label {self._among(found)} AND l.certainty {self._among(certainties)}"
+
+
+def _is_named(label: Label, name: str) -> bool:
+    return fold(name) in (fold(label.name), fold(label.english), fold(label.parent or ""))
 
 
 def _attribute(condition: str) -> str:

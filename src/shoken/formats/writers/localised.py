@@ -111,10 +111,9 @@ class Wording:
         plan: list[tuple[str, type, int, Callable[[Any], Any] | None]] = []
         for name in sorted(names, key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST)):
             at, kind, heading = names.index(name), columns[name], self.heading(name)
-            if name in _CONCEPTS:
-                plan += [(heading, str, at, self.concept), (f"{heading} ID", str, at, None)]
-            elif name == "label":
-                plan += [(heading, str, at, self.label), (f"{heading} ID", str, at, None)]
+            if name in (*_CONCEPTS, "label"):
+                named = self.label if name == "label" else self.concept
+                plan += [(heading, str, at, named), (self.value("term_id").format(heading), str, at, None)]
             elif name in worded and kind is str:
                 plan.append((heading, str, at, worded[name]))
             elif name in _CHOICES or kind is bool:

@@ -27,7 +27,7 @@ CREATE TABLE IF NOT EXISTS attributes (
 
 CREATE TABLE IF NOT EXISTS report_advice (
     report_key BIGINT, number INTEGER, text VARCHAR, examination VARCHAR, interval_days INTEGER,
-    start INTEGER, "end" INTEGER, sentence VARCHAR, model VARCHAR
+    start INTEGER, "end" INTEGER, sentence VARCHAR, model VARCHAR, purpose VARCHAR
 );
 
 CREATE TABLE IF NOT EXISTS report_scores (

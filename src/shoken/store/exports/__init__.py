@@ -23,6 +23,7 @@ from shoken.store.results import from_results
 from shoken.store.searching import find_hits
 from shoken.store.sql_conditions import Conditions
 from shoken.store.stored_labels import Result
+from shoken.store.worklists import advice_found
 
 #: Each format, and the endings that its file may have.
 FORMATS = {
@@ -60,9 +61,11 @@ def export(
     if headings:
         check_headings(path if to in ("csv", "xlsx") else None)
     table = choose("table", table or "findings", list(TABLES))
+    asked = Filters(**filters)
+    owed = advice_found(database, asked)
     with reading(database) as connection:
         knowledge = Knowledge.of(connection)
-        conditions = Conditions(Filters(**filters), knowledge)
+        conditions = Conditions(asked, knowledge, owed)
         query = f"SELECT report_key FROM reports r WHERE {conditions.report}"
         if conditions.of_findings:
             find_hits(connection, conditions)

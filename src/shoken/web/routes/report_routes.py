@@ -10,6 +10,7 @@ from shoken.schema.records import Record
 from shoken.store.corrections import correct, restore_correction, withdraw_correction
 from shoken.store.loading import load
 from shoken.store.reports import count_reports, get_report, list_reports
+from shoken.store.stored_terms import with_stored_terms
 from shoken.store.versions import digest
 from shoken.web.drafts import Annotation, carried, preview
 from shoken.web.routes import EXAMPLES, Body, Paged, answer
@@ -86,7 +87,8 @@ def counts(body: Selection, served: Served) -> Response:
 def add_report(body: Addition, served: Served) -> Response:
     """Structure one report and store it, so that it can be corrected. It never replaces a stored report."""
     database = served.database
-    (record,) = structured(Reports(reports=[body.report], scheme=body.scheme), served)
+    job = with_stored_terms(served.job, database)
+    (record,) = structured(Reports(reports=[body.report], scheme=body.scheme), served, job)
     if record["status"] != "ok":
         raise ShokenError(f"The report was not stored: {record['reason']}.", "no_result")
     if record.pop("id_generated", False):

@@ -1,9 +1,10 @@
 """What the page needs in order to start."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from fastapi import APIRouter, Response
+from pydantic import Field
 
 from shoken.languages import language_data
 from shoken.schema.records import LABELS, LINK_TYPES, REMARK_LABELS, SIGNED
@@ -22,6 +23,10 @@ _TABS = 200
 
 class Ticket(Body):
     ticket: str
+
+
+class Lookup(Body):
+    terms: list[Annotated[str, Field(max_length=200)]] = Field(max_length=1000)
 
 
 @public.post(SESSION)
@@ -74,3 +79,10 @@ def concepts(served: Served, language: Literal["ja", "zh", "en"] = "en", stored:
     vocabulary = served.knowledge(stored=stored).vocabulary
     listed = (concept for concept in vocabulary.concepts.values() if concept.kind in _SUGGESTED)
     return answer({c.id: {"name": vocabulary.name(c.id, language), "kind": c.kind} for c in listed})
+
+
+@router.post("/concepts/lookup", include_in_schema=False)
+def look_up(body: Lookup, served: Served) -> Response:
+    """The finding or diagnosis that each known term stands for, in whichever language it is."""
+    vocabulary = served.knowledge(stored=served.path is not None).vocabulary
+    return answer({term: concept for term in body.terms if (concept := vocabulary.lookup(term, "finding"))})

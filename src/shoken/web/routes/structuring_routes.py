@@ -11,7 +11,7 @@ from fastapi import APIRouter, Form, Response, UploadFile
 from pydantic import Field
 
 from shoken.api import apply
-from shoken.batch.jobs import LabelJob
+from shoken.batch.jobs import Job, LabelJob
 from shoken.errors import LimitError, ShokenError
 from shoken.formats.readers import ReadOptions, ReportStream
 from shoken.formats.readers.files import printable
@@ -97,11 +97,12 @@ def read(
     return answer({"reports": list(with_withdrawals(reports)), "columns": columns})
 
 
-def structured(body: Reports, served: Settings) -> list[Result]:
+def structured(body: Reports, served: Settings, job: Job | None = None) -> list[Result]:
+    """``job`` takes the place of the server's own."""
     if len(body.reports) > MAX_REPORTS:
         raise LimitError(_TOO_MANY, "reports", MAX_REPORTS)
     knowledge, chosen = served.knowledge(stored=False), {"scheme": body.scheme} if body.scheme else {}
-    records = counted(apply(served.job, body.reports), len(body.reports))
+    records = counted(apply(job or served.job, body.reports), len(body.reports))
     return [labelled(record | chosen, knowledge) for record in records]
 
 

@@ -109,7 +109,7 @@ export function notes(found, leftOut, replaceTerm, listLeftOut) {
             found[`without_${kind}`] > 0 &&
             note("info", h("span", t(`left.without_${kind}`, found[`without_${kind}`])), chip("left.list", kind)),
         ),
-    ["untraceable", "text_only"].map(
+    ["unlabelled", "untraceable", "text_only"].map(
       (name) => found[name] > 0 && note("info", t(`left.${name}`, found[name])),
     ),
   ];

@@ -20,8 +20,11 @@ function offerTerms(page) {
     const about = { value: chosen.get(term), placeholder: cell.textContent, "aria-label": t("overview.means", term) };
     fill(cell, input({ list: "concept-names", oninput, ...about }));
   }
-  function save() {
+  async function save() {
     const given = [...chosen].filter(([, name]) => name);
+    const terms = given.map(([, name]) => name).filter((name) => !ids.has(name));
+    const known = terms.length ? await post("/concepts/lookup", { terms }) : {};
+    for (const [name, id] of Object.entries(known)) ids.set(name, id);
     if (!given.length || given.some(([, name]) => !ids.has(name))) return toast(note("warning", t("overview.choose")));
     const lines = given.map(([term, name]) => `"${term.replaceAll('"', '""')}",${ids.get(name)}\n`);
     const href = URL.createObjectURL(new Blob(["\ufeffterm,concept\n", ...lines]));

@@ -27,7 +27,7 @@ export function uploadedList({ reports, statuses }, open) {
     const [value, max] = [marked, reports.length];
     fill(
       summary,
-      value < max && h("label.small.faint", h("progress", { value, max }), t("checked", value, max)),
+      value < max && h("label.small.faint", h("progress", { value, max }), t("upload.progress", value, max)),
       failed > 0 && fill(only, t("failed", failed)),
     );
   }
