@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from shoken.store.worklists import use_followup_rules as use_followup_rules
     from shoken.vocabulary.term_entries import terms as terms
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # ONNX Runtime's wheels send usage events to Microsoft. Only this, set before it is imported, stops all of them.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
