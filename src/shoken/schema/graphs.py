@@ -35,18 +35,19 @@ def finding_graphs(entities: Sequence[Entity], relations: Sequence[Sequence[int]
     ]
 
 
-def _split(finding: int, entities: Sequence[Entity], sources: list[list[int]]) -> Iterator[set[int]]:
-    def paths_to(node: int, length: int = 1) -> Iterator[Path]:
-        if length > MAX_PATH_LENGTH:
-            raise LimitError(f"a segment path has more than {MAX_PATH_LENGTH} segments")
-        for segment in sources[node]:
-            if entities[segment]["label"] == SEGMENT:
-                if sources[segment]:
-                    yield from ((*path, segment) for path in paths_to(segment, length + 1))
-                else:
-                    yield (segment,)
+def _paths_to(node: int, entities: Sequence[Entity], sources: list[list[int]], length: int = 1) -> Iterator[Path]:
+    if length > MAX_PATH_LENGTH:
+        raise LimitError(f"a segment path has more than {MAX_PATH_LENGTH} segments")
+    for segment in sources[node]:
+        if entities[segment]["label"] == SEGMENT:
+            if sources[segment]:
+                yield from ((*path, segment) for path in _paths_to(segment, entities, sources, length + 1))
+            else:
+                yield (segment,)
 
-    paths = list(islice(paths_to(finding), MAX_PATHS + 1)) or [()]
+
+def _split(finding: int, entities: Sequence[Entity], sources: list[list[int]]) -> Iterator[set[int]]:
+    paths = list(islice(_paths_to(finding, entities, sources), MAX_PATHS + 1)) or [()]
     if len(paths) > MAX_PATHS:
         raise LimitError(f"a finding has more than {MAX_PATHS:,} segment paths")
     if len(paths) > 1:

@@ -25,7 +25,7 @@ R = TypeVar("R")
 #: Batches in flight for each worker: enough that one slow batch does not leave the others idle.
 _AHEAD = 4
 #: Between garbage collections in a worker. Records are many small objects, with few cycles.
-_ALLOCATIONS = 50_000
+_ALLOCATIONS = 300_000
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
