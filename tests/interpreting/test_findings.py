@@ -363,7 +363,7 @@ def test_advice(text: str, examination: str | None, days: int | None) -> None:
     ("markup", "sites", "concepts"),
     [
         ("[肝転移の有無は評価困難|U]", ["liver"], ["liver_metastasis"]),
-        ("[肝胆胰脾大小正常|N]", ["liver", "biliary_tract", "pancreas", "spleen"], []),
+        ("[肝胆胰脾大小正常|N]", ["liver", "gallbladder", "pancreas", "spleen"], []),
         ("[心影正常范围内|N]", ["heart"], []),
         ("[ご心配なら頭部MRI|A]", ["head"], []),
     ],

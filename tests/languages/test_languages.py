@@ -98,3 +98,13 @@ def test_what_stands_above_the_findings_is_a_header_unless_it_may_hold_some(text
 def test_a_history_heading_needs_no_colon():
     text = "依頼目的\u3000肺癌の疑い\n既往 の手術痕あり。\n胸水あり。"
     assert body_of(text, find_sections(text)) == "既往 の手術痕あり。\n胸水あり。"
+
+
+@pytest.mark.parametrize("conclusion", ["提示：肿块", "【提示】肿块", "Imp) 腫瘤", "診断）\n腫瘤"])
+def test_short_headings_open_the_impression(conclusion):
+    assert sections(f"腫瘤あり。\n{conclusion}") == [("findings", "腫瘤あり。"), ("impression", conclusion)]
+
+
+@pytest.mark.parametrize("text", ["见肿块。提示：恶性可能", "见肿块\nCT提示：恶性", "腫瘤あり（前医の 診断）。"])
+def test_a_verb_or_the_end_of_a_bracket_is_no_heading(text):
+    assert sections(text) == [("findings", text)]

@@ -4,14 +4,18 @@ import re
 from typing import Any
 
 from shoken.interpreting.context import Context
-from shoken.interpreting.likeness import Kin, Near, is_positive, likeness_of
+from shoken.interpreting.likeness import Kin, Near, is_positive, likeness_of, names_of
 from shoken.languages import cue
 from shoken.languages.folding import fold
 from shoken.languages.lengths import read_length
 from shoken.schema.lesions import Lesion
 from shoken.vocabulary.sites import Place, settle
 
-_LENGTH = re.compile(r"\d[\d.×x* ]{0,20}[mc]m")
+_LENGTH = re.compile(r"\d[\d.×x* ]{0,20}[mc]m(?: ?[×x*] ?\d[\d.×x* ]{0,20}[mc]m){0,2}")
+#: Items whose length is not the lesion's size.
+_OTHER_ITEMS = frozenset({"solid_part", "other_measure", "short_axis", "earlier"})
+#: How many characters before a length its item may start.
+_ITEM_REACH = 14
 
 
 def apply_corrections(lesions: list[Lesion], context: Context) -> list[Lesion]:
@@ -39,16 +43,25 @@ def _correct(lesions: list[Lesion], start: int, end: int, above: int, context: C
 
     def is_meant(lesion: Lesion, own: Lesion | None) -> bool:
         if own is None:  # only the wrong word and the right one are given
-            kinds = not named.concepts or any(likeness.within(lesion["concept"], c) for c in named.concepts)
+            least = Kin.FAMILY if named.sites else Kin.RELATED
+            kin = [likeness.concept_kin(name, c) for name in names_of(lesion) for c in named.concepts]
+            kinds = not named.concepts or max(kin, default=Kin.NONE) >= least
             return kinds and all(likeness.site_near(lesion["site"], s) >= Near.NESTED for s in named.sites[:1])
         near = likeness.site_near(lesion["site"], own["site"]) if wrong else likeness.near(lesion, own)
         return (
             likeness.kin(lesion, own) >= (Kin.FAMILY if near >= Near.NESTED else Kin.RELATED) and near >= Near.UNKNOWN
         )
 
+    if size and _measures_another_thing(right, context):
+        size = None
+    # With no mark and no wrong word, a size is a correction if its sentence says so or names the lesion.
+    resized = size and (named.concepts or cue("correction").search(sentence))
     dropped: list[Lesion] = []
-    for own in stated or (None,) * bool(wrong):
+    for own in stated or (None,) * bool(wrong or resized):
         meant = [lesion for lesion in earlier if is_meant(lesion, own)]
+        if own is None and named.concepts:  # of what may be so called, what is
+            called = [x for x in meant if any(likeness.within(n, c) for n in names_of(x) for c in named.concepts)]
+            meant = called if any(x["in_findings"] for x in called) else meant
         was_side, was_size = _side(wrong, context), _size(wrong)
         if was_side or was_size:
             meant = [
@@ -58,7 +71,10 @@ def _correct(lesions: list[Lesion], start: int, end: int, above: int, context: C
             ]
         elif own and is_positive(own) and (side or size):  # the right one alone: mend what disagrees with it
             meant = [lesion for lesion in meant if not is_positive(lesion)] or meant
-        if own is None and len({lesion["site"] for lesion in meant if lesion["in_findings"]}) > 1:
+        elif own is None and size:
+            meant = [lesion for lesion in meant if lesion["size_mm"] and side in (None, lesion["side"])]
+        which = {(x["site"], size and x["size_mm"]) for x in meant if x["in_findings"]}
+        if own is None and len(which) > 1:
             continue
         for lesion in meant:
             if own and not wrong and is_positive(own) != is_positive(lesion):
@@ -90,6 +106,15 @@ def _move(lesion: Lesion, side: str, context: Context) -> None:
 def _side(words: str, context: Context) -> str | None:
     sides = {context.reader.place((word,)).side for word in cue("side").findall(words)} - {None}
     return sides.pop() if len(sides) == 1 else None
+
+
+def _measures_another_thing(words: str, context: Context) -> bool:
+    """Whether the last length in some words is a distance, a part's size or an earlier one."""
+    *_, length = _LENGTH.finditer(words)
+    before = words[: length.start()]
+    clause = before[max(map(before.rfind, ",、;:")) + 1 :]
+    distance = cue("distance_before").search(clause) or cue("distance_after").match(words, length.end())
+    return bool(distance) or not _OTHER_ITEMS.isdisjoint(context.reader.items(clause[-_ITEM_REACH:]))
 
 
 def _size(words: str) -> float | None:

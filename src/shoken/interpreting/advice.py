@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from shoken.interpreting.context import Context
 from shoken.interpreting.courses import course_cue
 from shoken.interpreting.likeness import Near, is_positive, likeness_of
+from shoken.interpreting.study import MODALITIES
 from shoken.schema.lesions import Advice, Lesion, Purpose
 from shoken.schema.records import Record, Remark
 from shoken.vocabulary.mentions import NO_FOLLOW_UP
@@ -86,9 +87,17 @@ def _purpose(remark: Remark, clause: str, context: Context) -> Purpose | None:
         return None
     if examination == "follow_up" or course_cue("watching").search(clause):
         return Purpose.WATCHING
+    if remark["interval_days"] and _is_another_look(examination, clause, context):
+        return Purpose.WATCHING
     # In "check its size by CT in six months", the checking is no work-up of its own.
     timed = not (examination or remark["interval_days"]) and context.reader.mentions(clause).interval_days
     return Purpose.WATCHING if timed else Purpose.WORK_UP
+
+
+def _is_another_look(examination: str | None, clause: str, context: Context) -> bool:
+    """Whether advice with an interval is to repeat a study, or to wait before imaging."""
+    imaging = any(context.tree.is_a(examination, name) for name in MODALITIES)
+    return bool(course_cue("repeated").search(clause)) or (imaging and not course_cue("within").search(clause))
 
 
 def _earliest(days: int | None, clause: str, context: Context) -> int | None:

@@ -14,6 +14,8 @@ _CACHE_SIZE = 16384
 #: Before one of these, a condition only describes what follows.
 _LINKING = ("like", "of", "origin")
 _COMPLICATIONS = ("rupture", "perforation", "torsion", "invasion")
+#: The vocabulary files these under their organs, so only the words tell them apart.
+_TISSUES = ("interstitial", "of_bone_cortex")
 
 
 class Meaning(NamedTuple):
@@ -32,9 +34,7 @@ def meanings_of(
     """A meaning for each finding in a compound and for each of its shapes; the head's first."""
     head = reader.condition(text)
     features = (*head.characteristics, *features, *["multiple"] * head.multiple)
-    # The vocabulary files the interstitium under the lung, so only the words tell it apart.
-    if any(_is_interstitial(reader, words) for words in (*site_words, text)):
-        features += ("interstitial",)
+    features += tuple(tissue for words in (*site_words, text) for tissue in _tissues(reader, words))
     shapes = [feature for feature in features if _is_shape(reader, feature)]
     others = tuple(feature for feature in features if feature not in shapes)
     found = (
@@ -73,8 +73,8 @@ def _at_listed_sites(reader: TermReader, text: str) -> list[Condition]:
 
 
 @lru_cache(_CACHE_SIZE)
-def _is_interstitial(reader: TermReader, text: str) -> bool:
-    return "interstitial" in reader.lexicon.named(key_of(text), "characteristic")
+def _tissues(reader: TermReader, text: str) -> list[str]:
+    return [named for named in reader.lexicon.named(key_of(text), "characteristic") if named in _TISSUES]
 
 
 @lru_cache(_CACHE_SIZE)

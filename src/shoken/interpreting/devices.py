@@ -60,6 +60,12 @@ def tip_site(start: int, context: Context) -> str | None:
     return None
 
 
+def is_entry(site: Entity, context: Context) -> bool:
+    """Whether a device was put in at this site."""
+    start, end = site["start"], site["end"]
+    return bool(cue("entry_after").match(context.plain, end)) or context.says("entry_before", start - 2, start + 1)
+
+
 def _stretch(start: int, context: Context) -> tuple[int, int]:
     """From a device's name to the next device's, or to its sentence's end; a sentence about the tip may follow."""
     end = context.sentences.around(start)[1]
@@ -76,9 +82,9 @@ def _stretch(start: int, context: Context) -> tuple[int, int]:
 
 def _site_roles(site: Entity, device: int, context: Context) -> tuple[bool, bool]:
     """Whether the device lies at this site, and whether its tip is said to. Where it was put in is neither."""
-    start, end = site["start"], site["end"]
-    if cue("entry_after").match(context.plain, end) or context.says("entry_before", start - 2, start + 1):
+    if is_entry(site, context):
         return False, False
+    start = site["start"]
     clauses = context.sentences.clauses(*context.sentences.around(start))
     ends = any(first <= start < last and context.says("tip", first, last) for first, last in clauses)
     return ends or start > device, ends

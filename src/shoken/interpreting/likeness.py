@@ -1,8 +1,10 @@
 """Whether two findings may be one lesion, by what they are and where they lie. data/likeness.toml has the facts."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import cache, lru_cache
+from itertools import pairwise
 
 from shoken.interpreting.context import facts
 from shoken.languages import cue
@@ -14,6 +16,8 @@ from shoken.vocabulary import Vocabulary
 ANYTHING = "abnormality"
 
 _DATA = facts("likeness")
+#: No part of the spine has more.
+_MOST_VERTEBRAE = 12
 
 
 def is_positive(lesion: Lesion) -> bool:
@@ -67,6 +71,9 @@ class Likeness:
         self._vocabulary = vocabulary
         families = {name: vocabulary.members(names) for name, names in _DATA["families"].items()}
         self._families_of = cache(lambda concept: {name for name, members in families.items() if concept in members})
+        self._readings: dict[str, frozenset[str]] = {
+            sign: vocabulary.members(names) for sign, names in _DATA["signs"].items()
+        }
         self._kinds = {
             (axis, answer): vocabulary.members(names)
             for axis, answers in _DATA["natures"].items()
@@ -81,7 +88,17 @@ class Likeness:
         if first["concept"] == second["concept"] and (first["concept"] or fold(first["text"]) == fold(second["text"])):
             return Kin.SAME
         best = max((self.concept_kin(a, b) for a in names_of(first) for b in names_of(second)), default=Kin.NONE)
+        if not best and (self._is_read_as(first, second) or self._is_read_as(second, first)):
+            return Kin.FAMILY
         return min(best, Kin.RELATED)
+
+    def without_shape(self, lesion: Lesion) -> str | None:
+        """Its concept; or the one before its shape narrowed it, if it is only read as things that have any shape."""
+        if sign := self._sign(lesion):
+            names = _affirmed(lesion, [*lesion["diagnoses"], *lesion["restatements"]])
+            if names and self._readings[sign].issuperset(names):
+                return sign
+        return lesion["concept"]
 
     def near(self, first: Lesion, second: Lesion) -> Near:
         if {first["side"], second["side"]} == {"left", "right"}:
@@ -105,6 +122,20 @@ class Likeness:
 
     def within(self, site: str | None, whole: str) -> bool:
         return self._vocabulary.is_a(site, whole)
+
+    def _sign(self, lesion: Lesion) -> str | None:
+        """The concept that it would have without its shape, if that is a sign of something."""
+        features, refine = lesion["features"], self._vocabulary.tree.refine
+        for sign in self._readings:
+            if sign in features and refine(sign, features, lesion["site"]) == lesion["concept"]:
+                return sign
+        return None
+
+    def _is_read_as(self, described: Lesion, named: Lesion) -> bool:
+        if not (sign := self._sign(described)):
+            return False
+        readings = self._readings[sign]
+        return named["concept"] in readings and readings.issuperset(_affirmed(described, described["diagnoses"]))
 
     def _concept_kin(self, first: str, second: str) -> Kin:
         if ANYTHING in (first, second):
@@ -155,7 +186,14 @@ def likeness_of(vocabulary: Vocabulary) -> Likeness:
 def positions_of(site_text: str) -> frozenset[tuple[str, str]]:
     text = fold(site_text)
     named = [(axis, name) for axis, names in _DATA["positions"].items() for name in names if cue(name).search(text)]
+    named += [("level", str(level)) for span in cue("spinal_levels").findall(text) for level in _levels(span)]
     return frozenset(named + [("number", number) for number in cue("numbered").findall(text)])
+
+
+def _levels(span: str) -> Iterator[int]:
+    """The discs between the vertebrae of L4/5 or L3-S1, each by the number of the vertebra above it."""
+    for upper, lower in pairwise(map(int, re.findall(r"\d+", span))):
+        yield from range(upper, lower) if upper < lower else (*range(upper, _MOST_VERTEBRAE + 1), *range(1, lower))
 
 
 def answers_agree(first: frozenset[tuple[str, str]], second: frozenset[tuple[str, str]]) -> int:

@@ -1,17 +1,19 @@
 """From finding graphs to lesions. One that reaches over several sites is one, and so is one that is restated."""
 
+from copy import deepcopy
 from itertools import groupby
 from typing import Any, cast
 
 from shoken.interpreting.addenda import apply_corrections
+from shoken.interpreting.conclusions import mark_conclusions
 from shoken.interpreting.context import Context, kinds
 from shoken.interpreting.courses import course_cue, mark_references
+from shoken.interpreting.devices import is_entry
 from shoken.interpreting.likeness import Kin, Likeness, Near, is_plural, is_positive, likeness_of
-from shoken.interpreting.sizes import UNMEASURED, size_change
+from shoken.interpreting.sizes import UNMEASURED, side_of_size, size_change, sizes_by_side
 from shoken.languages import cue
 from shoken.languages.folding import fold
 from shoken.languages.lengths import read_length
-from shoken.languages.sentences import ITEM_NUMBER, first_items
 from shoken.schema.lesions import Attribute, Change, Lesion, Observation
 from shoken.schema.records import RESULT, SEGMENT, Entity, Finding
 from shoken.vocabulary.sites import Place, settle
@@ -34,12 +36,14 @@ def lesions_of(findings: list[Finding], context: Context) -> list[Lesion]:
         found += _with_sides(_join_sites(graphs, findings, context) if len(graphs) > 1 else graphs, findings, context)
     found = apply_corrections(found, context)
     mark_references(found, context)
-    _mark_unheaded_impression(found, context)
+    mark_conclusions(found, context)
     described = [lesion for lesion in found if lesion["in_findings"]][:_COMPARED]
     stated = [lesion for lesion in found if not lesion["in_findings"] and is_positive(lesion)][:_RIVALS]
     found = [lesion for lesion in found if lesion["in_findings"] or not _restates(lesion, described, stated, likeness)]
     for number, lesion in enumerate(found, 1):
         lesion["number"] = number
+        if lesion["restatements"]:
+            lesion["concept"] = likeness.without_shape(lesion)
         if is_positive(lesion) and lesion["change"] in (None, Change.CHANGED):
             lesion["change"] = size_change(lesion["previous_size_mm"], lesion["size_mm"]) or lesion["change"]
     return found
@@ -90,6 +94,13 @@ def _join_sites(graphs: list[Lesion], findings: list[Finding], context: Context)
     first, *others = graphs = _without_neighbours(list(distinct.values()), findings, context)
     if not others:
         return graphs
+    if len(graphs) == 2 and context.tree.is_a(first["concept"], "device"):
+        ends = [
+            g for g in graphs if not any(is_entry(e, context) for e in _segments(findings[g["graphs"][0]], context))
+        ]
+        if len(ends) == 1:  # it lies where it ends, and not where it was put in
+            _absorb(ends[0], [graph for graph in graphs if graph is not ends[0]])
+            return ends
     largest = [graph for graph in graphs if _is_largest(findings[graph["graphs"][0]], context)]
     if len(largest) == 1 or (largest and not first["size_shared"]):
         rest = [g for g in graphs if g not in largest and (g["size_shared"] or not g["size_mm"])]
@@ -122,7 +133,7 @@ def _join_sites(graphs: list[Lesion], findings: list[Finding], context: Context)
 
 def _with_sides(lesions: list[Lesion], findings: list[Finding], context: Context) -> list[Lesion]:
     """What is on both sides, and measured on one, has that side. The other stays among its sites."""
-    sided = []
+    sided, lesions = [], [each for lesion in lesions for each in _one_a_side(lesion, findings, context)]
     for lesion in lesions:
         if (
             lesion["size_mm"]
@@ -139,8 +150,18 @@ def _with_sides(lesions: list[Lesion], findings: list[Finding], context: Context
 
 def _measured_side(lesion: Lesion, findings: list[Finding], context: Context) -> str | None:
     mark = _size_mark(lesion, findings, context)
-    side = mark and cue("sizes_side").search(context.plain, max(mark["start"] - _LARGEST_BEFORE, 0), mark["start"])
-    return context.reader.place((side[0],)).side if side else None
+    return side_of_size(mark, context) if mark else None
+
+
+def _one_a_side(lesion: Lesion, findings: list[Finding], context: Context) -> list[Lesion]:
+    """What one graph measures on the right and on the left is two lesions."""
+    if not lesion["size_mm"] or lesion["side"] not in (None, "both"):
+        return [lesion]
+    found = []
+    for side, sizes in sizes_by_side(findings[lesion["graphs"][0]], context).items():
+        site = settle(Place(lesion["site"], side), context.tree).site
+        found.append(cast(Lesion, {**deepcopy(lesion), **sizes, "site": site, "side": side}))
+    return found or [lesion]
 
 
 def _size_mark(lesion: Lesion, findings: list[Finding], context: Context) -> Entity | None:
@@ -238,22 +259,6 @@ def _absorb(lesion: Lesion, others: list[Lesion]) -> None:
 
 def _as_site(lesion: Lesion) -> Attribute:
     return {**_attribute(lesion), "text": lesion["site_text"] or "", "concept": lesion["site"]}
-
-
-def _mark_unheaded_impression(lesions: list[Lesion], context: Context) -> None:
-    """Exports often put the numbered conclusions straight before or after the description, with no heading."""
-    if len(context.body) > 1 or not lesions:
-        return
-    start, end = next(first_items(context.plain, *context.body[0]), None), len(context.text)
-    if start is None:
-        return
-    if start < lesions[0]["start"]:
-        *_, last = ITEM_NUMBER.finditer(context.plain, start)
-        end = context.sentences.around(last.start() + 3)[1]
-    listed = [lesion for lesion in lesions if start <= lesion["start"] < end]
-    if 2 * len(listed) < len(lesions) + 1 and 4 * sum(bool(lesion["size_mm"]) for lesion in listed) <= len(listed):
-        for lesion in listed:
-            lesion["in_findings"], lesion["in_impression"] = False, True
 
 
 def _restates(statement: Lesion, described: list[Lesion], stated: list[Lesion], likeness: Likeness) -> bool:

@@ -13,7 +13,7 @@ from shoken.languages import cue
 from shoken.languages.folding import fold
 from shoken.languages.sentences import ITEM
 from shoken.schema.lesions import Attribute, Certainty, Change, Lesion
-from shoken.schema.records import Record
+from shoken.schema.records import FINDING, SEGMENT, Record
 
 RELATIONS: Final = ("same_lobe", "other_lobe", "contralateral", "ipsilateral")
 #: A name that holds another comes before it.
@@ -144,10 +144,21 @@ def _lists(named: list[re.Match[str]], context: Context) -> list[tuple[int, str 
             found.append((match.start(), None))
         elif heads(match, alone=not announces(match)):
             found.append((match.start(), match.lastgroup))
+            if empty := cue("empty_list").match(plain, match.end()):
+                found.append((empty.end(), None))
+        elif match.lastgroup == "new_lesion" and _is_whole_subject(match, context):
+            found.append((context.sentences.around(match.start())[0] - 1, None))
     if any(role for _, role in found):
         found += [(m.start(), None) for m in cue("sum_of").finditer(plain) if heads(m, alone=False)]
         found += [(m.end() - 1, None) for m in _GAP.finditer(plain) if _follows_an_item(m.start(), found, context)]
     return sorted(found, key=lambda opening: opening[0])
+
+
+def _is_whole_subject(match: re.Match[str], context: Context) -> bool:
+    """Whether a list's name is all that its sentence is about, as in "no new lesion", which ends the list above."""
+    first, last = context.sentences.around(match.start())
+    marks = [e for e in context.entities if first <= e["start"] < last and e["label"] in (SEGMENT, FINDING)]
+    return all(e["label"] == FINDING and match.start() < e["end"] and e["start"] < match.end() for e in marks)
 
 
 def _follows_an_item(at: int, lists: list[tuple[int, str | None]], context: Context) -> bool:

@@ -74,7 +74,8 @@ class Siting:
         if not place.site and implied and not reader.tree.is_a(around.site, implied[0]):
             around = Place(implied[0], place.side)
         if around.site != place.site:
-            stated = Place(around.site)
+            walled = around.site in kinds("spinal_column", context.vocabulary) and cue("wall").search(fold(named))
+            stated = Place("vertebra" if walled else around.site)
         if not words and not place.site:
             words = (context.text[max(context.sentences.around(start)[0], start - 12) : start],)
         return self._by_landmark(concept, words, stated._replace(side=around.side))

@@ -13,7 +13,7 @@ from shoken.languages.folding import fold
 from shoken.languages.lengths import leads_on, read_length
 from shoken.schema.graphs import Path, pair_sizes
 from shoken.schema.lesions import Change, Sizes
-from shoken.schema.records import CHANGE, QUANTITY, RESULT, SEGMENT
+from shoken.schema.records import CHANGE, QUANTITY, RESULT, SEGMENT, Entity, Finding
 from shoken.vocabulary.measurements import read_interval
 
 UNMEASURED: Final[Sizes] = {
@@ -26,6 +26,8 @@ UNMEASURED: Final[Sizes] = {
 }
 #: How many characters a word may stand from the measurement that it qualifies.
 _NEAR = 14
+#: And the side that it is given for.
+_SIDE_BEFORE = 12
 #: Sizes that are at most this far apart are a list.
 _LISTED = 8
 #: The smallest change of size that counts where the report has no word for it.
@@ -70,6 +72,29 @@ def size_change(before: float | None, after: float | None) -> Change | None:
     return Change.INCREASED if after > before else Change.DECREASED
 
 
+def side_of_size(size: Entity, context: Context) -> str | None:
+    """The side that the words before a size give it for."""
+    side = cue("sizes_side").search(context.plain, max(size["start"] - _SIDE_BEFORE, 0), size["start"])
+    return context.reader.place((side[0],)).side if side else None
+
+
+def sizes_by_side(finding: Finding, context: Context) -> dict[str, Sizes]:
+    """Each side's sizes, if a graph has a size for both. A side holds until the other is named."""
+    results = [i for i in finding["entities"] if context.entities[i]["label"] == RESULT]
+    groups: dict[str, list[int]] = {}
+    side = None
+    for i in results if len(results) > 1 else ():
+        if side := side_of_size(context.entities[i], context) or side:
+            groups.setdefault(side, []).append(i)
+    if len(groups) < 2:
+        return {}
+    index, concept, site = finding["entities"][0], finding["concept"], finding["site"]
+    found = {
+        side: Measurements(context, index, [()], own).of(own, (), concept, site)[0] for side, own in groups.items()
+    }
+    return found if all(sizes["size_mm"] for sizes in found.values()) else {}
+
+
 @lru_cache(4096)
 def _is_time(item: str) -> bool:
     return bool(cue("earlier_item").search(item)) and not (cue("now").search(item) or cue("posture").search(item))
@@ -78,13 +103,13 @@ def _is_time(item: str) -> bool:
 class Measurements:
     """The lengths that point at one finding, shared out among its segment paths."""
 
-    def __init__(self, context: Context, finding: int, paths: list[Path]) -> None:
+    def __init__(self, context: Context, finding: int, paths: list[Path], only: list[int] | None = None) -> None:
         self._context, entities = context, context.entities
         attributes = sorted(context.sources[finding], key=lambda i: entities[i]["start"])
         labels = {entities[i]["label"] for i in attributes}
         #: Several lesions and no word of change: "from 5 mm to 10 mm" is then a range.
         self._ranged = QUANTITY in labels and CHANGE not in labels
-        results = [i for i in attributes if entities[i]["label"] == RESULT and self._is_own(i, finding)]
+        results = [i for i in only or attributes if entities[i]["label"] == RESULT and self._is_own(i, finding)]
         self._all = [m for i in results if (m := self._read(i))]
         #: Whether any of its values is a length.
         self.any = bool(self._all)

@@ -21,11 +21,14 @@ _CANDIDATE = re.compile(
         [^【\[\]】>＞\n]{0,24}? [】\]］>＞〉》≫〕] [:：]?
       | [■●◆□○◎▼#＃*＊]{0,3} (?P<plain>[^\W\d_]{1,12}(?:[ 　][A-Za-z]{1,9}|[ 　][^\W\d_](?![^\W\d_]))?)
         (?: (?:[(（][^()（）\n]{1,12}[)）])? [ 　*]{0,3} [:：／]
-          | (?P<alone>[ 　*]{0,3}(?=\r?\n)) | (?P<spaced>[ 　\t]) )
+          | (?P<closed>[)）]) | (?P<alone>[ 　*]{0,3}(?=\r?\n)) | (?P<spaced>[ 　\t]) )
     )""",
     re.MULTILINE | re.VERBOSE,
 )
-_HINT = re.compile(r"[:：／\n】\]］>＞〉》≫〕]")
+_HINT = re.compile(r"[:：／\n】\]］>＞〉》≫〕)）]")
+_UNCLOSED = re.compile(r"[(（][^()（）]*\Z")
+#: How many characters before a closing bracket its opening one is looked for.
+_BRACKET_REACH = 80
 #: What may stand before a heading that is alone on its line.
 _LEAD = re.compile(r"^[#*■●◆\d.．)） 　]{0,6}\Z", re.MULTILINE)
 #: The sections that also have patterns for their headings.
@@ -132,9 +135,14 @@ def _headings(text: str, start: int, end: int) -> Iterator[_Heading]:
         label = _label_of(match)
         if match["spaced"] and (label != "history" or len(match["plain"]) < 3 or match["plain"].isascii()):
             continue  # with only a gap after it, a short word or an English one may be a sentence's first
+        at = match.start()
+        if not label or (match["closed"] and _UNCLOSED.search(text, max(at - _BRACKET_REACH, start), at)):
+            continue
         # A word that ends a line is a heading only if it also starts one, or every wrap after such a word would be.
-        if label and (match["alone"] is None or match.start() == start or _starts_line(text, match.start())):
-            yield _Heading(label, match.start(), match.end())
+        # So is one that may be a verb.
+        doubtful = match["alone"] is not None or cue("verb_heading").fullmatch(fold(match["plain"] or ""))
+        if not doubtful or at == start or _starts_line(text, at):
+            yield _Heading(label, at, match.end())
 
 
 def _starts_line(text: str, at: int) -> bool:
