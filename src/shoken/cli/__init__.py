@@ -41,7 +41,7 @@ COMMANDS = (
     "pretrain",
 )
 #: Between garbage collections. Records are many small objects, with few cycles.
-_ALLOCATIONS = 50_000
+_ALLOCATIONS = 300_000
 
 
 def _show_version(wanted: bool) -> None:
