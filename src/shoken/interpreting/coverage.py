@@ -191,6 +191,7 @@ def _read(text: str, cues: _Wording, reader: TermReader) -> _Clause:
     for match in cues.closing_aside.finditer(text):
         excuse(0, match.end())
     abnormal = any(not excused[match.start()] for match in cues.abnormal.finditer(text))
+    abnormal = abnormal or bool(cues.suspicion.search(text))
     normals, negations = [*cues.normal.finditer(text)], [*cues.negation.finditer(text)]
     for match in negations:
         excuse(match.start(), min(match.end() + 2, len(text)))
