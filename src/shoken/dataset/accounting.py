@@ -32,6 +32,8 @@ _CODE = re.compile(r"(?<![a-z\d])(?=[a-z]*\d)[a-z\d]+(?:[-./]\d+(?![\d.]* ?[cm]m
 _SUBJECTS = CONDITIONS | {"anatomy", "clinical"}
 _SURE = CONDITIONS | {"side", "firm", MEASURE, "clinical", "anatomy"}
 _QUALITIES = frozenset(("characteristic", "change", "quantity", "examination"))
+#: The most letters in a syllable of a romanised name.
+_SYLLABLE = 4
 GAP = "[…]"
 
 
@@ -99,6 +101,7 @@ def _levels(tokens: list[Token], wording: Wording) -> Iterator[tuple[Token, int]
         if doubted and len(token.text) == 1 and not (token.family or named) and at + 1 < len(tokens):
             # It may be the start of an ordinary word that the cutting gave away to the next.
             doubted = tokens[at + 1].kind != PLAIN or wording.kinds.get(token.text + tokens[at + 1].text[0]) != PLAIN
+        doubted = doubted or (letters and _is_syllable(tokens, at))
         if token.kind == UNKNOWN or doubted or (token.kind == ENDING and token.start not in usual):
             yield token, _UNKNOWN
         elif token.kind in (ENDING, EDGE):
@@ -111,6 +114,12 @@ def _levels(tokens: list[Token], wording: Wording) -> Iterator[tuple[Token, int]
             sure = token.kind in _SURE or len(token.text) > 2 or (token.kind in _QUALITIES and not token.family)
             yield token, _FIRM if sure else _SEEN
         named = token.text in " /" or (token.family and (token.weak or len(token.text) == 1 or token.kind == PLAIN))
+
+
+def _is_syllable(tokens: list[Token], at: int) -> bool:
+    """Whether a short Latin term stands next to an unknown Latin word, as an abbreviation that spells a name does."""
+    beside = (tokens[at + 2 * n] for n in (-1, 1) if 0 <= at + 2 * n < len(tokens) and tokens[at + n].text in " -")
+    return len(tokens[at].text) <= _SYLLABLE and any(t.kind == UNKNOWN and RULES["word"].match(t.text) for t in beside)
 
 
 def _vouched(mark: str, plain: str, tokens: list[Token], levels: list[int], wording: Wording) -> list[tuple[int, int]]:
