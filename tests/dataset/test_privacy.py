@@ -23,7 +23,7 @@ HEADER = {
 }
 TEXT = (
     "欧阳明月（OUYANG MINGYUE，ｚｙ－７７３１）94岁，1929年7月17日生，住梧桐路十八号。对比2022-11-05日片："
-    "双肺纹理增多，结节约1.5cm。已告知司徒南、柏青、Ursula Keller和蓝天翼，电话13912345678。"
+    "双肺纹理增多，右肺见结节，约1.5cm。已告知司徒南、柏青、Ursula Keller和蓝天翼，电话13912345678。"
     "检查00471，于云杉康复院，2023/4/19。"
     "同室的上官云也咳嗽。影像1.2.826.0.1.3680043.8.498.77123。歐陽\n明月。"
 )
@@ -48,7 +48,7 @@ def test_no_planted_identifier_reaches_the_data_set(export):
         assert [word for word in PLANTED if word.lower() in content.lower()] == [], path
     entry = export.entries()["00471"]
     assert entry["age"] == 90
-    assert "双肺纹理增多，结节约1.5cm" in entry["findings"]
+    assert "双肺纹理增多，右肺见结节，约1.5cm" in entry["findings"]
 
 
 @pytest.mark.parametrize(
