@@ -1,6 +1,5 @@
 """The ``shoken`` command. Each module here parses one command's arguments, and imports what it needs only when run."""
 
-import gc
 import io
 import sys
 from importlib import import_module
@@ -9,6 +8,7 @@ from typing import Annotated
 import typer
 
 from shoken import __version__
+from shoken.batch.collecting import collect_less_often
 from shoken.cli.options import expanded
 from shoken.errors import ShokenError
 
@@ -40,8 +40,6 @@ COMMANDS = (
     "train",
     "pretrain",
 )
-#: Between garbage collections. Records are many small objects, with few cycles.
-_ALLOCATIONS = 300_000
 
 
 def _show_version(wanted: bool) -> None:
@@ -80,7 +78,7 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    gc.set_threshold(_ALLOCATIONS)
+    collect_less_often()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Windows would write a pipe in its legacy code page
             stream.reconfigure(encoding="utf-8", errors="replace")

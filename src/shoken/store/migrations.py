@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import cast
 
+from shoken.batch.batching import batched
 from shoken.formats.readers.hl7v2_results import ORDER_STATUSES
 from shoken.interpreting import interpreted
 from shoken.schema.records import Marked
@@ -36,8 +37,7 @@ def _interpret_stored_marks(connection: Connection) -> None:
     keys = [
         key for (key,) in connection.execute("SELECT report_key FROM predictions_of_format_1 ORDER BY 1").fetchall()
     ]
-    for at in range(0, len(keys), _PAGE):
-        page = keys[at : at + _PAGE]
+    for page in batched(keys, _PAGE):
         query = "FROM predictions_of_format_1 WHERE report_key BETWEEN ? AND ?"
         stamps = {row[0]: row[:-1] for row in connection.execute(query, [page[0], page[-1]]).fetchall()}
         predictions, rows = [], {}
@@ -61,8 +61,8 @@ def _add_purposes(connection: Connection) -> None:
     connection.execute("DROP TABLE report_advice")
     define_tables(connection)
     knowledge = Knowledge.of(connection)
-    for at in range(0, len(keys), _PAGE):
-        held = fetch(connection, keys[at : at + _PAGE])
+    for page in batched(keys, _PAGE):
+        held = fetch(connection, page)
         remove(connection, DERIVED, list(held))
         insert_rows(
             connection, {k: rows_of(in_force(*own, knowledge), knowledge.vocabulary) for k, own in held.items()}

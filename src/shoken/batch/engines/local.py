@@ -4,7 +4,6 @@ They are started afresh on every platform, never forked. Loky does that without 
 module, so a script needs no ``if __name__ == "__main__"``, and it counts the cores that a container may really use.
 """
 
-import gc
 import os
 import signal
 from collections import deque
@@ -17,6 +16,7 @@ from typing import Any, TypeVar
 
 from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
 
+from shoken.batch.collecting import collect_less_often
 from shoken.batch.parallel import WorkerDiedError
 
 T = TypeVar("T")
@@ -24,8 +24,6 @@ R = TypeVar("R")
 
 #: Batches in flight for each worker: enough that one slow batch does not leave the others idle.
 _AHEAD = 4
-#: Between garbage collections in a worker. Records are many small objects, with few cycles.
-_ALLOCATIONS = 300_000
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -65,7 +63,7 @@ def _follow_parent(lifeline: Any) -> None:
             lifeline.recv_bytes()
         os._exit(1)
 
-    gc.set_threshold(_ALLOCATIONS)
+    collect_less_often()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=wait, daemon=True).start()
 
