@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import orjson
 
+from shoken.extraction.extractor import Extractor
 from shoken.extraction.features import CharacterFeatures, Ints, TermMatcher
 from shoken.extraction.folder import open_session, read_manifest
 from shoken.extraction.label_set import LabelSet
@@ -26,12 +27,12 @@ TOKENIZER = "tokenizer"
 Feed = dict[str, Any]
 
 
-class Network:
+class Network(Extractor):
     """Reads one section of one report at a time, so a result cannot depend on other reports."""
 
     def __init__(self, folder: Path, vocabulary: Vocabulary) -> None:
         manifest = read_manifest(folder)
-        self.id: str = manifest["id"]
+        self.id = manifest["id"]
         self._window: int = manifest["window"]
         self._plain: bool = manifest["plain"]
         self._labels = LabelSet(manifest["labels"], manifest["signs"])
@@ -44,9 +45,9 @@ class Network:
         self._tags = TagSet(len(self._labels.names if self._transitions is None else self._labels.combined))
 
     def extract(self, text: str, language: str) -> list[Mark]:
-        return finish(self.steps(text))
+        return finish(self.steps(text, language))
 
-    def steps(self, text: str) -> Steps[list[Mark]]:
+    def steps(self, text: str, language: str) -> Steps[list[Mark]]:
         yield Phase.FOLD
         windows, found = self._windows(text), []
         for window in windows:

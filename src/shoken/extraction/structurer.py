@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Protocol, cast
+from typing import cast
 
 from shoken.errors import ShokenError, failure
+from shoken.extraction.extractor import Extractor
 from shoken.extraction.folder import locate, read_manifest
 from shoken.extraction.lockstep import Phase, Steps, Stepwise
 from shoken.extraction.network import Network
@@ -20,16 +21,6 @@ from shoken.schema.records import RESULTS, Marked, Marks, Record, Report, Span
 from shoken.vocabulary import Vocabulary, load_vocabulary
 
 MAX_CHARACTERS = 1_000_000
-
-
-class Extractor(Protocol):
-    """Whatever finds the marks in one section of a report."""
-
-    id: str
-
-    def extract(self, text: str, language: str) -> list[Mark]:
-        """The marks in text order. Raise `ShokenError` to fail the report with that reason."""
-
 
 #: A model folder's ``kind`` to what loads it.
 EXTRACTORS: dict[str, Callable[[Path, Vocabulary], Extractor]] = {
@@ -73,14 +64,11 @@ class Structurer(Stepwise[Record]):
             return _refuse(record, *failure(error))
 
     def _mark(self, text: str, language: str, sections: list[Span]) -> Steps[Marks]:
-        extractor, parts = self.extractor, []
+        parts = []
         for section in sections[has_header(text, sections) :]:
             if section["label"] != "history":
                 own = text[section["start"] : section["end"]]
-                if isinstance(extractor, Network):
-                    marks = yield from extractor.steps(own)
-                else:
-                    marks = extractor.extract(own, language)
+                marks = yield from self.extractor.steps(own, language)
                 parts.append((section["start"], own, marks))
         yield Phase.MARKS
         return annotations(text, join_sections((at, with_listed_lesions(own, marks)) for at, own, marks in parts))

@@ -7,7 +7,7 @@ from shoken.interpreting.context import Context
 from shoken.interpreting.courses import course_cue
 from shoken.interpreting.likeness import Near, is_positive, likeness_of
 from shoken.interpreting.study import MODALITIES
-from shoken.schema.lesions import Advice, Lesion, Purpose
+from shoken.schema.lesions import ASKS_NOTHING, Advice, Lesion, Purpose
 from shoken.schema.records import Record, Remark
 from shoken.vocabulary.mentions import NO_FOLLOW_UP
 
@@ -121,7 +121,7 @@ def follow_up_by_lesion(record: Record) -> dict[int | None, list[Advice]]:
     """The advice for each lesion's number, and under None what stands by itself; no mere correlation or waiver."""
     found: dict[int | None, list[Advice]] = {}
     for advice in record["advice"]:
-        asks = advice["examination"] != "clinical_correlation" and advice.get("purpose") != Purpose.WAIVED
+        asks = all(advice.get(field) != value for field, value in ASKS_NOTHING.items())
         for number in targets_of(advice) if asks else ():
             found.setdefault(number, []).append(advice)
     return found

@@ -2,13 +2,14 @@
 
 from typing import cast
 
+from shoken.extraction.extractor import Extractor
 from shoken.extraction.structurer import Structurer
 from shoken.schema.marks import Mark
 from shoken.schema.records import RESULTS, Report
 from shoken.vocabulary import Vocabulary
 
 
-class Screen:
+class Screen(Extractor):
     """Gives a report its sections, language and status, as a `Structurer` does, and no graphs."""
 
     def __init__(self, model: str, vocabulary: Vocabulary, language: str | None) -> None:

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from shoken.extraction.extractor import Extractor
 from shoken.llm.chat import Chat
 from shoken.llm.examples import section_as_markup
 from shoken.llm.grounding import ground_markup
@@ -10,7 +11,7 @@ from shoken.llm.llm_settings import read_folder
 from shoken.schema.marks import Mark
 
 
-class LlmExtractor:
+class LlmExtractor(Extractor):
     def __init__(self, folder: Path) -> None:
         self._chat = Chat(read_folder(folder))
         self.id = self._chat.settings.id

@@ -44,6 +44,8 @@ class Purpose(_Word):
     WAIVED = "waived"
 
 
+#: Advice with any of these values asks for nothing.
+ASKS_NOTHING: Final = {"examination": "clinical_correlation", "purpose": Purpose.WAIVED}
 POSITIVE: Final = (Certainty.PRESENT, Certainty.SUSPECTED)
 
 

@@ -9,6 +9,7 @@ from shoken.errors import ShokenError
 from shoken.labeling.scheme import Label
 from shoken.languages.folding import fold
 from shoken.patients.worklist import Item
+from shoken.schema.lesions import ASKS_NOTHING
 from shoken.store import filters as given
 from shoken.store.filters import Filters, Term, choose, id_readings, listed, read_day, read_score, read_size, read_terms
 from shoken.store.knowledge import Knowledge
@@ -16,7 +17,7 @@ from shoken.store.knowledge import Knowledge
 #: Stands in a condition for whether a finding whose site does not settle the question counts.
 _VAGUE = "<vague>"
 #: The rows of ``report_advice a`` that ask for something.
-_ASKS = "a.examination IS DISTINCT FROM 'clinical_correlation' AND a.purpose IS DISTINCT FROM 'waived'"
+_ASKS = " AND ".join(f"a.{field} IS DISTINCT FROM '{value}'" for field, value in ASKS_NOTHING.items())
 #: The kinds of follow-up that need a due date.
 _DUE = ("overdue", "unaddressed")
 
