@@ -154,3 +154,22 @@ def test_a_head_that_is_not_the_last_word(text, concept):
 
 def test_a_cancer_that_has_recurred_is_that_cancer():
     assert [part["concept"] for part in graph("肝S8", "HCC局所再発")["components"]] == ["hepatocellular_carcinoma"]
+
+
+@pytest.mark.parametrize(
+    ("text", "concept", "site"),
+    [
+        ("舌下神経鞘腫", "schwannoma", None),
+        ("小型円形細胞腫瘍", "neoplasm", None),
+        ("冠動脈瘤", "aneurysm", "coronary_artery"),
+        ("下行結腸癌", "colon_cancer", "descending_colon"),
+        ("吸収値はやや低下", "low_attenuation_area", None),
+        ("造影効果が軽度低下", "hypoenhancing_area", None),
+        ("密度明显减低", "low_attenuation_area", None),
+        ("便塊貯留", "retained_contents", None),
+    ],
+)
+def test_a_term_is_found_across_a_word_boundary_or_a_particle(text, concept, site):
+    found = graph("", text)
+    assert found["concept"] == concept
+    assert site in (None, found["site"])

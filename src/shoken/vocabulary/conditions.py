@@ -44,10 +44,10 @@ def _read(key: str, lexicon: Lexicon, tree: Tree) -> Condition:
     concept = lexicon.whole(key, "condition") or lexicon.whole(key := _bare(key), "condition")
     if concept is None and key.isascii() and len(key) > 3:
         concept = lexicon.whole(key.removesuffix("s"), "condition")
-    if concept:
+    if concept := concept or lexicon.whole(cue("inside_term").sub("", key), "condition"):
         return Condition(concept)
 
-    tokens = _share_ending(lexicon.tokens(key), lexicon)
+    tokens = _with_whole_head(_share_ending(lexicon.tokens(key), lexicon), lexicon, tree)
     multiple = any(lexicon.groups["quantity"].get(token.text) == "multiple" for token in tokens)
     at = _head(tokens, lexicon, tree)
     if at is None:
@@ -130,6 +130,18 @@ def _headless(tokens: list[Token], lexicon: Lexicon, tree: Tree) -> str | None:
 
 def _is_negated(tokens: list[Token], at: int, lexicon: Lexicon) -> bool:
     return at > 0 and lexicon.words.get(tokens[at - 1].text) == "negation"
+
+
+def _with_whole_head(tokens: list[Token], lexicon: Lexicon, tree: Tree) -> list[Token]:
+    """A lone last character may end a longer condition of another kind: a schwannoma is no swelling of a sheath."""
+    if len(tokens) < 2 or len(last := tokens[-1].text) > 1 or last in lexicon.words or not cue("stem").match(last):
+        return tokens
+    key = "".join(token.text for token in tokens)
+    cut = next((at for at in range(1, len(key) - 1) if key[at:] in lexicon.conditions), None)
+    own = lexicon.conditions.get(last)
+    if not cut or (own and tree.is_a(lexicon.conditions[key[cut:]], own)):
+        return tokens
+    return [*lexicon.tokens(key[:cut]), Token(key[cut:], True)]
 
 
 def _share_ending(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
