@@ -111,3 +111,52 @@ def test_a_hernia_is_not_in_the_organ_that_was_operated_on(record):
     before = "[左腎|S >1]は[部分切除後|F+ 1]。"
     assert measured(record(before + "[切除部|S >2]に[9mm|R >2]の[仮性動脈瘤|F+ 2]"), "site") == [("kidney",)]
     assert measured(record(before + "[創部|S >2]に[9mm|R >2]の[ヘルニア|F+ 2]"), "site") == [("surgical_site",)]
+
+
+@pytest.mark.parametrize("gap", [" | ", "\t", "｜", "　　", "   "])
+@pytest.mark.parametrize(
+    ("headings", "sizes"),
+    [
+        (("前回", "今回"), (14, 9)),
+        (("本次", "上次"), (9, 14)),
+        (("2026/01/05", "2025/03/01"), (9, 14)),
+        (("初回", "前回", "今回"), (21, 14, 9)),
+    ],
+)
+def test_a_column_says_when_its_sizes_were_measured(record, gap, headings, sizes):
+    rows = [
+        gap.join([f"[肝S{n}|S >{n}][転移|F+ {n}]", *(f"[{size + n}mm|R >{n}]" for size in sizes)]) for n in (2, 5, 8)
+    ]
+    lesions = record("\n".join([gap.join(["部位", *headings]), *rows]))["lesions"]
+    assert [(x["size_mm"], x["previous_size_mm"]) for x in lesions] == [(9 + n, 14 + n) for n in (2, 5, 8)]
+
+
+def test_a_table_ends_with_its_rows(record):
+    made = record("部位\t前回\t今回\n以下は新病変。\n[脾|S >1][結節|F+ 1]\t[7mm|R >1]\t単発")
+    assert [(x["size_mm"], x["previous_size_mm"]) for x in made["lesions"]] == [(7, None)]
+
+
+@pytest.mark.parametrize("words", ["缩小为", "减小为", "已退缩至", "进一步缩至", "明显变小到"])
+def test_a_size_that_changes_to_another(record, words):
+    (lesion,) = record(f"[脾|S >1][结节|F+ 1]由[3.1cm{words}1.4cm|R >1]。")["lesions"]
+    assert (lesion["size_mm"], lesion["previous_size_mm"]) == (14, 31)
+
+
+@pytest.mark.parametrize(
+    ("words", "site", "side"),
+    [
+        ("L-kidney", "kidney", "left"),
+        ("Lt. PZ apex", "prostate_peripheral_zone", "left"),
+        ("Rt. apex", "lung_apex", "right"),
+    ],
+)
+def test_english_sides_and_apices(record, words, site, side):
+    (lesion,) = record(f"[{words}|S >1]に[6mm|R >1]の[結節|F+ 1]。")["lesions"]
+    assert (lesion["site"], lesion["side"]) == (site, side)
+
+
+@pytest.mark.parametrize(
+    "note", ["注：Deauville 5分指摄取显著高于肝脏。", "RECIST：总和增大≥20%为PD。", "TI-RADS 5类表示高度可疑。"]
+)
+def test_a_category_that_is_only_defined_is_no_score(record, note):
+    assert record(f"[甲状腺|S >1][肿瘤|F+ 1]。\n{note}")["scores"] == []

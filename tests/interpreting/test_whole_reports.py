@@ -305,3 +305,23 @@ def test_a_diagnosis_names_all_that_is_there(record, term, concepts):
 )
 def test_a_site_gives_no_concept_of_another_organ(record, markup, expected):
     assert positive(record(markup), "concept", "site") == [expected]
+
+
+@pytest.mark.parametrize(
+    ("markup", "concept"),
+    [
+        ("[肝|S >1][转移瘤化疗后|F+ 1]，较前[缩小|T+ >1]。", "liver_metastasis"),
+        ("[胃窦癌化疗后|F+ 1]，较前[进展|T+ >1]。", "gastric_cancer"),
+        ("[肺癌化学療法後|F+ 1]、[縮小|T+ >1]しています。", "lung_cancer"),
+        ("[肺癌化疗后|F+]。", "post_chemotherapy_state"),
+        ("[肺癌放疗后改变|F+ 1]，较前[减轻|T+ >1]。", "post_radiation_state"),
+        ("[卵巢癌术后化疗后|F+ 1]，较前[好转|T+ >1]。", "post_chemotherapy_state"),
+    ],
+)
+def test_a_treated_tumour_is_there_if_it_grows_or_shrinks(record, markup, concept):
+    assert positive(record(markup), "concept") == [concept]
+
+
+def test_a_neighbour_marked_with_its_verb_is_no_site(record):
+    made = record("[左肺下叶|S >1]见[结节|F+ 1]，[紧邻降主动脉|S >1]及[食管|S >1]，约[16mm|R >1]。")
+    assert positive(made, "site", "size_mm") == [("lung_left_lower_lobe", 16)]

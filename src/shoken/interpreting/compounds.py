@@ -50,6 +50,17 @@ def meanings_of(
 
 
 @lru_cache(_CACHE_SIZE)
+def tumour_treated(reader: TermReader, text: str) -> str | None:
+    """The words for the tumour in "lung cancer after chemotherapy", unless it was operated on."""
+    lexicon, is_a = reader.lexicon, reader.tree.is_a
+    words = [token.text for token in lexicon.tokens(key_of(text))]
+    named = list(map(lexicon.conditions.get, words))
+    if any(is_a(concept, "postoperative_state") for concept in named) or cue("aftermath").search(key_of(text)):
+        return None
+    return next(("".join(words[:end]) for end, concept in enumerate(named, 1) if is_a(concept, "neoplasm")), None)
+
+
+@lru_cache(_CACHE_SIZE)
 def features_of(reader: TermReader, text: str) -> tuple[str, ...]:
     """The concepts of a characteristic, with every shape that it lists."""
     lexicon = reader.lexicon

@@ -2,10 +2,11 @@
 
 import tomllib
 from bisect import bisect_right
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+from shoken.interpreting.columns import Columns
 from shoken.interpreting.legends import legends_of
 from shoken.languages import cue
 from shoken.languages.detection import detect_language
@@ -28,6 +29,11 @@ def facts(name: str) -> dict[str, Any]:
 def kinds(name: str, vocabulary: Vocabulary) -> frozenset[str]:
     """The concepts of one list of ``kinds.toml``."""
     return vocabulary.members(facts("kinds")[name])
+
+
+@lru_cache(4096)
+def _reads_as_time(item: str) -> bool:
+    return bool(cue("earlier_item").search(item)) and not (cue("now").search(item) or cue("posture").search(item))
 
 
 class Context:
@@ -96,6 +102,14 @@ class Context:
     def statement(self) -> list[tuple[int, int]]:
         """The same without a form's header."""
         return self.body[has_header(self.text, self.sections) :]
+
+    def is_time(self, item: str) -> bool:
+        """Whether an item's folded words name an earlier study."""
+        return "earlier" in self.reader.items(item) or _reads_as_time(item)
+
+    @cached_property
+    def columns(self) -> Columns:
+        return Columns(self.text, self.is_time)
 
     def in_legend(self, offset: int) -> bool:
         """Whether an offset is where the report explains a scale's categories."""

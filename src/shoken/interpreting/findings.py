@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import groupby
 
-from shoken.interpreting.compounds import features_of, meanings_of
+from shoken.interpreting.compounds import features_of, meanings_of, tumour_treated
 from shoken.interpreting.context import Context
 from shoken.interpreting.courses import change_of, changes_by_size, course_cue, settle_course, was_there
 from shoken.interpreting.devices import placement_of
@@ -92,6 +92,12 @@ class _GraphReader:
         place = self.siting.place(entity, path, words, diagnoses, said)
         name = self.context.wording(entity)
         head, *others = meanings_of(reader, name, words, place, features)
+        # A treated tumour that grows or shrinks is still there.
+        treated = change in (Change.INCREASED, Change.DECREASED) and reader.tree.is_a(
+            head.concept, "post_treatment_state"
+        )
+        if treated and (tumour := tumour_treated(reader, name)):
+            head, others = meanings_of(reader, tumour, words, place, features)[0], [head, *others]
         if measurements and measures_a_sac(head, members, self.context):
             head, others = head._replace(concept=reader.tree.refine("aneurysm", (), head.site)), [head, *others]
 

@@ -197,6 +197,7 @@ def _without_neighbours(graphs: list[Lesion], findings: list[Finding], context: 
         segments = _segments(findings[graph["graphs"][0]], context)
         beside = segments and (
             context.says("neighbour_before", segments[0]["start"] - _LARGEST_BEFORE, segments[0]["start"])
+            or cue("neighbour_within").match(context.plain, segments[0]["start"], segments[0]["end"])
             or context.says("level", segments[-1]["start"], segments[-1]["end"])
             or cue("neighbour_after").match(context.plain, segments[-1]["end"])
         )

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 from operator import attrgetter
 from typing import Final
@@ -93,11 +92,6 @@ def sizes_by_side(finding: Finding, context: Context) -> dict[str, Sizes]:
         side: Measurements(context, index, [()], own).of(own, (), concept, site)[0] for side, own in groups.items()
     }
     return found if all(sizes["size_mm"] for sizes in found.values()) else {}
-
-
-@lru_cache(4096)
-def _is_time(item: str) -> bool:
-    return bool(cue("earlier_item").search(item)) and not (cue("now").search(item) or cue("posture").search(item))
 
 
 class Measurements:
@@ -221,8 +215,10 @@ class Measurements:
             return None
         start, end = entity["start"], entity["end"]
         names = [context.entities[i] for i in context.sources[index]]
-        items = frozenset[str]().union(*(context.reader.items(name["text"]) for name in names))
         words = [fold(name["text"]) for name in names]
+        if heading := context.columns.heading(end - 1):
+            words = [heading, *(word for word in words if not context.is_time(word))]
+        items = frozenset[str]().union(*map(context.reader.items, words))
         if cue("solid_after").match(plain, end):
             items |= {"solid_part"}
         if extends := cue("extent_after").match(plain, end):
@@ -242,7 +238,7 @@ class Measurements:
             after = cue(f"{name}_after").search(plain, digits[-1], end + _NEAR)
             if (after and after.start() <= end) or context.says(f"{name}_before", start - _NEAR, digits[0]):
                 bound = bound or f"size_{name}_mm"
-        time = next((word for word in words if "earlier" in context.reader.items(word) or _is_time(word)), "")
+        time = next(filter(context.is_time, words), "")
         earlier = previous is None and bool(time)
         return _Measure(index, start, end, mm, previous, shortest, " ".join(words), items, time, bound, earlier)
 

@@ -39,7 +39,7 @@ def read_length(key: str) -> Length:
 def leads_on(gap: str) -> bool:
     """Whether the text between two measurements makes the second the later state of the first."""
     gap = cue("approximately").sub("", gap).strip(",、")
-    return bool(ARROW.match(gap) or _terms("word", "becomes").fullmatch(gap))
+    return bool(ARROW.match(gap) or _terms("word", "becomes").fullmatch(gap) or cue("changes_to").fullmatch(gap))
 
 
 def unit_of(text: str) -> tuple[str | None, str]:

@@ -24,7 +24,7 @@ ENDINGS: Final = frozenset({"sign", "area", "of", "like"})
 _COMPOUND_GROUPS = ("condition", "place", "characteristic", "quantity", "examination", "word")
 _LONGEST_TERM, _CACHE_SIZE = 40, 4096
 _LATIN = re.compile("[a-z0-9]")
-_HYPHEN = re.compile(r"-(?<=[a-z]-)(?=[a-z])")
+_HYPHEN = re.compile(r"-(?<=[a-z]-)(?<!\b[lr]-)(?=[a-z])")
 
 #: Group, then key, to concept.
 Meanings = dict[str, dict[str, str]]
@@ -44,7 +44,7 @@ def is_unknown_stem(token: Token) -> bool:
 
 @lru_cache(16384)
 def key_of(text: str) -> str:
-    """The form in which terms are looked up: folded, and without hyphens inside English words."""
+    """The form in which terms are looked up: folded, and without hyphens inside English words, but for L- and R-."""
     return _HYPHEN.sub("", fold(text))
 
 
