@@ -160,3 +160,8 @@ def test_english_sides_and_apices(record, words, site, side):
 )
 def test_a_category_that_is_only_defined_is_no_score(record, note):
     assert record(f"[甲状腺|S >1][肿瘤|F+ 1]。\n{note}")["scores"] == []
+
+
+def test_columns_for_two_modalities_are_one_study(record):
+    made = record("部位\tPET\tCT\n[脾|S >1]\t集積なし\t[8mm|R >1]の[結節|F+ 1]")
+    assert [(x["size_mm"], x["previous_size_mm"]) for x in made["lesions"]] == [(8, None)]

@@ -325,3 +325,43 @@ def test_a_treated_tumour_is_there_if_it_grows_or_shrinks(record, markup, concep
 def test_a_neighbour_marked_with_its_verb_is_no_site(record):
     made = record("[左肺下叶|S >1]见[结节|F+ 1]，[紧邻降主动脉|S >1]及[食管|S >1]，约[16mm|R >1]。")
     assert positive(made, "site", "size_mm") == [("lung_left_lower_lobe", 16)]
+
+
+@pytest.mark.parametrize(
+    ("advice", "days"),
+    [
+        ("半年ごとのCT", 180),
+        ("2年毎のMRI", 730),
+        ("3か月ごとのCT", 90),
+        ("2週毎のX線", 14),
+        ("年2回の超音波", 180),
+        ("年に3〜4回の超音波", 120),
+        ("年1回の超音波", 365),
+        ("隔年のMRI", 730),
+        ("来月のCT", 30),
+        ("6M後のMRI", 180),
+        ("每年复查两次超声", 180),
+        ("每年1-2次超声", 365),
+        ("每季度复查CT", 90),
+        ("下周复查胸片", 7),
+    ],
+)
+def test_an_interval_may_be_a_rate_or_a_word(record, advice, days):
+    assert record(f"[肝|S >1][結節|F+ 1]。[{advice}|A >1]。")["advice"][0]["interval_days"] == days
+
+
+def test_the_score_of_a_compared_study_is_not_this_one(record):
+    made = record("比較：2024年3月（Lung-RADS 3）\n[右肺|S >1][結節|F+ 1]。Lung-RADS 4A")
+    assert [score["value"] for score in made["scores"]] == ["4a"]
+
+
+@pytest.mark.parametrize(
+    ("markup", "site"),
+    [
+        ("[肝左葉表面|S >p]の[腹膜|S p >1][播種|F+ 1]。", "peritoneum"),
+        ("[前立腺|S >1]は[腫大|F+ 1]し、[左底部|S >2]に[腫瘤|F+ 2]があり[膀胱浸潤|D? >2]を疑う。", "prostate"),
+        ("[左下内深頸領域|S >1]に[腫大|F+ 1]。", "cervical_lymph_node"),
+    ],
+)
+def test_a_lesion_is_not_in_what_it_covers_or_invades(record, markup, site):
+    assert positive(record(markup), "site")[-1] == site

@@ -45,9 +45,11 @@ class Columns:
         keys = list(map(fold, cells))
         if any(len(key) > _LONGEST_HEADING or read_length(key).current for key in keys):
             return []
-        timed = [self._is_time(key) or bool(cue("now").search(key)) for key in keys]
-        named = [key if is_timed else "" for key, is_timed in zip(keys, timed, strict=True)]
-        return named if len(set(named) - {""}) > 1 else []
+        named = [key if self._is_time(key) or cue("now").search(key) else "" for key in keys]
+        studies = set(named) - {""}
+        # PET beside CT is one study.
+        ordered = any(map(cue("now").search, studies)) or all(map(cue("date").search, studies))
+        return named if ordered and len(studies) > 1 else []
 
 
 def _cells(line: re.Match[str], separator: re.Pattern[str]) -> list[Cell]:

@@ -49,6 +49,8 @@ class Siting:
             for d in diagnoses
             if denied or certainty_of(d) != Certainty.ABSENT
         ]
+        # What it invades is not where it is.
+        readings = [reading for reading in readings if reading[0] not in kinds("accompanying", context.vocabulary)]
         anywhere = kinds("anywhere", context.vocabulary)
         implied = tuple(at.site for _, at in readings if at.site and at.site not in anywhere)
         if place.site and not denied:

@@ -10,6 +10,13 @@ from shoken.languages.lengths import ARROW, leads_on, unit_of, value_of
 from shoken.vocabulary.lexicon import Lexicon
 
 _DAYS: Final = {"hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 365}
+_EVERY: Final = {"yearly": "year", "monthly": "month", "weekly": "week"}
+#: The intervals that are said with no number.
+_SPOKEN: Final = {word: _DAYS[unit] for word, unit in _EVERY.items()} | {
+    "tomorrow": 1,
+    "quarterly": 90,
+    "biennial": 730,
+}
 _LONGEST_COUNT = 40
 
 
@@ -36,11 +43,14 @@ def read_interval(key: str, lexicon: Lexicon) -> int | None:
 
     How long treatment or follow-up lasts counts only where nothing else is given.
     """
+    if rate := cue("times_a_year").search(key):
+        return round(12 / value_of(rate[0])) * 30
     lasting = None
     for number in _number().finditer(key):
         after = key[number.end() : number.end() + 12]
         split = cue("half_before_unit").match(after)
         unit, rest = unit_of(after[split.end() :] if split else after)
+        unit = _EVERY.get(unit or "", unit)  # every two years
         value = value_of(number[0]) + 0.5 * bool(split or cue("half").match(rest))
         if unit not in _DAYS or cue("date").match(key, number.start()) or cue("not_an_interval").match(rest):
             continue
@@ -49,8 +59,7 @@ def read_interval(key: str, lexicon: Lexicon) -> int | None:
         if not cue("lasting").match(rest) and not cue("treatment_lasting").match(key, number.start()):
             return days
         lasting = lasting or days
-    named = lexicon.named(key, "unit")
-    return 365 if "yearly" in named else 1 if "tomorrow" in named else lasting
+    return next((round(_SPOKEN[unit]) for unit in lexicon.named(key, "unit") if unit in _SPOKEN), lasting)
 
 
 @cache

@@ -65,7 +65,7 @@ class TermReader:
         tree, host = self.tree, host_of(place.outer, self.tree)
         if not host or not place.site or concept == "filling_defect" or tree.is_a(place.site, host):
             return False
-        own = place.site in ("pleura", "parathyroid_gland") or tree.is_a(place.site, "lymph_node")
+        own = place.site in ("pleura", "peritoneum", "parathyroid_gland") or tree.is_a(place.site, "lymph_node")
         return not own and any(
             tree.is_a(concept, kind) for kind in ("lesion", "neoplasm", "calculus", "wall_thickening")
         )
