@@ -3,6 +3,7 @@
 import pytest
 
 import shoken
+from shoken.vocabulary import load_vocabulary
 
 
 def measured(made, *names):
@@ -165,3 +166,69 @@ def test_a_category_that_is_only_defined_is_no_score(record, note):
 def test_columns_for_two_modalities_are_one_study(record):
     made = record("部位\tPET\tCT\n[脾|S >1]\t集積なし\t[8mm|R >1]の[結節|F+ 1]")
     assert [(x["size_mm"], x["previous_size_mm"]) for x in made["lesions"]] == [(8, None)]
+
+
+@pytest.mark.parametrize(
+    ("markup", "sizes"),
+    [
+        ("計測（括弧内は前回）\n[脾|S >1][結節|F+ 1] [14mm|R >1]（[9mm|R >1]）", (14, 9, None)),
+        ("括号内为基线\n[脾|S >1][结节|F+ 1][14mm|R >1]([9mm|R >1])", (14, 9, None)),
+        ("括弧内は前回。[脾|S >1][結節|F+ 1]（[9mm|R >1]）", (9, None, None)),
+        ("[卵巣|S >1]の[腫瘤|F+ 1]は[60mm|R >1]。[充実部|C+ >1]（最大[18mm|R >1]）を伴う。", (60, None, 18)),
+        ("[下垂体|S >1]の[腫瘤|F+ 1]は横[13×高さ9×前後8mm|R >1]。", (13, None, None)),
+    ],
+)
+def test_brackets_and_named_axes(record, markup, sizes):
+    assert [(x["size_mm"], x["previous_size_mm"], x["solid_size_mm"]) for x in record(markup)["lesions"]] == [sizes]
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("部位\t前回\t今回\n[肺|S >1][転移|F+ 1]\t[6mm|R >1]\t[消失|T+ >1]", ("absent", "resolved")),
+        ("[肝|S >1]の[20mm|R >1]の[腫瘤|F+ 1]の濃染は[消失|T+ >1]。", ("present", "changed")),
+        ("[肝|S >1]に[結節|F+ 1]、[昨年の画像にはない|T+ >1]。", ("present", "new")),
+        ("[肝|S >1]见[结节|F+ 1]，[前片未见|T+ >1]。", ("present", "new")),
+    ],
+)
+def test_what_has_gone_and_what_was_not_there(record, markup, expected):
+    assert [(x["certainty"], x["change"]) for x in record(markup)["lesions"]] == [expected]
+
+
+@pytest.mark.parametrize("label", ["Kidney ... ", "腎｜", "腎…"])
+def test_a_label_before_dots_or_a_bar_gives_the_organ(record, label):
+    made = record(f"{label}[右上極|S >1]に[12mm|R >1]の[嚢胞|F+ 1]")
+    assert [(x["concept"], x["side"]) for x in made["lesions"]] == [("renal_cyst", "right")]
+
+
+@pytest.mark.parametrize(
+    ("markup", "scores"),
+    [
+        ("[肝|S >1]に[結節|F+ 1]、前回は認めません（LI-RADS 3）。", [("li_rads", "3")]),
+        ("[肝|S >1]に[結節|F+ 1]、前回（LI-RADS 3）。", []),
+        ("[結節|F+]が2個あり、SUVmaxはそれぞれ4.2と6.1。", [("suv", "4.2"), ("suv", "6.1")]),
+        ("两枚[结节|F+]，SUVmax分别为4.2和6.1。", [("suv", "4.2"), ("suv", "6.1")]),
+        ("[転移|F+ 1]は[縮小|T+ >1]している（PR）。", [("recist", "pr")]),
+        ("[膵癌|F+]に対する膵頭十二指腸切除（PD）の予定。", []),
+        ("[石灰化|F+]あり、カルシウムスコア（Agatston法）は340。", [("agatston", "340")]),
+    ],
+)
+def test_scores_in_brackets_and_lists(record, markup, scores):
+    assert [(score["name"], score["value"]) for score in record(markup)["scores"]] == scores
+
+
+def test_a_definition_is_no_finding(record):
+    made = record("[胆石|F+]あり。\n※[総胆管|S >1]は9mm以上を[拡張|F+ 1]としています。")
+    assert [lesion["text"] for lesion in made["lesions"]] == ["胆石"]
+
+
+@pytest.mark.parametrize(
+    ("markup", "kind"),
+    [
+        ("[腸間膜|S >n][リンパ節|S n >1]は[腫瘤|F+ 1]を形成。", "lymphadenopathy"),
+        ("[縦隔|S >n][リンパ節|S n >1][再発|F+ 1]。", "lymph_node_metastasis"),
+        ("[侵襲性肺アスペルギルス症|F+]。", "pneumonia"),
+    ],
+)
+def test_a_finding_is_of_the_kind_that_users_search_for(record, markup, kind):
+    assert load_vocabulary().is_a(record(markup)["lesions"][0]["concept"], kind)

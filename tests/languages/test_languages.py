@@ -108,3 +108,8 @@ def test_short_headings_open_the_impression(conclusion):
 @pytest.mark.parametrize("text", ["见肿块。提示：恶性可能", "见肿块\nCT提示：恶性", "腫瘤あり（前医の 診断）。"])
 def test_a_verb_or_the_end_of_a_bracket_is_no_heading(text):
     assert sections(text) == [("findings", text)]
+
+
+def test_a_history_keeps_its_line_when_the_findings_come_after_the_conclusion():
+    text = "臨床情報：転倒。骨折の疑い。\n\n結論\n骨挫傷。\n\n詳細\n脛骨に骨髄浮腫。"
+    assert [section["label"] for section in find_sections(text)] == ["history", "impression", "findings"]

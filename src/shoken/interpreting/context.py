@@ -10,6 +10,7 @@ from shoken.interpreting.columns import Columns
 from shoken.interpreting.legends import legends_of
 from shoken.languages import cue
 from shoken.languages.detection import detect_language
+from shoken.languages.folding import fold
 from shoken.languages.sections import has_header
 from shoken.languages.sentences import Sentences, Stretch
 from shoken.schema.records import SEGMENT, Entity, Marked, Remark, Span
@@ -110,6 +111,16 @@ class Context:
     @cached_property
     def columns(self) -> Columns:
         return Columns(self.text, self.is_time)
+
+    def bracketed(self, start: int) -> str | None:
+        """The study that a size is of, if it opens a bracket and the report has said what its brackets hold."""
+        key = self._bracket_key if self.plain[max(start - 2, 0) : start].rstrip().endswith("(") else None
+        return key if key and self.says("length_before_bracket", start - _SUBJECT_REACH, start) else None
+
+    @cached_property
+    def _bracket_key(self) -> str | None:
+        keys = (fold(match[0]) for match in cue("in_brackets").finditer(self.plain))
+        return next(filter(self.is_time, keys), None)
 
     def in_legend(self, offset: int) -> bool:
         """Whether an offset is where the report explains a scale's categories."""

@@ -96,6 +96,11 @@ def was_there(index: int, context: Context) -> bool:
 def settle_course(finding: Finding, *, narrowed: bool) -> None:
     """Make certainty, change and sizes agree."""
     size, change = finding["size_mm"], finding["change"]
+    if change == Change.RESOLVED and finding["certainty"] != _ABSENT:
+        if finding["previous_size_mm"] and size is None:
+            finding["certainty"] = _ABSENT
+        else:  # only a part or a feature of it has gone
+            change = finding["change"] = Change.CHANGED
     if finding["certainty"] != _ABSENT:
         if change == Change.STABLE and size is None and not finding["size_below_mm"]:
             finding["size_mm"] = finding["previous_size_mm"]

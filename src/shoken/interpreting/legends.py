@@ -1,4 +1,4 @@
-"""Where a report explains a scale's categories. No finding, score or advice comes from there."""
+"""Where a report explains a scale's categories or its own words. No finding, score or advice comes from there."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,12 +14,10 @@ _GRADE = re.compile(r"(\d)([abcx]?)(?!.*\d)")
 
 
 def legends_of(sentences: Sentences, entities: Sequence[Entity]) -> list[Stretch]:
-    """The sentences that go through categories in their order, and give them to no site, side or measured lesion."""
+    """The sentences that define a word, and those that go through categories in order and give them to no lesion."""
     plain = sentences.plain
-    if not cue("graded").search(plain):
-        return []
-    found: list[Stretch] = []
-    for run in _runs(plain):
+    found = [sentences.around(match.start()) for match in cue("defines").finditer(plain)]
+    for run in _runs(plain) if cue("graded").search(plain) else ():
         # A lesion's own category may lead into the legend, or follow it.
         free = [own for match in run if not _is_applied(own := sentences.around(match.start()), plain, entities)]
         if len(free) >= _CATEGORIES:

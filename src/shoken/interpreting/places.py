@@ -14,10 +14,10 @@ from shoken.schema.records import DIAGNOSIS, FINDING, SEGMENT, Entity
 from shoken.vocabulary.sites import Place, narrow, settle
 
 _TITLE = r"[^\n。:,、【】\[\]<>〈〉]{1,16}"
-#: Words in brackets, before a colon or a gap, or alone on their line.
+#: Words in brackets, before a colon, a gap, a bar or dots, or alone on their line.
 _LABEL = re.compile(
     rf"(?:{ITEM.pattern})? *(?:[【\[<〈](?P<heading>[^\n【】\[\]<>〈〉]{{1,20}})[】\]>〉]"
-    rf"|(?P<label>{_TITLE}?)(?:\** ?:\**(?P<bare> *\n)?|(?<=^.)\)|  )|(?P<line>{_TITLE}) *\n)",
+    rf"|(?P<label>{_TITLE}?)(?:\** ?:\**(?P<bare> *\n)?|(?<=^.)\)|  | ?(?:\.\.|[…|]))|(?P<line>{_TITLE}) *\n)",
     re.MULTILINE,
 )
 #: How many sentences back the subject of a description, and a heading, may be.
@@ -103,6 +103,7 @@ class Surroundings:
         described = concept in kinds("descriptive", context.vocabulary) or (
             words and not denied and (concept == "fluid_collection" or context.reader.is_bare_part(words))
         )
+        described = described or (measured and concept in kinds("benign", context.vocabulary))
         if described and not (own.site or denied) and (host := self._lesion_meant(sentence, start)):
             return settle(Place(self._organ(host.outer or host.site or ""), own.side or host.side), tree)
         same = context.says("same_place", max(sentence, start - 12), end)

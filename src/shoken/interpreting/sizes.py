@@ -216,10 +216,10 @@ class Measurements:
         start, end = entity["start"], entity["end"]
         names = [context.entities[i] for i in context.sources[index]]
         words = [fold(name["text"]) for name in names]
-        if heading := context.columns.heading(end - 1):
+        if heading := context.columns.heading(end - 1) or context.bracketed(start):
             words = [heading, *(word for word in words if not context.is_time(word))]
         items = frozenset[str]().union(*map(context.reader.items, words))
-        if cue("solid_after").match(plain, end):
+        if cue("solid_after").match(plain, end) or context.says("solid_before", start - _NEAR, start):
             items |= {"solid_part"}
         if extends := cue("extent_after").match(plain, end):
             items |= {"extent"}

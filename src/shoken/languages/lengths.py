@@ -13,6 +13,8 @@ _MILLIMETRES = {"millimetre": 1, "centimetre": 10}
 _DECIMAL = re.compile(r"\d{1,6}(?:\.\d{1,6})?")
 _DECIMAL_COMMA = re.compile(r"(?<![\d.,])(\d),(\d)(?=cm)")
 _BRACKETED = re.compile(r"\(([^()]*)\)?")
+#: How many characters a sign and the name of the next axis take.
+_AXIS = 5
 _SIDES, _LISTED = frozenset("×x*✕"), frozenset("-~,、/")
 
 
@@ -73,7 +75,7 @@ def _read_stages(key: str) -> Length:
             if unit in _MILLIMETRES and not power and not rest.startswith(("^", "/s", "hg", "l")):
                 for owner, value in waiting:
                     owner.append(round(value * _MILLIMETRES[unit], 3))
-            if after and after not in _SIDES and after not in _LISTED:
+            if after and after not in _LISTED and not (after[0] in _SIDES and len(after) <= _AXIS):
                 waiting.clear()
             if following and leads_on(rest):
                 stages.append(lengths := [])

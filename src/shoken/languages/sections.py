@@ -115,6 +115,7 @@ def _openings(text: str, column: Span) -> Iterator[tuple[str, int]]:
     while headings and cue("narrative_heading").search(fold(text[headings[-1].start : headings[-1].end])):
         headings.pop()
     resumed = column["label"]
+    last_findings = max((heading.start for heading in headings if heading.label == "findings"), default=0)
     for heading, following in zip(headings, [*headings[1:], None], strict=False):
         yield heading.label, heading.start
         if heading.label != "history":
@@ -123,7 +124,8 @@ def _openings(text: str, column: Span) -> Iterator[tuple[str, int]]:
             # Findings often follow the history with no heading of their own, and must not be swallowed by it.
             limit = following.start if following else column["end"]
             end = _end_of(_LINE, text, heading.end, limit)
-            if not text[end:limit].strip() and not (following and following.label == "history"):
+            elsewhere = last_findings > heading.start or (following and following.label == "history")
+            if not (elsewhere or text[end:limit].strip()):
                 end = _end_of(STOP, text, heading.end, end)
             yield resumed, end
 

@@ -99,8 +99,10 @@ def _ends(plain: str) -> Iterator[int]:
             line_start = at + 1
             if goes_on or unfinished.search(plain[max(at - 6, 0) : at].rstrip(" ")):
                 continue
-        elif (match[0] == "." and _BARE_NUMBER.search(plain, max(at - 3, 0), at)) or (
-            match[0] == "." and _is_abbreviated(plain, at)
+        elif match[0] == "." and (
+            ".." in plain[max(at - 1, 0) : at + 2]
+            or _BARE_NUMBER.search(plain, max(at - 3, 0), at)
+            or _is_abbreviated(plain, at)
         ):
             continue
         yield at + 1

@@ -46,7 +46,7 @@ class TermReader:
         """The last change that a text names, as one of the roots of the change tree. A mixed course is "changed"."""
         named = [self.tree.lineage(change)[-1] for change in self.lexicon.named(key, "change")]
         if not named:
-            return None
+            return "new" if cue("absent_before").search(key) else None
         if named[-1] in DENIABLE and cue("denied_change").search(key) and not self.lexicon.whole(key, "change"):
             return "stable"
         return "changed" if {"increased", "decreased"} <= set(named) and cue("in_part").search(key) else named[-1]
