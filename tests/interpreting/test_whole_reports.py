@@ -365,3 +365,19 @@ def test_the_score_of_a_compared_study_is_not_this_one(record):
 )
 def test_a_lesion_is_not_in_what_it_covers_or_invades(record, markup, site):
     assert positive(record(markup), "site")[-1] == site
+
+
+@pytest.mark.parametrize(
+    ("advice", "expected"),
+    [
+        ("肺の結節は[半年後のCT|A >3]を。", ["結節"]),
+        ("[半年後の胸部CT|A >3]を。", ["結節"]),
+        ("副腎については[MRI|A >3]を。", ["腫瘤"]),
+        ("左は[MRI|A >3]を。", ["腫瘤"]),
+        ("嚢胞は[1年後の超音波|A >1]で。", ["嚢胞"]),
+        ("[1年後の超音波|A >3]を。", ["嚢胞"]),
+    ],
+)
+def test_advice_is_for_what_its_sentence_names(record, advice, expected):
+    made = record(f"[右肺|S >1]に[結節|F+ 1]。\n[左副腎|S >2]に[腫瘤|F+ 2]。\n[肝|S >3]に[嚢胞|F+ 3]。\n{advice}")
+    assert [made["lesions"][number - 1]["text"] for number in made["advice"][0]["lesions"]] == expected

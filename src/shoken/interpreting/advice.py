@@ -1,13 +1,13 @@
-"""Advice, and the lesions that each piece is for."""
+"""Advice: its examination, its interval and its purpose."""
 
 import re
 from collections.abc import Sequence
 
+from shoken.interpreting.concerns import Concerns
 from shoken.interpreting.context import Context
 from shoken.interpreting.courses import course_cue
-from shoken.interpreting.likeness import Near, is_positive, likeness_of
 from shoken.interpreting.study import MODALITIES
-from shoken.schema.lesions import ASKS_NOTHING, Advice, Lesion, Purpose
+from shoken.schema.lesions import ASKS_NOTHING, Advice, Purpose
 from shoken.schema.records import Record, Remark
 from shoken.vocabulary.mentions import NO_FOLLOW_UP
 
@@ -47,6 +47,10 @@ def _interval_after(remark: Remark, context: Context) -> int | None:
 
 
 def advice_of(record: Record, context: Context) -> list[Advice]:
+    remarks = [r for r in context.remarks if r["label"] == "advice" and not context.in_legend(r["start"])]
+    if not remarks:
+        return []
+    concerns = Concerns(record, context)
     return [
         {
             "text": remark["text"],
@@ -57,11 +61,10 @@ def advice_of(record: Record, context: Context) -> list[Advice]:
             "earliest_days": _earliest(remark["interval_days"], clause, context),
             "purpose": _purpose(remark, clause, context),
             "sites": remark["sites"],
-            "lesions": [lesion["number"] for lesion in _concerned(remark, record, context)],
+            "lesions": [lesion["number"] for lesion in concerns.lesions(remark, floor)],
             "sentence": context.sentences.quote(remark["start"], remark["end"]),
         }
-        for remark in context.remarks
-        if remark["label"] == "advice" and not context.in_legend(remark["start"])
+        for remark, floor in zip(remarks, [0, *(remark["end"] for remark in remarks)], strict=False)
         for clause in [_clause(remark, context)]
     ]
 
@@ -125,36 +128,3 @@ def follow_up_by_lesion(record: Record) -> dict[int | None, list[Advice]]:
         for number in targets_of(advice) if asks else ():
             found.setdefault(number, []).append(advice)
     return found
-
-
-def _concerned(remark: Remark, record: Record, context: Context) -> list[Lesion]:
-    """The lesions that it points at, unless it names others, or an examination that cannot show them."""
-    likeness, findings = likeness_of(context.vocabulary), record["findings"]
-    positive = [lesion for lesion in record["lesions"] if is_positive(lesion)]
-    linked = [x for x in record["lesions"] if any(findings[g]["entities"][0] in remark["about"] for g in x["graphs"])]
-    shown = remark["examination"] and context.tree.site_of(remark["examination"])
-    sites = [shown] if shown else remark["sites"]
-
-    def is_there(lesion: Lesion) -> bool:
-        return any(likeness.site_near(lesion["site"], site) >= Near.NESTED for site in sites)
-
-    if linked and (not shown or any(map(is_there, linked)) or not any(map(is_there, positive))):
-        return [lesion for lesion in linked if is_there(lesion)] if shown and any(map(is_there, linked)) else linked
-
-    def last_mention(lesion: Lesion) -> int:
-        return max((at for g in lesion["graphs"] if (at := findings[g]["start"]) < remark["start"]), default=-1)
-
-    # One lesion for each thing that it names.
-    groups = [[x for x in positive if likeness.site_near(x["site"], site) >= Near.NESTED] for site in sites]
-    groups = [group for group in groups if group] or [
-        [x for x in positive if likeness.within(x["concept"], concept)] for concept in remark["concepts"]
-    ]
-    named = [max(g, key=lambda x: (x["in_impression"], bool(x["size_mm"]), last_mention(x))) for g in groups if g]
-    if named:
-        return list({lesion["number"]: lesion for lesion in named}.values())
-    latest = max(positive, key=last_mention, default=None)
-    if latest is None or sites:
-        return []
-    # With nothing else to go by, it is for what was just spoken of, or for the only thing that the report found.
-    apart = context.sentences.number(remark["start"]) - context.sentences.number(last_mention(latest))
-    return [latest] if apart <= 2 or len(positive) == 1 else []

@@ -1,0 +1,115 @@
+"""Which lesions a piece of advice is for. data/concerns.toml weighs what speaks for each."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from shoken.interpreting.context import Context, facts, kinds
+from shoken.interpreting.likeness import Near, is_positive, likeness_of, names_of, sites_of
+from shoken.schema.lesions import Certainty, Change, Lesion
+from shoken.schema.records import Record, Remark
+from shoken.vocabulary.mentions import Mentions
+
+#: How many characters before a piece of advice its subject may start.
+_REACH = 40
+#: Advice is weighed against this many lesions, so that time stays linear in a report that is not one.
+_COMPARED = 60
+_VAGUE = frozenset({"abnormality", "lesion"})
+
+
+class _Candidate(NamedTuple):
+    lesion: Lesion
+    #: Its finding entities, and where they start.
+    entities: frozenset[int]
+    starts: list[int]
+    #: What speaks for it or against it, whatever the advice.
+    traits: list[str]
+
+
+class Concerns:
+    def __init__(self, record: Record, context: Context) -> None:
+        self._context, self._likeness = context, likeness_of(context.vocabulary)
+        self._all: list[_Candidate] = []
+        pointed_at = {index for remark in context.remarks if remark["label"] == "advice" for index in remark["about"]}
+        concluded: dict[int, _Candidate] = {}
+        for lesion in record["lesions"]:
+            graphs = [record["findings"][number] for number in lesion["graphs"]]
+            entities = frozenset(graph["entities"][0] for graph in graphs)
+            if is_positive(lesion) or entities & pointed_at:
+                self._all.append(
+                    own := _Candidate(lesion, entities, [g["start"] for g in graphs], [*self._traits(lesion)])
+                )
+                concluded |= {g["start"]: own for g in graphs if g["section"] == "impression" and is_positive(lesion)}
+        if concluded:
+            concluded[min(concluded)].traits.append("leads_impression")
+
+    def lesions(self, remark: Remark, floor: int) -> list[Lesion]:
+        """The best lesion, with those that the advice also points at or names. ``floor`` ends the advice before it."""
+        weights = facts("concerns")
+        scored = [
+            (sum(weights["for"].get(name, 0) for name in said), said, lesion)
+            for lesion, said in self._evidence(remark, floor)
+            if "linked" in said or not any(name in said for name in weights["elsewhere"])
+        ]
+        best, why, first = max(scored, key=lambda each: each[0], default=(0, [], None))
+        shared = {"linked"} if "linked" in why else {name for name in why if name in weights["naming"]}
+        return [
+            lesion
+            for score, said, lesion in (scored if best >= weights["least"] else ())
+            if lesion is first or (shared and shared.issubset(said) and score >= best - weights["margin"])
+        ]
+
+    def _evidence(self, remark: Remark, floor: int) -> Iterator[tuple[Lesion, list[str]]]:
+        """Each lesion that it may be for, with the names of what speaks for it and against it."""
+        context, at, about = self._context, remark["start"], frozenset(remark["about"])
+        start = max(context.sentences.around(at)[0], floor, at - _REACH)
+        clause = max(start, *(context.plain.rfind(comma, start, at - 1) + 1 for comma in ",、"))
+        named = {
+            "topic": context.reader.mentions(context.text[clause:at]),
+            "lead": context.reader.mentions(context.text[start:clause]),
+            "words": context.reader.mentions(remark["text"]),
+        }
+        if shown := remark["examination"] and context.tree.site_of(remark["examination"]):
+            named["shown"] = Mentions((shown,), (), None, None, ())
+        candidates = self._all
+        if len(candidates) > _COMPARED:
+            candidates = [candidate for candidate in candidates if about & candidate.entities] or candidates[:_COMPARED]
+        mentioned = [max((own for own in candidate.starts if own < at), default=-1) for candidate in candidates]
+        latest, line = max(mentioned, default=0), context.plain.rfind("\n", max(at - 10 * _REACH, 0), at)
+        for (lesion, entities, _, traits), last in zip(candidates, mentioned, strict=True):
+            signs = {
+                "linked": bool(about & entities),
+                "latest": last == latest >= 0,
+                "same_line": last > max(line, at - 10 * _REACH),
+                "near": last >= 0 and context.sentences.number(at) - context.sentences.number(last) <= 1,
+            }
+            matches = (f"{source}_{match}" for source, own in named.items() for match in self._matches(lesion, own))
+            yield lesion, [*traits, *filter(signs.__getitem__, signs), *matches]
+
+    def _matches(self, lesion: Lesion, named: Mentions) -> Iterator[str]:
+        likeness = self._likeness
+        if named.sites:
+            near = max(likeness.site_near(own, site) for own in sites_of(lesion) for site in named.sites)
+            if near != Near.UNKNOWN:
+                yield "site" if near >= Near.NESTED else "other_site"
+        if concepts := [concept for concept in named.concepts if concept not in _VAGUE]:
+            names = (*names_of(lesion), *lesion["features"])
+            yield (
+                "kind" if any(likeness.within(own, concept) for own in names for concept in concepts) else "other_kind"
+            )
+        sides = {place.side for place in named.places} & {"left", "right"}
+        if len(sides) == 1 and lesion["side"] in ("left", "right"):
+            yield "side" if lesion["side"] in sides else "other_side"
+
+    def _traits(self, lesion: Lesion) -> Iterator[str]:
+        vocabulary, names = self._context.vocabulary, names_of(lesion)
+        readings = (lesion, *lesion["diagnoses"], *lesion["restatements"])
+        signs = {
+            "grave": not kinds("grave", vocabulary).isdisjoint(names),
+            "harmless": not kinds("harmless", vocabulary).isdisjoint(names),
+            "focal": lesion["concept"] in kinds("focal", vocabulary),
+            "in_impression": lesion["in_impression"],
+            "doubtful": any(reading["certainty"] == Certainty.SUSPECTED for reading in readings),
+            "worse": lesion["change"] in (Change.NEW, Change.INCREASED),
+            "stable": lesion["change"] == Change.STABLE,
+        }
+        return filter(signs.__getitem__, signs)
