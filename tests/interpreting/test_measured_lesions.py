@@ -232,3 +232,8 @@ def test_a_definition_is_no_finding(record):
 )
 def test_a_finding_is_of_the_kind_that_users_search_for(record, markup, kind):
     assert load_vocabulary().is_a(record(markup)["lesions"][0]["concept"], kind)
+
+
+def test_a_bare_part_in_a_carotid_study_is_of_the_carotid(record):
+    made = record("頸動脈エコー\n[右分岐部|S >1]に[厚さ|I >r][2.4mm|R r >1]の[プラーク|F+ 1]。")
+    assert [(x["site"], x["side"]) for x in made["lesions"]] == [("carotid_artery", "right")]
