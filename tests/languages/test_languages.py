@@ -113,3 +113,8 @@ def test_a_verb_or_the_end_of_a_bracket_is_no_heading(text):
 def test_a_history_keeps_its_line_when_the_findings_come_after_the_conclusion():
     text = "臨床情報：転倒。骨折の疑い。\n\n結論\n骨挫傷。\n\n詳細\n脛骨に骨髄浮腫。"
     assert [section["label"] for section in find_sections(text)] == ["history", "impression", "findings"]
+
+
+@pytest.mark.parametrize("text", ["脂肪肝\n左肾结石\n测值：左肾强回声0.6cm", "脂肪肝\n胆石\n詳細\n胆嚢に8mmの結石。"])
+def test_what_stands_above_measurements_or_details_is_no_header(text):
+    assert not has_header(text, find_sections(text))

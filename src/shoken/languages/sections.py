@@ -86,7 +86,7 @@ def body_of(text: str, sections: Sequence[Span]) -> str:
 def has_header(text: str, sections: Sequence[Span]) -> bool:
     """Whether the first section is only a form's header: all that stands above the one heading of the findings.
 
-    A heading that names a modality may follow another study's findings, and a numbered list may be the impression.
+    A heading that names a modality or only measurements may follow other findings, and a numbered list may be the impression.
     """
     read = [section for section in sections if section["label"] != "history"]
     if [section["label"] == "findings" for section in read] != [True, True, *[False] * (len(read) - 2)]:
@@ -97,7 +97,7 @@ def has_header(text: str, sections: Sequence[Span]) -> bool:
         header is sections[0]
         and heading is not None
         and bool(heading["bracketed"] or _starts_line(text, heading.start()))
-        and not cue("modality").search(fold(heading[0]))
+        and not any(cue(name).search(fold(heading[0])) for name in ("modality", "partial_heading"))
         and not any(_starts_line(text, at) for at in first_items(fold_in_place(text), header["start"], header["end"]))
         and not any(own.label != "history" for own in _headings(text, header["start"], header["end"]))
     )
