@@ -86,7 +86,7 @@ def body_of(text: str, sections: Sequence[Span]) -> str:
 def has_header(text: str, sections: Sequence[Span]) -> bool:
     """Whether the first section is only a form's header: all that stands above the one heading of the findings.
 
-    A heading that names a modality or only measurements may follow other findings, and a numbered list may be the impression.
+    A heading of one modality or of measurements may follow other findings, and a numbered list may be the impression.
     """
     read = [section for section in sections if section["label"] != "history"]
     if [section["label"] == "findings" for section in read] != [True, True, *[False] * (len(read) - 2)]:
