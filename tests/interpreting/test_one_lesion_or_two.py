@@ -83,3 +83,15 @@ def test_a_disc_is_known_by_its_level(record, level, restated):
 def test_a_catheter_lies_where_it_ends(record):
     made = record("[右内頸静脈|S >1]からの[CVカテーテル|F+ 1]先端は[上大静脈|S >1]内。")
     assert listed(made, "site", "placement") == [("superior_vena_cava", "in_place")]
+
+
+@pytest.mark.parametrize(
+    ("markup", "site"),
+    [
+        ("[肝臓|S >1]と[右腎|S >1]との間に[4cm|R >1]の[腫瘤|F+ 1]。", "abdomen"),
+        ("[膀胱|S >1]と[子宮|S >1]の間に[嚢胞|F+ 1]。", "pelvis"),
+        ("[脾|S >1]与[左肾|S >1]之间见[3cm|R >1][囊肿|F+ 1]。", "abdomen"),
+    ],
+)
+def test_what_lies_between_two_organs_is_one_lesion_in_neither(record, markup, site):
+    assert [lesion["site"] for lesion in record(markup)["lesions"]] == [site]

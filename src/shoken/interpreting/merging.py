@@ -88,7 +88,7 @@ def _join_sites(graphs: list[Lesion], findings: list[Finding], context: Context)
     for graph in graphs:
         # A size and its earlier size, or another site's, may have split one lesion; two equal sizes are two lesions.
         split = graph["previous_size_mm"] or graph["size_shared"] or (graph["site_text"], graph["size_mm"]) in unmarked
-        own = graph["size_mm"] if split else graph["graphs"][0]
+        own = graph["size_mm"] if split or not graph["size_mm"] else graph["graphs"][0]
         if (first := distinct.setdefault((graph["site_text"], own, graph["previous_size_mm"]), graph)) is not graph:
             first["graphs"] += graph["graphs"]
     first, *others = graphs = _without_neighbours(list(distinct.values()), findings, context)

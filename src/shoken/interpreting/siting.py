@@ -1,6 +1,7 @@
 """Where a finding graph lies: what its segments name, and what its diagnoses and surroundings make of that."""
 
 import re
+from itertools import pairwise
 
 from shoken.interpreting.context import Context, kinds
 from shoken.interpreting.places import Said, Surroundings
@@ -126,7 +127,14 @@ class Siting:
         return bool(implied and not reader.tree.is_a(own.site, implied) and reader.place(words[:-1]).site == implied)
 
     def _spelt_out(self, segment: int) -> str:
-        """A segment's words. A bare number in a list has the words of the item before it: S4, 7 is S4 and S7."""
+        """A segment's words. A bare number in a list has the words of the item before it: S4, 7 is S4 and S7.
+
+        Each of two sites that a finding lies between has the words of both.
+        """
+        for first, second in pairwise(self.entities[max(segment - 1, 0) : segment + 2]):
+            between = cue("between_after").match(self.context.plain, second["end"])
+            if between and first["label"] == second["label"] == SEGMENT and second["start"] - first["end"] == 1:
+                return self.context.text[first["start"] : between.end()]
         own, before = self.entities[segment], self.entities[max(segment - 1, 0)]
         if _NUMBER.fullmatch(own["text"]) and before["label"] == SEGMENT and 0 < own["start"] - before["end"] <= 2:
             return _NUMBER.sub("", self._spelt_out(segment - 1)) + own["text"]

@@ -88,6 +88,8 @@ def _read_list(start: Place, tokens: list[Token], lexicon: Lexicon, tree: Tree) 
                 place, items = _joined(place, items, tree), []  # L4/5 is one level, and its disc follows
             if kind == "anatomy":
                 understood, firm = True, (len(text) > 1 and not tree.is_region(concept)) or place.side != start.side
+            if concept == NEAR and items and place.outer == items[-1].site:
+                place = place._replace(outer=None)  # what is between two organs is not in the first
             place = step(place, concept, tree)
             place = place._replace(side=_station_side(text, concept, tree) or place.side)
         elif word in ("and", "through", "becomes"):
