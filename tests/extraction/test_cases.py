@@ -41,3 +41,11 @@ def test_nineteen_in_twenty_are_right(stored):
         if holds(claim[1:], record, database) != (claim[0] == "+")
     ]
     assert len({text for text, _ in wrong}) <= len(CASES) // 20, wrong
+
+
+@pytest.mark.parametrize(
+    "words", ["経過観察が推奨されます", "精査を要します", "フォローが勧められます", "再検が望まれる"]
+)
+def test_advice_needs_no_named_examination(words):
+    (record,) = shoken.structure([f"脾に9mmの腫瘤を認めます。{words}。"])
+    assert [advice["lesions"] for advice in record["advice"]] == [[1]]

@@ -237,3 +237,29 @@ def test_a_finding_is_of_the_kind_that_users_search_for(record, markup, kind):
 def test_a_bare_part_in_a_carotid_study_is_of_the_carotid(record):
     made = record("頸動脈エコー\n[右分岐部|S >1]に[厚さ|I >r][2.4mm|R r >1]の[プラーク|F+ 1]。")
     assert [(x["site"], x["side"]) for x in made["lesions"]] == [("carotid_artery", "right")]
+
+
+def test_an_earlier_grade_does_not_date_the_next_size(record):
+    made = record("[右乳|S >1]に[腫瘤|F+ 1]、カテゴリー4（[前回|I >r]3）、[左乳|S >2]に[6mm|R r >2]の[嚢胞|F+ 2]。")
+    assert (made["lesions"][1]["size_mm"], made["lesions"][1]["previous_size_mm"]) == (6, None)
+
+
+def test_what_has_gone_keeps_its_latest_size(record):
+    row = "[脾|S >1][腫瘤|F- 1]\t[消失|T+ >1]\t[12mm|R >1]\t[16mm|R >1]"
+    made = record(f"病変\t2024/3/1\t2023/9/1\t2023/3/1\n{row}")
+    assert [x["previous_size_mm"] for x in made["lesions"]] == [12]
+
+
+def test_advice_that_names_a_side_is_for_that_side(record):
+    made = record("[左肺|S >1]に[結節|F+ 1]、[右肺|S >2]に[結節|F+ 2]。[左肺結節の生検|A >2]を推奨します。")
+    assert made["advice"][0]["lesions"] == [1]
+
+
+def test_a_shared_side_brings_its_organ(record):
+    made = record("[肝|S >1][嚢胞|F+ 1]あり。[左|S >2,3][肺癌治療後|F+ 2]、[腫瘤|F+ 3]は[増大|T+ >3]。")
+    assert made["lesions"][-1]["site"] == "lung_left"
+
+
+def test_a_bracket_key_may_go_on_after_its_time(record):
+    made = record("括号内为前次测量值。\n[脾|S >1][结节|F+ 1][9mm|R >1]（[6mm|R >1]）。")
+    assert [(x["size_mm"], x["previous_size_mm"]) for x in made["lesions"]] == [(9, 6)]

@@ -55,7 +55,13 @@ class Concerns:
         return [
             lesion
             for score, said, lesion in (scored if best >= weights["least"] else ())
-            if lesion is first or (shared and shared.issubset(said) and score >= best - weights["margin"])
+            if lesion is first
+            or (
+                shared
+                and shared.issubset(said)
+                and "words_other_side" not in said
+                and score >= best - weights["margin"]
+            )
         ]
 
     def _evidence(self, remark: Remark, floor: int) -> Iterator[tuple[Lesion, list[str]]]:

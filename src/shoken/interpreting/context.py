@@ -119,7 +119,8 @@ class Context:
 
     @cached_property
     def _bracket_key(self) -> str | None:
-        keys = (fold(match[0]) for match in cue("in_brackets").finditer(self.plain))
+        said = (fold(match[0]) for match in cue("in_brackets").finditer(self.plain))
+        keys = (words[:end] for words in said for end in range(2, len(words) + 1))  # the time, without what follows it
         return next(filter(self.is_time, keys), None)
 
     def in_legend(self, offset: int) -> bool:

@@ -111,7 +111,7 @@ def settle_course(finding: Finding, *, narrowed: bool) -> None:
         return
     finding["size_mm"] = finding["short_axis_mm"] = None
     if change == Change.RESOLVED:
-        finding["previous_size_mm"] = finding["previous_size_mm"] or size
+        finding["previous_size_mm"] = size or finding["previous_size_mm"]
         return
     # "No new nodule" and "no node over 10 mm" do not say that there is none.
     if narrowed or finding["size_above_mm"]:

@@ -44,6 +44,8 @@ class Siting:
         start = min(self.entities[path[0]]["start"], entity["start"]) if path else entity["start"]
         last = self.entities[path[0]]["start"] if path else start
         term, stated = reader.condition(context.wording(entity)), reader.place(words)
+        if path and not (stated.site or stated.part) and len(context.targets[path[0]]) > 1:
+            start = max(start, entity["start"])  # what shares its bare side is the nearest thing to go by
         concept, place = reader.combine(term, stated)
         readings = [
             reader.combine(reader.condition(d["text"]), Place())

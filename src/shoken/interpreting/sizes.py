@@ -32,6 +32,8 @@ _LISTED = 8
 #: The smallest change of size that counts where the report has no word for it.
 _CHANGE_MM, _CHANGE_SHARE = 2.0, 0.1
 _MM = attrgetter("mm")
+#: After an item, a grade that closes its bracket: the item is that grade's, and no later size's.
+_GRADED = re.compile(r"[^\d()]{0,8}\d[^\d()]{0,2}\)")
 _DATE = re.compile(r"((?:19|20)\d\d)(?:\D(\d\d?))?(?:\D(\d\d?))?")
 
 
@@ -215,6 +217,7 @@ class Measurements:
             return None
         start, end = entity["start"], entity["end"]
         names = [context.entities[i] for i in context.sources[index]]
+        names = [name for name in names if not _GRADED.match(plain, name["end"], start)]
         words = [fold(name["text"]) for name in names]
         if heading := context.columns.heading(end - 1) or context.bracketed(start):
             words = [heading, *(word for word in words if not context.is_time(word))]
