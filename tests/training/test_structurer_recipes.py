@@ -79,7 +79,7 @@ def test_the_export_answers_as_torch_does(trained, records, monkeypatch):
 
 
 def test_a_long_odd_report_is_read_to_its_end(trained, records):
-    text = "😀\x00 ｶﾞｽ㍿㍿㍿ [SEP]\ud800。" * 10 + "".join(record["text"] for record in records) * 4
+    text = "😀\x00 ｶﾞｽ㍿㍿㍿ [SEP]\ud800。" * 10 + "".join(record["text"] for record in records) * 20
     record = load_structurer(trained[0])({"text": text})
     assert record["status"] == "ok"
     assert not list(violations(marks_of(record)))
