@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shoken.interpreting.context import Context, facts, kinds
-from shoken.interpreting.likeness import Near, is_positive, likeness_of, names_of, sites_of
+from shoken.interpreting.likeness import ANYTHING, Near, is_positive, likeness_of, names_of, sites_of
 from shoken.schema.lesions import Certainty, Change, Lesion
 from shoken.schema.records import Record, Remark
 from shoken.vocabulary.mentions import Mentions
 
 #: How many characters before a piece of advice its subject may start.
 _REACH = 40
+#: And how far back its line is taken to run.
+_LINE_REACH = 400
 #: Advice is weighed against this many lesions, so that time stays linear in a report that is not one.
 _COMPARED = 60
-_VAGUE = frozenset({"abnormality", "lesion"})
+_VAGUE = frozenset({ANYTHING, "lesion"})
 
 
 class _Candidate(NamedTuple):
@@ -80,13 +82,14 @@ class Concerns:
         if len(candidates) > _COMPARED:
             candidates = [candidate for candidate in candidates if about & candidate.entities] or candidates[:_COMPARED]
         mentioned = [max((own for own in candidate.starts if own < at), default=-1) for candidate in candidates]
-        latest, line = max(mentioned, default=0), context.plain.rfind("\n", max(at - 10 * _REACH, 0), at)
+        latest, number = max(mentioned, default=0), context.sentences.number(at)
+        line = max(at - _LINE_REACH, context.plain.rfind("\n", max(at - _LINE_REACH, 0), at))
         for (lesion, entities, _, traits), last in zip(candidates, mentioned, strict=True):
             signs = {
                 "linked": bool(about & entities),
                 "latest": last == latest >= 0,
-                "same_line": last > max(line, at - 10 * _REACH),
-                "near": last >= 0 and context.sentences.number(at) - context.sentences.number(last) <= 1,
+                "same_line": last > line,
+                "near": last >= 0 and number - context.sentences.number(last) <= 1,
             }
             matches = (f"{source}_{match}" for source, own in named.items() for match in self._matches(lesion, own))
             yield lesion, [*traits, *filter(signs.__getitem__, signs), *matches]

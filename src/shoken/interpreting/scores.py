@@ -165,8 +165,9 @@ def _is_past(at: int, context: Context) -> bool:
     plain, start = context.plain, max(context.sentences.around(at)[0], at - _REACH)
     start = max(start, *(plain.rfind(mark, start, at) for mark in ",、;)"))
     past = max((match.end() for match in cue("not_current").finditer(plain, start, at)), default=0)
-    closed = cue("finished").search(plain[past:at].rstrip(" ("))  # "it was not seen last time (LR-3)"
-    return bool(past) and not (closed or context.says("now", past, at))
+    if not past or context.says("now", past, at):
+        return False
+    return not cue("finished").search(plain[past:at].rstrip(" ("))  # "it was not seen last time (LR-3)"
 
 
 def _lesion_at(at: int, sites: list[str] | None, record: Record, context: Context) -> Lesion | None:

@@ -134,8 +134,8 @@ class Siting:
         Each of two sites that a finding lies between has the words of both.
         """
         for first, second in pairwise(self.entities[max(segment - 1, 0) : segment + 2]):
-            between = cue("between_after").match(self.context.plain, second["end"])
-            if between and first["label"] == second["label"] == SEGMENT and second["start"] - first["end"] == 1:
+            paired = first["label"] == second["label"] == SEGMENT and second["start"] - first["end"] == 1
+            if paired and (between := cue("between_after").match(self.context.plain, second["end"])):
                 return self.context.text[first["start"] : between.end()]
         own, before = self.entities[segment], self.entities[max(segment - 1, 0)]
         if _NUMBER.fullmatch(own["text"]) and before["label"] == SEGMENT and 0 < own["start"] - before["end"] <= 2:
