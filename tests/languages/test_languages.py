@@ -31,6 +31,21 @@ def sections(text, columns=()):
     return [(s["label"], text[s["start"] : s["end"]]) for s in find_sections(text, columns)]
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "〔臨床診断〕乳癌疑い\n〔部位〕右乳房\n〔大きさ〕12mm\n〔所見〕腫瘤あり。",
+            [("history", "〔臨床診断〕乳癌疑い"), ("findings", "〔部位〕右乳房\n〔大きさ〕12mm\n〔所見〕腫瘤あり。")],
+        ),
+        ("部位：胸部\n所見：結節あり。", [("findings", "部位：胸部"), ("findings", "所見：結節あり。")]),
+        ("結石あり。\n【超音波診断】胆石", [("findings", "結石あり。"), ("impression", "【超音波診断】胆石")]),
+    ],
+)
+def test_a_forms_fields_and_a_modalitys_diagnosis_open_their_sections(text, expected):
+    assert [(s["label"], text[s["start"] : s["end"]]) for s in find_sections(text)] == expected
+
+
 def test_headings_divide_a_report():
     assert sections("【臨床情報】\r\n肺癌術後。\r\n発熱。\r\n【所見】結節あり。\r\nImpression：転移") == [
         ("history", "【臨床情報】\r\n肺癌術後。\r\n発熱。"),

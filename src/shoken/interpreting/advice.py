@@ -1,14 +1,17 @@
 """Advice: its examination, its interval and its purpose."""
 
 import re
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
+from typing import cast
 
 from shoken.interpreting.concerns import Concerns
 from shoken.interpreting.context import Context
 from shoken.interpreting.courses import course_cue
 from shoken.interpreting.study import MODALITIES
 from shoken.schema.lesions import ASKS_NOTHING, Advice, Purpose
-from shoken.schema.records import Record, Remark
+from shoken.schema.records import FINDING, Record, Remark
 from shoken.vocabulary.mentions import NO_FOLLOW_UP
 
 #: How many characters before its mark the interval of a piece of advice may start.
@@ -48,6 +51,8 @@ def _interval_after(remark: Remark, context: Context) -> int | None:
 
 def advice_of(record: Record, context: Context) -> list[Advice]:
     remarks = [r for r in context.remarks if r["label"] == "advice" and not context.in_legend(r["start"])]
+    waivers = list(_waivers(context))
+    remarks = sorted([*remarks, *waivers], key=itemgetter("start"))
     if not remarks:
         return []
     concerns = Concerns(record, context)
@@ -61,12 +66,28 @@ def advice_of(record: Record, context: Context) -> list[Advice]:
             "earliest_days": _earliest(remark["interval_days"], clause, context),
             "purpose": _purpose(remark, clause, context),
             "sites": remark["sites"],
-            "lesions": [lesion["number"] for lesion in concerns.lesions(remark, floor)],
+            "lesions": [
+                x["number"] for x in (concerns.linked(remark) if remark in waivers else concerns.lesions(remark, floor))
+            ],
             "sentence": context.sentences.quote(remark["start"], remark["end"]),
         }
         for remark, floor in zip(remarks, [0, *(remark["end"] for remark in remarks)], strict=False)
         for clause in [_clause(remark, context)]
     ]
+
+
+def _waivers(context: Context) -> Iterator[Remark]:
+    """Each unmarked "no follow-up needed" that comes straight after a finding on its line, as advice for that."""
+    plain, entities = context.plain, context.entities
+    for match in course_cue("waiver").finditer(plain) if course_cue("waived").search(plain) else ():
+        start, end = match.span()
+        at = bisect_right(entities, start, key=itemgetter("end")) - 1
+        if at < 0 or not course_cue("before_waiver").fullmatch(plain, entities[at]["end"], start):
+            continue
+        about = [at] if entities[at]["label"] == FINDING else context.targets[at]
+        if not any(remark["start"] < end and start < remark["end"] for remark in context.remarks):
+            said = {"label": "advice", "text": context.text[start:end], "start": start, "end": end, "about": about}
+            yield cast(Remark, said | {"examination": "follow_up", "interval_days": None, "sites": []})
 
 
 def _clause(remark: Remark, context: Context) -> str:

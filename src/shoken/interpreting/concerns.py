@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shoken.interpreting.context import Context, facts, kinds
+from shoken.interpreting.itemising import Itemised
 from shoken.interpreting.likeness import ANYTHING, Near, is_positive, likeness_of, names_of, sites_of
 from shoken.schema.lesions import Certainty, Change, Lesion
-from shoken.schema.records import Record, Remark
+from shoken.schema.records import Finding, Record, Remark
 from shoken.vocabulary.mentions import Mentions
 
 #: How many characters before a piece of advice its subject may start.
@@ -31,7 +32,12 @@ class Concerns:
     def __init__(self, record: Record, context: Context) -> None:
         self._context, self._likeness = context, likeness_of(context.vocabulary)
         self._all: list[_Candidate] = []
+        self._findings = record["findings"]
         pointed_at = {index for remark in context.remarks if remark["label"] == "advice" for index in remark["about"]}
+        graphs_of: dict[int, list[Finding]] = {}
+        for graph in self._findings:
+            graphs_of.setdefault(graph["entities"][0], []).append(graph)
+        self._items = {i: Itemised(graphs_of[i], context) for i in pointed_at if len(graphs_of.get(i, ())) > 1}
         concluded: dict[int, _Candidate] = {}
         for lesion in record["lesions"]:
             graphs = [record["findings"][number] for number in lesion["graphs"]]
@@ -61,10 +67,14 @@ class Concerns:
             or (
                 shared
                 and shared.issubset(said)
-                and "words_other_side" not in said
+                and not any(name in said for name in weights["never_joins"])
                 and score >= best - weights["margin"]
             )
         ]
+
+    def linked(self, remark: Remark) -> list[Lesion]:
+        """The last lesion of the findings that it points at, and no other that would fit."""
+        return [own.lesion for own in self._all if not own.entities.isdisjoint(remark["about"])][-1:]
 
     def _evidence(self, remark: Remark, floor: int) -> Iterator[tuple[Lesion, list[str]]]:
         """Each lesion that it may be for, with the names of what speaks for it and against it."""
@@ -81,6 +91,7 @@ class Concerns:
         candidates = self._all
         if len(candidates) > _COMPARED:
             candidates = [candidate for candidate in candidates if about & candidate.entities] or candidates[:_COMPARED]
+        candidates = self._of_own_item(candidates, at) if self._items else candidates
         mentioned = [max((own for own in candidate.starts if own < at), default=-1) for candidate in candidates]
         latest, number = max(mentioned, default=0), context.sentences.number(at)
         line = max(at - _LINE_REACH, context.plain.rfind("\n", max(at - _LINE_REACH, 0), at))
@@ -93,6 +104,12 @@ class Concerns:
             }
             matches = (f"{source}_{match}" for source, own in named.items() for match in self._matches(lesion, own))
             yield lesion, [*traits, *filter(signs.__getitem__, signs), *matches]
+
+    def _of_own_item(self, candidates: list[_Candidate], at: int) -> list[_Candidate]:
+        """Without the lesions of a list in which the advice is said of another."""
+        graphs = [self._findings[candidate.lesion["graphs"][0]] for candidate in candidates]
+        said = [(i := g["entities"][0], i not in self._items or self._items[i].is_of(at, g)) for g in graphs]
+        return [c for c, (index, own) in zip(candidates, said, strict=True) if own or (index, True) not in said]
 
     def _matches(self, lesion: Lesion, named: Mentions) -> Iterator[str]:
         likeness = self._likeness

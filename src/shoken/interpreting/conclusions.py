@@ -8,6 +8,9 @@ from shoken.languages import cue
 from shoken.languages.sentences import ITEM, ITEM_NUMBER, first_items
 from shoken.schema.lesions import Lesion
 
+#: An arrow that opens a line.
+_CONCLUDING = r"\n *[→⇒](?! ?\d)"
+
 
 def mark_conclusions(lesions: list[Lesion], context: Context) -> None:
     """Count them, in place, as the impression."""
@@ -21,12 +24,12 @@ def mark_conclusions(lesions: list[Lesion], context: Context) -> None:
 def _verdict() -> re.Pattern[str]:
     """A verdict's label with its line and the list that follows; or, alone on its line, with its paragraph."""
     label = rf"(?<![^\s。.■●◆【\[<〈])(?:{cue('verdict_label').pattern}) ?[:】\]>〉]"
-    return re.compile(rf"{label}(?:(?: *\r?\n(?![【\[<〈])[^\r\n]+)+|.*(?:\n{ITEM.pattern}.*)*)")
+    return re.compile(rf"{label}(?:(?: *\r?\n(?![【\[<〈])[^\r\n]+)+|.*(?:\n{ITEM.pattern}.*)*)|{_CONCLUDING}.*")
 
 
 def _labelled(lesions: list[Lesion], context: Context) -> list[Lesion]:
     """Those under a verdict's label, unless the report describes nothing else."""
-    if not cue("verdict_label").search(context.plain):
+    if not (cue("verdict_label").search(context.plain) or re.search(_CONCLUDING, context.plain)):
         return []
     verdicts = [match.span() for match in _verdict().finditer(context.plain)]
     described = [lesion for lesion in lesions if lesion["in_findings"]]

@@ -1,5 +1,6 @@
 """What every step of interpreting needs to know about one report."""
 
+import re
 import tomllib
 from bisect import bisect_right
 from functools import cache, cached_property, lru_cache
@@ -11,6 +12,7 @@ from shoken.interpreting.legends import legends_of
 from shoken.languages import cue
 from shoken.languages.detection import detect_language
 from shoken.languages.folding import fold
+from shoken.languages.lengths import Length, read_length
 from shoken.languages.sections import has_header
 from shoken.languages.sentences import Sentences, Stretch
 from shoken.schema.records import SEGMENT, Entity, Marked, Remark, Span
@@ -18,6 +20,7 @@ from shoken.vocabulary import Vocabulary
 
 #: How many characters before a remark its subject may start.
 _SUBJECT_REACH = 24
+_BARE = re.compile(r"[\d.]+(?:[×x*→⇒~-][\d.]+)*")
 
 
 @cache
@@ -110,18 +113,14 @@ class Context:
 
     @cached_property
     def columns(self) -> Columns:
-        return Columns(self.text, self.is_time)
+        return Columns(self.text, self.plain, self.is_time)
 
-    def bracketed(self, start: int) -> str | None:
-        """The study that a size is of, if it opens a bracket and the report has said what its brackets hold."""
-        key = self._bracket_key if self.plain[max(start - 2, 0) : start].rstrip().endswith("(") else None
-        return key if key and self.says("length_before_bracket", start - _SUBJECT_REACH, start) else None
-
-    @cached_property
-    def _bracket_key(self) -> str | None:
-        said = (fold(match[0]) for match in cue("in_brackets").finditer(self.plain))
-        keys = (words[:end] for words in said for end in range(2, len(words) + 1))  # the time, without what follows it
-        return next(filter(self.is_time, keys), None)
+    def length(self, result: Entity) -> Length:
+        """A measurement's length. A bare number has the unit that the report gives elsewhere."""
+        key = fold(result["text"])
+        if _BARE.fullmatch(key):
+            key += self.columns.unit(result["start"], lambda heading: "lesion_size" in self.reader.items(heading))
+        return read_length(key)
 
     def in_legend(self, offset: int) -> bool:
         """Whether an offset is where the report explains a scale's categories."""

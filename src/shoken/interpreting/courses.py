@@ -3,11 +3,11 @@
 from functools import partial
 from itertools import takewhile
 
-from shoken.interpreting.context import Context
+from shoken.interpreting.context import Context, kinds
 from shoken.interpreting.sizes import size_change
 from shoken.languages import cue
 from shoken.schema.lesions import Certainty, Change, Lesion, Reference
-from shoken.schema.records import FINDING, Entity, Finding, certainty_of
+from shoken.schema.records import DIAGNOSIS, FINDING, Entity, Finding, certainty_of
 from shoken.vocabulary.term_reader import DENIABLE
 
 course_cue = partial(cue, file="courses")
@@ -91,6 +91,25 @@ def was_there(index: int, context: Context) -> bool:
     floor = context.sentences.around(start)[0]
     before = takewhile(lambda e: e["start"] >= floor, (context.entities[i] for i in reversed(range(index))))
     return context.says("was_there", next((e["end"] for e in before if e["label"] == FINDING), floor), start)
+
+
+def cured_by(index: int, context: Context) -> str | None:
+    """The words for the treatment of a tumour that is named only as what was treated, and has not come back."""
+    entity, reader = context.entities[index], context.reader
+    treatment = course_cue("treated_with").match(context.plain, entity["end"])
+    if not treatment or not context.tree.is_a(reader.condition(entity["text"]).concept, "neoplasm"):
+        return None
+    end = context.sentences.around(min(context.sentences.around(treatment.end())[1], len(context.text) - 1))[1]
+    later = takewhile(
+        lambda e: e["start"] < end, (context.entities[i] for i in range(index + 1, len(context.entities)))
+    )
+    returns = kinds("returns", context.vocabulary)
+    said = [
+        certainty_of(e)
+        for e in later
+        if e["label"] in (FINDING, DIAGNOSIS) and reader.condition(e["text"]).concept in returns
+    ]
+    return treatment[1] if said and set(said) == {_ABSENT} else None
 
 
 def settle_course(finding: Finding, *, narrowed: bool) -> None:

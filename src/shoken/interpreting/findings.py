@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from shoken.interpreting.compounds import features_of, meanings_of, tumour_treated
-from shoken.interpreting.context import Context
-from shoken.interpreting.courses import change_of, changes_by_size, course_cue, settle_course, was_there
+from shoken.interpreting.context import Context, kinds
+from shoken.interpreting.courses import change_of, changes_by_size, course_cue, cured_by, settle_course, was_there
 from shoken.interpreting.devices import placement_of
+from shoken.interpreting.itemising import Itemised
 from shoken.interpreting.naming import attribute, concept_of, measures_a_sac, read_terms, severity_of
 from shoken.interpreting.places import Said
 from shoken.interpreting.siting import Siting
 from shoken.interpreting.sizes import UNMEASURED, Measurements
+from shoken.languages import cue
 from shoken.languages.sentences import ITEM as LIST_ITEM
 from shoken.schema.graphs import Path, finding_graphs
 from shoken.schema.lesions import Certainty, Change
@@ -26,6 +28,7 @@ from shoken.schema.records import (
     Finding,
     certainty_of,
 )
+from shoken.vocabulary.sites import Place, settle
 
 #: A round shadow in the lung up to this size is a nodule.
 _ROUND, _NODULE_MM = frozenset({"round", "oval"}), 30
@@ -58,12 +61,36 @@ class _GraphReader:
             uses = Counter(source for source, _ in {(s, path) for (_, s), path in zip(read, paths, strict=True)})
             for finding, source in read:
                 finding["size_shared"] = source is not None and uses[source] > 1
+        found = [finding for finding, _ in read]
+        if len(found) > 1:
+            items = Itemised(found, self.context)
+            for finding, path in zip(found, paths, strict=True):
+                if (members := items.own_entities(finding)) != finding["entities"]:
+                    kept = {"entities": finding["entities"], "size_shared": finding["size_shared"]}
+                    finding.update(self._finding(members, path, measurements)[0] | kept)  # type: ignore[typeddict-item]
+            self._carry_sides(found)
+        if measured and len(graphs) > 1:
             changes = [entities[i] for i in sorted(self.context.sources[index]) if entities[i]["label"] == CHANGE]
-            sized = [(finding, size) for finding, _ in read if (size := finding["size_mm"])]
+            sized = [(finding, size) for finding in found if (size := finding["size_mm"])]
             if own := changes_by_size(changes, [size for _, size in sized], self.context):
                 for finding, size in sized:
                     finding["change"] = change_of(own[size], finding["certainty"], self.context)
-        return [finding for finding, _ in read]
+        return found
+
+    def _carry_sides(self, graphs: list[Finding]) -> None:
+        """A side holds for the sites listed after it, if there are two of each."""
+        context = self.context
+        for before, graph in pairwise(graphs):
+            site, side = graph["site"], before["side"]
+            if site and side and not graph["side"]:
+                pleural = graph["concept"] in kinds("one_a_side", context.vocabulary) and side != "both"
+                if pleural or {site, before["site"]} <= kinds("two_sided", context.vocabulary):
+                    graph["site"], graph["side"] = settle(Place(site, side), context.tree)[:2]
+
+    def _is_denied_at(self, path: Path, finding: Entity) -> bool:
+        """Whether a site that comes after the finding has a denial for all that is said of it: "none on the left"."""
+        last = max((self.entities[i]["end"] for i in path), default=0)
+        return last > finding["end"] and cue("denied_there").match(self.context.plain, last) is not None
 
     def _finding(self, members: list[int], path: Path, measurements: Measurements | None) -> tuple[Finding, int | None]:
         """One graph, and the entity that gave its size."""
@@ -75,6 +102,8 @@ class _GraphReader:
         for i in members[1:]:
             parts.setdefault(self.entities[i]["label"], []).append(self.entities[i])
         certainty = certainty_of(entity)
+        if elsewhere := self._is_denied_at(path, entity):
+            certainty, parts, measurements = _ABSENT, {}, None
         change = change_of(parts[CHANGE], certainty, self.context) if CHANGE in parts else None
         if certainty == _ABSENT and CHANGE not in parts and was_there(members[0], self.context):
             change = Change.RESOLVED
@@ -89,8 +118,10 @@ class _GraphReader:
         if row or (unnamed and any(reader.place((entity["text"],)))):
             words += (entity["text"],)  # a target list names a lesion by its site alone
         said = Said.DENIED if denied else Said.MEASURED if measurements and measurements.any else Said.NAMED
-        place = self.siting.place(entity, path, words, diagnoses, said)
+        place = self.siting.place(entity, path, words, diagnoses, Said.NAMED if elsewhere else said)
         name = self.context.wording(entity)
+        if treatment := cured_by(members[0], self.context):
+            name, diagnoses = name + treatment, []
         head, *others = meanings_of(reader, name, words, place, features)
         # A treated tumour that grows or shrinks is still there.
         treated = change in (Change.INCREASED, Change.DECREASED) and reader.tree.is_a(

@@ -14,9 +14,12 @@ _GRADE = re.compile(r"(\d)([abcx]?)(?!.*\d)")
 
 
 def legends_of(sentences: Sentences, entities: Sequence[Entity]) -> list[Stretch]:
-    """The sentences that define a word, and those that go through categories in order and give them to no lesion."""
+    """The sentences that define a word, a footnote's rules by size, and categories in order that no lesion is given."""
     plain = sentences.plain
     found = [sentences.around(match.start()) for match in cue("defines").finditer(plain)]
+    for note in cue("footnote").finditer(plain):
+        rules = (sentences.around(match.start()) for match in cue("size_rule").finditer(plain, *note.span()))
+        found += [rule for rule in rules if not cue("side").search(plain, *rule)]
     for run in _runs(plain) if cue("graded").search(plain) else ():
         # A lesion's own category may lead into the legend, or follow it.
         free = [own for match in run if not _is_applied(own := sentences.around(match.start()), plain, entities)]

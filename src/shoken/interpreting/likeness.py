@@ -88,6 +88,9 @@ class Likeness:
         if first["concept"] == second["concept"] and (first["concept"] or fold(first["text"]) == fold(second["text"])):
             return Kin.SAME
         best = max((self.concept_kin(a, b) for a in names_of(first) for b in names_of(second)), default=Kin.NONE)
+        for unnamed, named in ((first, second), (second, first)):
+            if unnamed["size_mm"] and not names_of(unnamed):  # what is measured is a lesion, whatever it is called
+                best = min(max((self.concept_kin("lesion", b) for b in names_of(named)), default=best), Kin.FAMILY)
         if not best and (self._is_read_as(first, second) or self._is_read_as(second, first)):
             return Kin.FAMILY
         return min(best, Kin.RELATED)

@@ -13,7 +13,6 @@ from shoken.interpreting.likeness import Kin, Likeness, Near, is_plural, is_posi
 from shoken.interpreting.sizes import UNMEASURED, side_of_size, size_change, sizes_by_side
 from shoken.languages import cue
 from shoken.languages.folding import fold
-from shoken.languages.lengths import read_length
 from shoken.schema.lesions import Attribute, Change, Lesion, Observation
 from shoken.schema.records import RESULT, SEGMENT, Entity, Finding
 from shoken.vocabulary.sites import Place, settle
@@ -26,20 +25,23 @@ _SAME_SIZE_MM = 1.0
 _SMALL_MM = 30
 #: How many characters before or after a site the word "largest" may stand.
 _LARGEST_BEFORE, _LARGEST_AFTER = 12, 7
+#: And before a finding, "the others".
+_OTHERS_REACH = 20
 
 
 def lesions_of(findings: list[Finding], context: Context) -> list[Lesion]:
     """The report's lesions and denials in text order."""
-    likeness, found = likeness_of(context.vocabulary), []
+    likeness, found = likeness_of(context.vocabulary), list[Lesion]()
     for _, group in groupby(sorted(enumerate(findings), key=_start), _start):
         graphs = [_lesion(number, finding, context) for number, finding in group if not _is_aside(finding, context)]
         found += _with_sides(_join_sites(graphs, findings, context) if len(graphs) > 1 else graphs, findings, context)
     found = apply_corrections(found, context)
     mark_references(found, context)
+    found = _without_names_in_advice(found, findings, context)
     mark_conclusions(found, context)
     described = [lesion for lesion in found if lesion["in_findings"]][:_COMPARED]
     stated = [lesion for lesion in found if not lesion["in_findings"] and is_positive(lesion)][:_RIVALS]
-    found = [lesion for lesion in found if lesion["in_findings"] or not _restates(lesion, described, stated, likeness)]
+    found = [lesion for lesion in found if lesion["in_findings"] or not _restates(lesion, described, stated, context)]
     for number, lesion in enumerate(found, 1):
         lesion["number"] = number
         if lesion["restatements"]:
@@ -83,6 +85,9 @@ def _lesion(graph: int, finding: Finding, context: Context) -> Lesion:
 
 def _join_sites(graphs: list[Lesion], findings: list[Finding], context: Context) -> list[Lesion]:
     """The graphs of one finding entity, as one where they are a lesion's sites, or the largest and the rest."""
+    if len({is_positive(graph) for graph in graphs}) > 1:  # it is denied at some of its sites
+        parts = [graph for graph in graphs if is_positive(graph)], [graph for graph in graphs if not is_positive(graph)]
+        return [lesion for part in parts for lesion in _join_sites(part, findings, context)]
     distinct: dict[object, Lesion] = {}
     unmarked = {(g["site_text"], g["size_mm"]) for g in graphs if g["size_mm"] and not _size_mark(g, findings, context)}
     for graph in graphs:
@@ -128,6 +133,11 @@ def _join_sites(graphs: list[Lesion], findings: list[Finding], context: Context)
             first = graph
     first["site_text"] = words
     _absorb(first, [graph for graph in graphs if graph is not first])
+    for graph in graphs:  # what is said at any of its sites is said of it
+        for name in ("diagnoses", "characteristics"):
+            starts = {said["start"] for said in first[name]}
+            first[name] = [*first[name], *(said for said in graph[name] if said["start"] not in starts)]
+        first["change"] = first["change"] or graph["change"]
     return [first]
 
 
@@ -167,7 +177,7 @@ def _one_a_side(lesion: Lesion, findings: list[Finding], context: Context) -> li
 def _size_mark(lesion: Lesion, findings: list[Finding], context: Context) -> Entity | None:
     marks = (context.entities[i] for graph in lesion["graphs"] for i in findings[graph]["entities"])
     sizes = (mark for mark in marks if mark["label"] == RESULT)
-    return next((mark for mark in sizes if read_length(fold(mark["text"])).current == lesion["size_mm"]), None)
+    return next((mark for mark in sizes if context.length(mark).current == lesion["size_mm"]), None)
 
 
 def _without_summaries(graphs: list[Lesion], context: Context) -> list[Lesion]:
@@ -216,6 +226,8 @@ def _are_one(graphs: list[Lesion], context: Context) -> bool:
     sizes = {graph["size_mm"] for graph in measured}
     if len(sizes) > 1:
         return False
+    if not sizes and first["concept"] in kinds("one_a_side", context.vocabulary):
+        return len({graph["side"] for graph in graphs}) == 1
     if not first["multiple"] and context.says("spanning", *context.sentences.around(first["start"])):
         return True
     if not sizes or len({graph["site_text"] for graph in measured}) < len(measured):
@@ -262,9 +274,31 @@ def _as_site(lesion: Lesion) -> Attribute:
     return {**_attribute(lesion), "text": lesion["site_text"] or "", "concept": lesion["site"]}
 
 
-def _restates(statement: Lesion, described: list[Lesion], stated: list[Lesion], likeness: Likeness) -> bool:
+def _without_names_in_advice(lesions: list[Lesion], findings: list[Finding], context: Context) -> list[Lesion]:
+    """A bare mention that leads into advice names a lesion described above, and is no new one."""
+    advised = {i: remark["start"] for remark in context.remarks if remark["label"] == "advice" for i in remark["about"]}
+    if not advised:
+        return lesions
+    likeness, kept = likeness_of(context.vocabulary), list[Lesion]()
+    for lesion in lesions:
+        first, last = context.sentences.around(lesion["start"])
+        leads = lesion["start"] < advised.get(findings[lesion["graphs"][0]]["entities"][0], -1) < last
+        bare = not (lesion["size_mm"] or lesion["count"] or is_plural(lesion) or lesion["change"] == Change.NEW)
+        if leads and bare and lesion["in_findings"] and is_positive(lesion) and lesion["reference"] in (None, "known"):
+            above = [own for own in kept[-_RIVALS:] if own["start"] < first and is_positive(own)]
+            fits = [(fit, own) for own in above if (fit := _fit(lesion, own, likeness)) and fit[0] >= Kin.RELATED]
+            if fits := [(fit, own) for fit, own in fits if likeness.near(lesion, own) >= Near.NESTED]:
+                _merge(lesion, max(fits, key=lambda each: each[0])[1], likeness, alone=True)
+                continue
+        kept.append(lesion)
+    return kept
+
+
+def _restates(statement: Lesion, described: list[Lesion], stated: list[Lesion], context: Context) -> bool:
     """Merge a statement of the impression into the lesions that it says again, if there are any."""
-    positive = is_positive(statement)
+    positive, likeness, start = is_positive(statement), likeness_of(context.vocabulary), statement["start"]
+    if positive and course_cue("the_others").search(context.plain, max(start - _OTHERS_REACH, 0), start):
+        described = [lesion for lesion in described if not lesion["restatements"] or is_plural(lesion)]
     alike = (lesion for lesion in described if is_positive(lesion) == positive)
     fits = [(fit, lesion) for lesion in alike if (fit := _fit(statement, lesion, likeness))]
     if positive and is_plural(statement):  # it sums up no lesion that a statement of another kind fits better

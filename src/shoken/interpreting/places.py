@@ -11,7 +11,7 @@ from shoken.languages import cue
 from shoken.languages.folding import fold
 from shoken.languages.sentences import ITEM
 from shoken.schema.records import DIAGNOSIS, FINDING, SEGMENT, Entity
-from shoken.vocabulary.sites import Place, narrow, settle
+from shoken.vocabulary.sites import FILLING, Place, narrow, settle
 
 _TITLE = r"[^\n。:,、【】\[\]<>〈〉]{1,16}"
 #: Words in brackets, before a colon, a gap, a bar or dots, or alone on their line.
@@ -156,7 +156,7 @@ class Surroundings:
         organs, operated = context.vocabulary.members(owners), self._tree.is_a(own.site, "surgical_site")
         if own.outer and not (own.site == "anastomosis" and self._tree.is_region(own.outer)):
             return Place(own.outer, own.side) if operated or own.outer in organs else None
-        named = [(scope, p) for scope, p in self._before(start, far=False) if p.site and p.site != own.site]
+        named = [(scope, p) for scope, p in self._before(start, far=False) if p.site not in (None, own.site, *FILLING)]
         # The left neck is the neck, whatever the last sentence was about.
         for reach in (Scope.RECENT, Scope.HEADING)[bool(own.side) and not operated :]:
             place = next((place for scope, place in named if scope <= reach), None)
@@ -177,6 +177,13 @@ class Surroundings:
             return own._replace(site="aortic_arch_lymph_node" if region == "chest" else "retroperitoneal_lymph_node")
         return own._replace(site=self._within(own, region)) if region else own
 
+    def is_below_the_diaphragm(self, start: int) -> bool:
+        """Whether the last tumour before an offset is of an organ whose node stations have numbers of their own."""
+        before = self._anchors[: bisect_left(self._anchors, start, key=_offset)]
+        sites = (place.site for at, place in reversed(before) if self._weights.get(at) == _FOCAL and place.site)
+        vocabulary, near = self._context.vocabulary, (p.site for _, p in self._before(start, far=False) if p.site)
+        return next(sites, None) in kinds("own_stations", vocabulary) and vocabulary.region(next(near, None)) != "chest"
+
     def _within(self, own: Place, site: str) -> str | None:
         """A system that runs through the body, such as the lymph nodes, narrowed by where the report is."""
         return own.site and (self._tree.compose(own.site, site) or own.site)
@@ -186,7 +193,12 @@ class Surroundings:
         context, key, organ = self._context, fold(words), self._organ(site)
         same, other = cue("same_side").match(key), cue("other_side").search(key)
         if not (same or other or self._is_paired(site)):
-            return None
+            labelled = (
+                self._before(start, far=False, labels_only=True)
+                if site in kinds("two_sided", context.vocabulary)
+                else ()
+            )
+            return next((p.side for scope, p in labelled if scope == Scope.HEADING and p.side in _OTHER_SIDE), None)
         clause = max(context.sentences.around(start)[0], *(context.plain.rfind(stop, 0, start) for stop in ",、"))
         if not (same or other) and (sides := cue("bare_side").findall(context.plain, max(clause, start - 12), start)):
             return context.reader.place((sides[-1],)).side
@@ -203,6 +215,8 @@ class Surroundings:
                 # In a list of nodes, each is placed against the tumour, and not against the node before it.
                 if place.side in _OTHER_SIDE and not (listed and self._tree.is_a(place.site, "lymph_node")):
                     return _OTHER_SIDE[place.side] if other else place.side
+            elif place.side == "both" and its == organ == "pleura" and scope == Scope.SENTENCE:
+                return place.side
             elif place.side == "both" or (its and its not in (organ, neighbour) and not by_side):
                 break
             elif its and its not in (organ, neighbour):

@@ -38,17 +38,16 @@ def scores_of(record: Record, context: Context) -> list[Score]:
     found: dict[object, Score] = {}
     for name, scale in facts("scales").items():
         for start, end, value in _read(name, plain, context):
-            lesion = None if scale.get("whole") else _lesion_at(start, scale.get("sites"), record, context)
+            lesions = [] if scale.get("whole") else _lesions_at(start, scale.get("sites"), record, context)
             if (
                 name == "bi_rads"
-                and not lesion
+                and not lesions
                 and "rads" not in plain[start:end]
                 and not _is_of_breast(record, context)
             ):
                 continue  # other organs have categories too
-            found.setdefault(
-                (name, value, lesion and lesion["number"]), _score(name, value, start, end, lesion, context)
-            )
+            for score in [_score(name, value, start, end, own, context) for own in lesions or (None,)]:
+                found.setdefault((name, value, score["lesion"]), score)
     return sorted(found.values(), key=lambda score: score["start"])
 
 
@@ -74,7 +73,7 @@ def values_of(record: Record, context: Context) -> list[Score]:
 
     for lesion in record["lesions"]:
         for index in (i for graph in lesion["graphs"] for i in record["findings"][graph]["entities"]):
-            if (entity := context.entities[index])["label"] == RESULT:
+            if (entity := context.entities[index])["label"] == RESULT and not context.length(entity).current:
                 item = "".join(fold(context.entities[i]["text"]) for i in context.sources[index])
                 add(entity["start"], entity["end"], item, lesion)
     for remark in context.remarks:
@@ -163,6 +162,8 @@ def _is_token(name: str, match: re.Match[str], context: Context) -> bool:
 def _is_past(at: int, context: Context) -> bool:
     """Whether its clause or its bracket speaks of an earlier study or of a reference value."""
     plain, start = context.plain, max(context.sentences.around(at)[0], at - _REACH)
+    if context.says("reference_level", start, at):
+        return True
     start = max(start, *(plain.rfind(mark, start, at) for mark in ",、;)"))
     past = max((match.end() for match in cue("not_current").finditer(plain, start, at)), default=0)
     if not past or context.says("now", past, at):
@@ -170,23 +171,28 @@ def _is_past(at: int, context: Context) -> bool:
     return not cue("finished").search(plain[past:at].rstrip(" ("))  # "it was not seen last time (LR-3)"
 
 
-def _lesion_at(at: int, sites: list[str] | None, record: Record, context: Context) -> Lesion | None:
-    """The lesion that a score is marked as of, or else the last one before it, in the anatomy that the scale grades."""
-    best, floor = None, context.section(at)["start"]
+def _lesions_at(at: int, sites: list[str] | None, record: Record, context: Context) -> list[Lesion]:
+    """The lesion that a score is marked as of, or else the last one before it, in the anatomy that the scale grades.
+
+    They are several where one statement of the impression sums them up.
+    """
+    ranked, floor = [], context.section(at)["start"]
     sentence, end = context.sentences.around(at)
     for lesion in filter(is_positive, record["lesions"]):
         if sites and lesion["site"] and not any(context.tree.is_a(lesion["site"], site) for site in sites):
             continue
-        for graph in (record["findings"][number] for number in lesion["graphs"]):
+        for number in lesion["graphs"]:
+            graph = record["findings"][number]
             members = [context.entities[i] for i in graph["entities"]]
             marked = any(e["start"] <= at < e["end"] for e in members)
-            before = max(
-                (e["start"] for e in members if e["label"] in ("finding", "segment") and e["start"] < at), default=-1
-            )
-            if marked or before >= floor or sentence <= graph["start"] < end:
-                rank = marked, before >= sentence or sentence <= graph["start"] < end, before
-                best = max(best or (rank, lesion), (rank, lesion), key=lambda ranked: ranked[0])
-    return best[1] if best else None
+            named = (e["start"] for e in members if e["label"] in ("finding", "segment") and e["start"] < at)
+            before = [*sorted(named, reverse=True), -1]
+            if marked or before[0] >= floor or sentence <= graph["start"] < end:
+                ranked.append(
+                    ((marked, before[0] >= sentence or sentence <= graph["start"] < end, before), number, lesion)
+                )
+    best = max(ranked, key=lambda each: each[0], default=None)
+    return [lesion for _, number, lesion in ranked if best and number == best[1]]
 
 
 def _is_of_breast(record: Record, context: Context) -> bool:

@@ -16,6 +16,10 @@ from shoken.vocabulary.sites import FILLING, NEAR, Place, narrow, step
 _NUMBER = re.compile(r"\d{1,2}[a-cLR]?$")
 
 
+def _is_bare_station(words: str) -> bool:
+    return cue("bare_station").fullmatch(fold(words)) is not None
+
+
 class Siting:
     def __init__(self, context: Context) -> None:
         self.context, self.reader, self.entities = context, context.reader, context.entities
@@ -61,6 +65,11 @@ class Siting:
                 start, concept, stated, said == Said.MEASURED and place.site == stated.site
             ):
                 return owner
+            numbered = (
+                reader.tree.is_a(place.site, "thoracic_lymph_node") and words and all(map(_is_bare_station, words))
+            )
+            if numbered and self.surroundings.is_below_the_diaphragm(start):
+                return Place("abdominal_lymph_node")
             if place.site in ("lymph_node", "periaortic_lymph_node"):
                 return self.surroundings.nodes(start, place)
             measured = said == Said.MEASURED and stated.site not in FILLING

@@ -9,7 +9,7 @@ from typing import Final
 from shoken.interpreting.context import Context, kinds
 from shoken.languages import cue
 from shoken.languages.folding import fold
-from shoken.languages.lengths import leads_on, read_length
+from shoken.languages.lengths import leads_on
 from shoken.schema.graphs import Path, pair_sizes
 from shoken.schema.lesions import Change, Sizes
 from shoken.schema.records import CHANGE, QUANTITY, RESULT, SEGMENT, Entity, Finding
@@ -101,6 +101,7 @@ class Measurements:
 
     def __init__(self, context: Context, finding: int, paths: list[Path], only: list[int] | None = None) -> None:
         self._context, entities = context, context.entities
+        self._start = entities[finding]["start"]
         attributes = sorted(context.sources[finding], key=lambda i: entities[i]["start"])
         labels = {entities[i]["label"] for i in attributes}
         #: Several lesions and no word of change: "from 5 mm to 10 mm" is then a range.
@@ -119,12 +120,14 @@ class Measurements:
         self._of_path = self._share_out(paths) if len(paths) > 1 else {}
 
     def _is_own(self, result: int, finding: int) -> bool:
-        """A value that points at several findings is of those in its own sentence, if any is."""
+        """A value that points at several findings is of those that no stop or semicolon parts it from, if any."""
         context = self._context
         if len(targets := context.targets[result]) < 2:
             return True
-        start, end = context.sentences.around(context.entities[result]["start"])
+        at = context.entities[result]["start"]
+        start, end = context.sentences.around(at)
         near = [i for i in targets if start <= context.entities[i]["start"] < end]
+        near = [i for i in near if context.plain.find(";", *sorted((at, context.entities[i]["start"]))) < 0] or near
         return not near or finding in near
 
     def _share_out(self, paths: list[Path]) -> dict[Path, list[int]]:
@@ -135,10 +138,23 @@ class Measurements:
             if not (m.earlier or m.solid or m.partner):
                 groups.setdefault(tuple(self._local.get(context.sentences.number(m.start), paths)), []).append(m.entity)
         for own, sizes in groups.items():
-            paired = self._paired(own, sizes) if len(sizes) > 1 else [sizes] * len(own)
+            # The first of a list of lesions may share its sentence with the words that lead into them all.
+            leads = (
+                len(groups) > 1
+                and all(own)
+                and context.entities[own[0][-1]]["start"] < self._start < context.entities[own[-1][-1]]["start"]
+            )
+            apart = len(sizes) > 1 or leads or self._have_brackets(own)
+            paired = self._paired(own, sizes) if apart else [sizes] * len(own)
             for path, its in zip(own, paired, strict=True):
                 found[path] += its
         return found
+
+    def _have_brackets(self, paths: tuple[Path, ...]) -> bool:
+        """Whether each site is followed by a bracket of its own, so that a size in one is of no other."""
+        context = self._context
+        opened = [{i for i in path if context.plain.startswith("(", context.entities[i]["end"])} for path in paths]
+        return all(opened) and len(set().union(*opened)) >= len(paths)
 
     def _paired(self, paths: tuple[Path, ...], sizes: list[int]) -> list[list[int]]:
         """A path stands where the segments do that tell it from the others."""
@@ -173,8 +189,11 @@ class Measurements:
             elif m.bound:
                 sizes[m.bound] = m.mm  # type: ignore[literal-required]
             else:
+                # The earlier length of another axis is not that of this one.
+                sizes["previous_size_mm"] = m.previous or (
+                    sizes["previous_size_mm"] if m.mm == sizes["size_mm"] else None
+                )
                 longest, sizes["size_mm"] = m, m.mm
-                sizes["previous_size_mm"] = m.previous or sizes["previous_size_mm"]
                 nodal = vocabulary.is_a(concept, "enlargement") or vocabulary.is_a(site, "lymph_node")
                 if "short_axis" in m.items or (m.shortest and nodal):
                     sizes["short_axis_mm"] = m.shortest or m.mm
@@ -212,14 +231,14 @@ class Measurements:
     def _read(self, index: int) -> _Measure | None:
         context = self._context
         entity, plain = context.entities[index], context.plain
-        mm, previous, shortest = read_length(fold(entity["text"]))
-        if mm is None:
+        mm, previous, shortest = context.length(entity)
+        if mm is None or context.in_legend(entity["start"]):
             return None
         start, end = entity["start"], entity["end"]
         names = [context.entities[i] for i in context.sources[index]]
         names = [name for name in names if not _GRADED.match(plain, name["end"], start)]
         words = [fold(name["text"]) for name in names]
-        if heading := context.columns.heading(end - 1) or context.bracketed(start):
+        if heading := context.columns.study(start, end):
             words = [heading, *(word for word in words if not context.is_time(word))]
         items = frozenset[str]().union(*map(context.reader.items, words))
         if cue("solid_after").match(plain, end) or context.says("solid_before", start - _NEAR, start):

@@ -32,7 +32,7 @@ _BRACKET_REACH = 80
 #: What may stand before a heading that is alone on its line.
 _LEAD = re.compile(r"^[#*■●◆\d.．)） 　]{0,6}\Z", re.MULTILINE)
 #: The sections that also have patterns for their headings.
-_PATTERNED = ("history", "findings")
+_PATTERNED = ("history", "findings", "impression")
 _LINE = re.compile(r"\s*[^\r\n]*")
 
 
@@ -111,7 +111,7 @@ def _label_of(candidate: re.Match[str]) -> str | None:
 
 
 def _openings(text: str, column: Span) -> Iterator[tuple[str, int]]:
-    headings = list(_headings(text, column["start"], column["end"]))
+    headings = [_with_fields(h, text, column["start"]) for h in _headings(text, column["start"], column["end"])]
     while headings and cue("narrative_heading").search(fold(text[headings[-1].start : headings[-1].end])):
         headings.pop()
     resumed = column["label"]
@@ -128,6 +128,19 @@ def _openings(text: str, column: Span) -> Iterator[tuple[str, int]]:
             if not (elsewhere or text[end:limit].strip()):
                 end = _end_of(STOP, text, heading.end, end)
             yield resumed, end
+
+
+def _with_fields(heading: _Heading, text: str, floor: int) -> _Heading:
+    """The findings begin at the lines just above their heading, if those give a lesion's place and size."""
+    start, sized = heading.start, False
+    while heading.label == "findings" and start > floor and text[start - 1] == "\n":
+        above = max(text.rfind("\n", floor, start - 1) + 1, floor)
+        label = _CANDIDATE.match(text, above, start)
+        words = fold(label["bracketed"] or label["plain"]) if label else ""
+        if not (is_size := cue("size_field").fullmatch(words)) and not cue("place_field").fullmatch(words):
+            break
+        start, sized = above, sized or bool(is_size)
+    return heading._replace(start=start) if sized else heading
 
 
 def _headings(text: str, start: int, end: int) -> Iterator[_Heading]:
