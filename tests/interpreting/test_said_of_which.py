@@ -189,3 +189,8 @@ def test_a_bare_station_number_is_read_by_the_tumour(record, organ, site):
 )
 def test_a_score_is_of_each_lesion_that_it_sums_up_and_a_yardstick_is_none(record, markup, scores):
     assert [(score["value"], score["lesion"]) for score in record(markup)["scores"]] == scores
+
+
+def test_a_metastasis_of_a_cancer_is_not_that_cancer(record):
+    made = record("[肝|S >1]に[腫瘤|F+ 1]。[肺癌|D? >1]の[転移|D? >1]を疑う。")
+    assert [d["concept"] for d in made["lesions"][0]["diagnoses"]] == ["liver_metastasis"]

@@ -9,7 +9,7 @@ from shoken.interpreting.context import Context, kinds
 from shoken.interpreting.courses import change_of, changes_by_size, course_cue, cured_by, settle_course, was_there
 from shoken.interpreting.devices import placement_of
 from shoken.interpreting.itemising import Itemised
-from shoken.interpreting.naming import attribute, concept_of, measures_a_sac, read_terms, severity_of
+from shoken.interpreting.naming import attribute, concept_of, measures_a_sac, read_terms, severity_of, without_origins
 from shoken.interpreting.places import Said
 from shoken.interpreting.siting import Siting
 from shoken.interpreting.sizes import UNMEASURED, Measurements
@@ -107,7 +107,7 @@ class _GraphReader:
         change = change_of(parts[CHANGE], certainty, self.context) if CHANGE in parts else None
         if certainty == _ABSENT and CHANGE not in parts and was_there(members[0], self.context):
             change = Change.RESOLVED
-        denied, diagnoses = certainty == _ABSENT, parts.get(DIAGNOSIS, [])
+        denied, diagnoses = certainty == _ABSENT, without_origins(parts.get(DIAGNOSIS, []), self.context)
         # Under a denied finding its characteristics are denied with it, and still say what kind of thing is denied.
         described = [e for e in parts.get(CHARACTERISTICS, ()) if denied or certainty_of(e) != _ABSENT]
         features = tuple(

@@ -1,5 +1,7 @@
 """What a finding graph is called: its concept, its diagnoses and components, and its degree."""
 
+from itertools import pairwise
+
 from shoken.interpreting.compounds import Meaning, meanings_of
 from shoken.interpreting.context import Context, kinds
 from shoken.interpreting.courses import course_cue
@@ -32,6 +34,17 @@ def concept_of(entity: Entity, head: Meaning, sizes: Sizes, context: Context) ->
         start = context.sentences.around(entity["start"])[0]
         return head.concept if context.says("markings", start, entity["end"]) else "increase"
     return head.concept
+
+
+def without_origins(diagnoses: list[Entity], context: Context) -> list[Entity]:
+    """A metastasis of a lung cancer is no lung cancer, though each has a mark."""
+    origins = [
+        first
+        for first, second in pairwise(diagnoses)
+        if context.reader.lexicon.words.get(context.plain[first["end"] : second["start"]]) in ("of", "origin")
+        and context.tree.is_a(context.reader.condition(second["text"]).concept, "metastasis")
+    ]
+    return [diagnosis for diagnosis in diagnoses if diagnosis not in origins] if origins else diagnoses
 
 
 def read_terms(
