@@ -194,3 +194,8 @@ def test_a_score_is_of_each_lesion_that_it_sums_up_and_a_yardstick_is_none(recor
 def test_a_metastasis_of_a_cancer_is_not_that_cancer(record):
     made = record("[肝|S >1]に[腫瘤|F+ 1]。[肺癌|D? >1]の[転移|D? >1]を疑う。")
     assert [d["concept"] for d in made["lesions"][0]["diagnoses"]] == ["liver_metastasis"]
+
+
+@pytest.mark.parametrize(("heading", "concept"), [("標的病変", "lymphadenopathy"), ("その他", "visible_lymph_node")])
+def test_a_node_that_is_a_target_is_enlarged(record, heading, concept):
+    assert each(record(f"【{heading}】\n[傍大動脈|S >1][リンパ節|F+ 1] [18→11mm|R >1]"), "concept") == [concept]

@@ -118,6 +118,8 @@ def _mark_response(record: Record, context: Context) -> None:
             role = next((m.lastgroup for m in (*aside, *before[-1:], *after)), role)
         if role:
             lesion["role"] = role
+        if role == "target" and lesion["concept"] == "visible_lymph_node":  # only a diseased node is chosen
+            lesion["concept"] = "lymphadenopathy"
         if role == "target" and not lesion["listed_as"] and (row := _ROW_NUMBER.match(context.plain, first)):
             lesion["listed_as"] = int(row[1])
 
