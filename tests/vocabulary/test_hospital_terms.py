@@ -69,7 +69,7 @@ def graph(path, finding):
         ("右中间支气管", "狭窄", "bronchus_intermedius"),
         ("右室心尖部", "血栓", "right_ventricle"),
         ("横行結腸間膜", "血腫", "mesentery"),
-        ("Splenic hilum", "nodule", "spleen"),
+        ("Splenic hilum", "nodule", "splenic_hilum"),
         ("Rt. CIA", "aneurysm", "iliac_artery"),
         ("Lt. popliteal v.", "thrombus", "lower_limb_vein"),
     ],

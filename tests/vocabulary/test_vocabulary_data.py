@@ -54,7 +54,9 @@ def test_a_term_has_one_meaning_in_a_language() -> None:
 
 def test_languages_disagree_only_on_the_known_false_friends() -> None:
     disputed = {key for (_, key), found in meanings().items() if len({concept for _, concept in found}) > 1}
-    assert disputed == set(map(key_of, ["網膜", "腕", "腫瘤", "腫瘤性病変", "浸潤", "浸潤影", "瘤", "縦隔腫瘤"]))
+    assert disputed == set(
+        map(key_of, ["網膜", "腕", "腫瘤", "腫瘤性病変", "浸潤", "浸潤影", "瘤", "縦隔腫瘤", "進展"])
+    )
 
 
 def test_every_display_name_leads_back_to_its_concept() -> None:

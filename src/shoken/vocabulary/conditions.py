@@ -47,6 +47,10 @@ def _read(key: str, lexicon: Lexicon, tree: Tree) -> Condition:
     if concept := concept or lexicon.whole(cue("inside_term").sub("", key), "condition"):
         return Condition(concept)
 
+    for gap in cue("before_head").finditer(key, 1):
+        if concept := lexicon.whole(key[: gap.start()] + key[gap.end() :], "condition"):
+            return Condition(concept, characteristics=tuple(lexicon.named(gap[0], "characteristic")))
+
     tokens = _with_whole_head(_share_ending(lexicon.tokens(key), lexicon), lexicon, tree)
     multiple = any(lexicon.groups["quantity"].get(token.text) == "multiple" for token in tokens)
     at = _head(tokens, lexicon, tree)

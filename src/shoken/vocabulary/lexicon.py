@@ -71,9 +71,11 @@ class Lexicon:
 
     def __init__(self, language: str, shipped: dict[str, Meanings], user: dict[str, Meanings]) -> None:
         self.groups: Meanings = {}
+        #: For each group, the terms that the languages read differently.
+        self.disputed: dict[str, set[str]] = {}
         for group in dict.fromkeys(GROUPS.values()):
             table: dict[str, str] = {}
-            disputed = set()
+            disputed = self.disputed[group] = set()
             for meanings in shipped.values():
                 own = meanings[group]
                 disputed |= {key for key in own.keys() & table.keys() if own[key] != table[key]}

@@ -3,6 +3,7 @@
 from itertools import groupby
 from typing import NamedTuple
 
+from shoken.languages import cue
 from shoken.vocabulary.concepts import Tree
 from shoken.vocabulary.lexicon import WITHIN, Lexicon, Token, is_unknown_stem
 from shoken.vocabulary.measurements import read_interval
@@ -10,6 +11,8 @@ from shoken.vocabulary.sites import Place, read_place, settle
 
 #: Advice of these kinds asks for no further look.
 NO_FOLLOW_UP = ("clinical_correlation", "treatment")
+#: Listed just before a biopsy, these guide it. Any other examination does so only where the words say it.
+_GUIDES = ("ultrasound", "endoscopy")
 
 
 class Mentions(NamedTuple):
@@ -60,7 +63,7 @@ def read_mentions(key: str, lexicon: Lexicon, tree: Tree) -> Mentions:
                 if not (at <= reach and latest):
                     sites.append(tree.site_of(concept))
         elif kind == "examination":
-            advised += [examinations[tokens[at].text] for at in run]
+            advised += [examinations[tokens[at].text] for at in run if not _guides_biopsy(tokens, at, lexicon, tree)]
     return Mentions(
         tuple(dict.fromkeys(filter(None, sites))),
         tuple(dict.fromkeys(concepts)),
@@ -94,6 +97,17 @@ def _examination(named: list[str], tree: Tree) -> str | None:
     if not specific:
         return None
     return next((concept for concept in specific[1:] if specific[0] in tree.lineage(concept)[1:]), specific[0])
+
+
+def _guides_biopsy(tokens: list[Token], at: int, lexicon: Lexicon, tree: Tree) -> bool:
+    """Whether an examination is only the way to the biopsy that is named next."""
+    examinations = lexicon.groups["examination"]
+    own = examinations[tokens[at].text]
+    following = next((i for i in range(at + 1, len(tokens)) if tokens[i].text in examinations), None)
+    if following is None or own == "biopsy" or not tree.is_a(examinations[tokens[following].text], "biopsy"):
+        return False
+    between = "".join(token.text for token in tokens[at + 1 : following])
+    return bool(cue("guiding").fullmatch(between) or (own in _GUIDES and cue("with_biopsy").fullmatch(between)))
 
 
 def _is_inside_word(tokens: list[Token], at: int, lexicon: Lexicon) -> bool:

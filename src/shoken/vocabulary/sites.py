@@ -12,6 +12,8 @@ from shoken.vocabulary.lexicon import WITHIN, Lexicon, Token, is_unknown_stem
 NEAR: Final = "near"
 #: The same, written before its organ: para-aortic.
 BESIDE: Final = "beside"
+#: The part that makes a branch of the aorta a height on the aorta.
+_BRANCH_LEVEL = "branch_level"
 
 #: Tissues that lie everywhere, and so say less than the site named before them.
 FILLING: Final = frozenset({"adipose_tissue", "soft_tissue", "subcutaneous_tissue"})
@@ -41,7 +43,7 @@ def locate(keys: Iterable[str], lexicon: Lexicon, tree: Tree) -> Place:
             place = step(place, concept, tree)
             place = place._replace(side=_station_side(key, concept, tree) or place.side)
             continue
-        tokens = lexicon.tokens(spell_out(key))
+        tokens = lexicon.tokens(_with_shared_words(spell_out(key), lexicon, tree))
         first = tokens[0].text if tokens else ""
         side, rest = lexicon.places.get(first), lexicon.whole(key.removeprefix(first), "place")
         if side and rest and tree.concepts[side].kind == "side":  # a side leaves a whole-only term whole
@@ -60,6 +62,8 @@ def read_place(start: Place, tokens: list[Token], lexicon: Lexicon, tree: Tree) 
     if beyond.site != start.site:
         return beyond
     mark = _read_list(start, tokens[: levels[-1]], lexicon, tree)
+    if not start.site and not mark.outer and mark.site and (trunk := tree.compose(_BRANCH_LEVEL, mark.site)):
+        return Place(trunk)
     if start.site and not tree.is_a(mark.site, start.site):
         return beyond
     return Place(mark.outer, beyond.side or mark.side) if mark.outer else mark._replace(side=beyond.side or mark.side)
@@ -141,7 +145,16 @@ def _joined(place: Place, items: list[Place], tree: Tree) -> Place:
 
 
 def step(place: Place, concept: str, tree: Tree) -> Place:
-    """The place after one more word."""
+    """The place after one more word. A branch that was only a landmark on the aorta gives it no side."""
+    after, is_a = _step(place, concept, tree), tree.is_a
+    if place.site and tree.compose(_BRANCH_LEVEL, place.site):
+        on_aorta = is_a(place.outer, "aorta")
+        if is_a(after.site, "aorta") or (on_aorta and concept == "past_origin"):
+            return Place(place.outer if on_aorta and not is_a(after.site, place.outer or "") else after.site)
+    return after
+
+
+def _step(place: Place, concept: str, tree: Tree) -> Place:
     kind, site = tree.concepts[concept].kind, place.site
     if kind == "side":
         return place._replace(side=concept)
@@ -257,6 +270,27 @@ def _are_listed(first: str, second: str, lexicon: Lexicon, tree: Tree) -> bool:
     return all(tree.concepts[c].kind == "anatomy" and tree.region_of(c) for c in (one, other)) and not (
         tree.is_a(one, other) or tree.is_a(other, one)
     )
+
+
+def _with_shared_words(key: str, lexicon: Lexicon, tree: Tree) -> str:
+    """Give each vessel of a list the start that only the first has, and the end that only the last has."""
+    *others, last = items = cue("listed_site").split(key)
+    endings = (last[cut:] for cut in range(1, len(last)))
+    ending = next((end for end in endings if lexicon.places.get(end) in ("artery", "vein")), None) if others else None
+    if not ending:
+        return key
+
+    def is_vessel(words: str) -> bool:
+        return words != ending and tree.is_a(lexicon.places.get(words), "vessel")
+
+    def completed(item: str) -> str:
+        whole = item.removesuffix(ending) + ending
+        if any(is_vessel(whole[cut:]) for cut in range(len(whole))):
+            return whole
+        starts = (others[0][first:-1] for first in range(len(others[0]) - 1))
+        return next((start + whole for start in starts if is_vessel(start + whole)), item)
+
+    return ",".join(map(completed, items))
 
 
 def spell_out(key: str) -> str:

@@ -14,6 +14,7 @@ from shoken.vocabulary.sites import FILLING, Place, are_remote, host_of, locate,
 
 #: The changes whose denial means "stable".
 DENIABLE: Final = ("increased", "decreased", "changed")
+_IN_A_LUMEN = ("filling_defect", "pulmonary_embolism")
 _CACHE_SIZE = 16384
 _LONGEST_PHRASE = 8
 _T = TypeVar("_T")
@@ -98,6 +99,8 @@ class TermReader:
             site = merge(place.outer, implied, tree) if site == implied and place.outer else narrow(site, implied, tree)
             site = implied if site == "vessel" and tree.is_a(implied, "lymph_node") else site  # nodes lie along vessels
             side = side or tree.side_of(concept)
+            if concept in _IN_A_LUMEN and tree.is_a(site, "lung") and not tree.is_a(site, "bronchus"):
+                site = "pulmonary_artery"  # a lobe only says which branch
         if site in FILLING and place.outer and tree.region_of(place.outer) not in (None, BODY):
             site = place.outer
         return concept, settle(Place(site, side), tree)

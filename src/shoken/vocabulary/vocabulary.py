@@ -12,6 +12,7 @@ from shoken.languages.folding import fold, fold_in_place
 from shoken.vocabulary.concepts import BODY, KINDS, Concept, Tree
 from shoken.vocabulary.lexicon import GROUPS, Lexicon, key_of, meanings_of
 from shoken.vocabulary.sites import Place, spell_out
+from shoken.vocabulary.split_terms import SplitTerms
 from shoken.vocabulary.term_files import ANY_LANGUAGE, WHOLE_ONLY, Synonyms, Tables, read_tables
 from shoken.vocabulary.term_reader import TermReader
 
@@ -71,10 +72,21 @@ class Vocabulary:
         return {term: concept for _, concept, terms in self._synonyms for term in fold("|".join(terms)).split("|")}
 
     def own_terms(self, plain: str) -> list[tuple[int, int, str]]:
-        """The start, end and group of each of the user's own terms in a folded text, in order."""
-        return (
-            [(*match.span(), self._own[match[0]]) for match in self._own_pattern.finditer(plain)] if self._own else []
-        )
+        """The start, end and group of each term in a folded text that is read whole however it is marked, in order.
+
+        These are the user's own terms, and the shipped ones that say more than their site and their head do apart.
+        """
+        own = [(*m.span(), self._own[m[0]]) for m in self._own_pattern.finditer(plain)] if self._own else []
+        shipped = [
+            (start, end, "condition")
+            for start, end in self._split_terms.spans(plain)
+            if not any(first < end and start < last for first, last, _ in own)
+        ]
+        return sorted(own + shipped)
+
+    @cached_property
+    def _split_terms(self) -> SplitTerms:
+        return SplitTerms(self.reader(None), {key_of(self.name("invasion", language)) for language in self.languages})
 
     def spellings(self, language: str, kind: str) -> list[str]:
         """A language's terms of one kind, as they are written."""
