@@ -48,7 +48,8 @@ def _read(key: str, lexicon: Lexicon, tree: Tree) -> Condition:
         return Condition(concept)
 
     for gap in cue("before_head").finditer(key, 1):
-        if concept := lexicon.whole(key[: gap.start()] + key[gap.end() :], "condition"):
+        joined = (key[: gap.start()] + key[end:] for end in (gap.end(), gap.start() + 1))  # a term may hold its degree
+        if concept := next(filter(None, (lexicon.whole(term, "condition") for term in joined)), None):
             return Condition(concept, characteristics=tuple(lexicon.named(gap[0], "characteristic")))
 
     tokens = _with_whole_head(_share_ending(lexicon.tokens(key), lexicon), lexicon, tree)

@@ -12,7 +12,7 @@ _LONGEST_SITE = 12
 
 class SplitTerms:
     def __init__(self, reader: TermReader, invading: set[str]) -> None:
-        """A tissue that is marked as the site of one of the ``invading`` words is invaded, not infiltrated by fat."""
+        """The ``invading`` words are never joined: fat that is the site of an infiltration is invaded."""
         self._reader, self._lexicon = reader, reader.lexicon
         lexicon = reader.lexicon
         within = {word for word, kind in lexicon.words.items() if kind in WITHIN}
@@ -23,14 +23,13 @@ class SplitTerms:
         for term in sorted(lexicon.conditions, key=len, reverse=True):
             for cut in range(1, len(term)) if not term.isascii() else ():
                 site, head = term[:cut], term[cut:]
-                if site in sites and (head in conditions or min(len(site), len(head)) > 1):
+                if site in sites and head not in invading and (head in conditions or min(len(site), len(head)) > 1):
                     self._heads.setdefault(head, []).append(site)
         self._lengths: dict[str, list[int]] = {}
         for first, length in sorted({(head[0], len(head)) for head in self._heads}, reverse=True):
             self._lengths.setdefault(first, []).append(length)
         self._firsts = re.compile(f"[{re.escape(''.join(self._lengths))}]")
         self._gap = re.compile(f"(?:{cue('before_head').pattern})$")
-        self._invading = invading
         self._says_more = cache(self._whole_says_more)
 
     def spans(self, plain: str) -> list[tuple[int, int]]:
@@ -47,9 +46,9 @@ class SplitTerms:
         return [(start, end) for end, start in starts.items()]
 
     def _begins_longer(self, plain: str, start: int, at: int, end: int) -> bool:
-        """Whether the head is only the start of another condition, which makes no term with the site."""
+        """Whether the head runs on into another condition, which makes no term with the site."""
         conditions, ends = self._lexicon.conditions, range(end + 1, min(end + _LONGEST_SITE, len(plain)) + 1)
-        longer = [last for last in ends if plain[at:last] in conditions]
+        longer = [last for last in ends if any(plain[first:last] in conditions for first in range(at, end))]
         return bool(longer) and plain[start : longer[-1]] not in conditions
 
     def _start(self, plain: str, at: int, head: str) -> int | None:
@@ -68,6 +67,4 @@ class SplitTerms:
         reader, concept = self._reader, self._lexicon.conditions[site + head]
         place = reader.place((whole_site,))
         apart = reader.combine(reader.condition(head), place)[0]
-        if place.site in (None, "adipose_tissue") and head in self._invading:
-            return False
         return reader.condition(whole_site + head).concept == concept and not reader.tree.is_a(apart, concept)
