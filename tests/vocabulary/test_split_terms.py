@@ -180,3 +180,27 @@ def test_a_disease_is_no_synonym_of_its_class(narrow: str, wide: str) -> None:
 def test_a_users_term_wins_over_a_shipped_one(tmp_path: Path) -> None:
     (path := tmp_path / "terms.csv").write_text("term,concept\n裂孔ヘルニア嚢,cyst\n", encoding="utf-8")
     assert load_vocabulary((path,)).own_terms(key_of("食道裂孔ヘルニア嚢")) == [(2, 9, "condition")]
+
+
+@pytest.mark.parametrize(
+    ("language", "words"),
+    [
+        ("ja", "皮下 脂肪腫"),
+        ("ja", "直腸前壁 肥厚"),
+        ("ja", "椎前軟部組織 腫脹"),
+        ("ja", "胆管吻合部 狭窄"),
+        ("ja", "L4/5 滑膜嚢胞"),
+        ("zh", "肩峰下 滑囊炎"),
+        ("zh", "腹壁 切口疝"),
+        ("zh", "右肺尖胸膜 增厚"),
+    ],
+)
+def test_a_search_for_the_joined_words_asks_for_what_was_recorded(language: str, words: str) -> None:
+    found, query = marked(words, language), VOCABULARY.resolve(words.replace(" ", ""), language)
+    assert VOCABULARY.is_a(found["concept"], query.concept or "")
+    assert not query.site or VOCABULARY.is_a(found["site"], query.site)
+
+
+@pytest.mark.parametrize(("site", "meant"), [("左前頭部", "intracranial_space"), ("胸椎脊柱管内", "spinal_canal")])
+def test_a_meningioma_is_intracranial_unless_it_is_said_to_be_spinal(site: str, meant: str) -> None:
+    assert finding(f"[{site}|S >1]に[腫瘤|F+ 1]があり、[髄膜腫|D+ >1]です。", "ja")["site"] == meant

@@ -11,12 +11,13 @@ from typing import NamedTuple
 from shoken.languages import cue
 from shoken.vocabulary.concepts import Tree
 from shoken.vocabulary.lexicon import ENDINGS, WITHIN, Lexicon, Token
-from shoken.vocabulary.sites import Place, merge, read_place, settle
+from shoken.vocabulary.sites import FILLING, NEAR, Place, merge, read_place, settle, spell_out
 
 #: Brackets, quotation marks and closing punctuation.
 _ASIDE = re.compile(r"(?<=.)\([^()]*\)|[\"'“”「」]|[?。.]+$")
 #: An MRI weighting or a tumour stage, unless it is said of a bone.
 _BARE_T = re.compile("t[1-4]")
+_TISSUES = FILLING | {"joint"}
 _TRAILING = WITHIN | ENDINGS
 _BRACKETED = re.compile(r"\(([^()]+)\)")
 
@@ -52,7 +53,7 @@ def _read(key: str, lexicon: Lexicon, tree: Tree) -> Condition:
         if concept := next(filter(None, (lexicon.whole(term, "condition") for term in joined)), None):
             return Condition(concept, characteristics=tuple(lexicon.named(gap[0], "characteristic")))
 
-    tokens = _with_whole_head(_share_ending(lexicon.tokens(key), lexicon), lexicon, tree)
+    tokens = _with_whole_head(_share_ending(lexicon.tokens(spell_out(key)), lexicon), lexicon, tree)
     multiple = any(lexicon.groups["quantity"].get(token.text) == "multiple" for token in tokens)
     at = _head(tokens, lexicon, tree)
     if at is None:
@@ -160,12 +161,18 @@ def _share_ending(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
 
 
 def _return_anatomy(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
-    """Give back what the head took from the organ before it: a gland's carcinoma is no adenocarcinoma."""
+    """Give back what the head took from the organ before it: a gland's carcinoma is no adenocarcinoma.
+
+    A head keeps a tissue, since a lipoma is no swelling of fat.
+    """
     if len(tokens) > 1:
         last, head = tokens[-2].text, tokens[-1].text
         for cut in range(len(head) - 1, 0, -1):
-            if last + head[:cut] in lexicon.places and head[cut:] in lexicon.conditions:
-                return [*tokens[:-2], Token(last + head[:cut], True), Token(head[cut:], True)]
+            whole = last + head[:cut]
+            wall = lexicon.places.get(last) == NEAR and lexicon.words.get(whole) == "within"
+            organ = whole in lexicon.places and lexicon.places.get(head[:cut]) not in _TISSUES
+            if (organ or wall) and head[cut:] in lexicon.conditions:
+                return [*tokens[:-2], Token(whole, True), Token(head[cut:], True)]
     return tokens
 
 

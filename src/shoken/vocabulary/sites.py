@@ -220,7 +220,7 @@ def merge(stated: str | None, implied: str | None, tree: Tree) -> str | None:
     if tree.is_a(stated, implied):
         return stated
     if joined := tree.compose(implied, stated):
-        return joined
+        return stated if implied == "joint" and tree.is_a(stated, joined) else joined  # a joint at L4/5 is at L4/5
     if tree.is_a(implied, stated):
         return implied
     shared = tree.common(stated, implied)

@@ -101,8 +101,10 @@ class TermReader:
             side = side or tree.side_of(concept)
             if concept in _IN_A_LUMEN and tree.is_a(site, "lung") and not tree.is_a(site, "bronchus"):
                 site = "pulmonary_artery"  # a lobe only says which branch
-        if site in FILLING and place.outer and tree.region_of(place.outer) not in (None, BODY):
-            site = place.outer
+        outer = place.outer or own.outer
+        anywhere = site in FILLING or (site == own.site == "anastomosis")
+        if anywhere and outer and tree.region_of(outer) not in (None, BODY):
+            site = outer
         return concept, settle(Place(site, side), tree)
 
 
