@@ -199,3 +199,30 @@ def test_a_metastasis_of_a_cancer_is_not_that_cancer(record):
 @pytest.mark.parametrize(("heading", "concept"), [("標的病変", "lymphadenopathy"), ("その他", "visible_lymph_node")])
 def test_a_node_that_is_a_target_is_enlarged(record, heading, concept):
     assert each(record(f"【{heading}】\n[傍大動脈|S >1][リンパ節|F+ 1] [18→11mm|R >1]"), "concept") == [concept]
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("標的（今回／前回）\n[肺|S >1][転移|F+ 1] [15mm|R >1]／[16mm|R >1]", [("lung", 15, 16)]),
+        ("前回/今回\n[肺|S >1][転移|F+ 1] [15mm|R >1]/[21mm|R >1]", [("lung", 21, 15)]),
+        ("[肾盂|S >1]及[输尿管|S >1][扩张|F+ 1]，[输尿管|S >1]宽约[13mm|R >1]", [("ureter", 13, None)]),
+        ("[肝臓|S >b]：np\n[胆嚢|S >b]：[体部|S b >1]に[3mm|R >1]の[ポリープ|F+ 1]", [("gallbladder", 3, None)]),
+        (
+            "[左卵巣|S >1]に[11cm|R >1]、[右卵巣|S >1]に[5cm|R >1]の充実部と嚢胞部の混在する[腫瘤|F+ 1]",
+            [("ovary", 110, None), ("ovary", 50, None)],
+        ),
+    ],
+)
+def test_a_size_is_of_the_study_and_the_site_that_it_is_given_for(record, markup, expected):
+    assert [own for own in each(record(markup), "site", "size_mm", "previous_size_mm") if own[1]] == expected
+
+
+@pytest.mark.parametrize(("sign", "concept"), [("+", "hepatocellular_carcinoma"), ("-", "post_embolization_state")])
+def test_a_treated_tumour_with_a_living_part_is_that_tumour(record, sign, concept):
+    assert each(record(f"[肝细胞癌介入术后|F+]，[病灶|F+ 1][存活|C{sign} >1]"), "concept")[0] == concept
+
+
+def test_a_stage_before_the_first_finding_is_history(record):
+    assert not record("左乳癌、cT2N1M0。効果判定。[左|S >1][乳癌|F+ 1]は[縮小|T+ >1]。")["scores"]
+    assert record("[左|S >1][乳癌|F+ 1]。cT2N1M0。")["scores"]

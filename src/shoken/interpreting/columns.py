@@ -20,6 +20,8 @@ _LONGEST_HEADING = 32
 _BRACKET_REACH = 24
 #: How many characters from a number its unit may be given.
 _UNIT_REACH = 1000
+_PAIR = re.compile(r"(?<![^\s(:\[])([^\s()/:\[\]]{2,10}) ?/ ?([^\s()/:\[\]]{2,10})")
+_FIRST, _SECOND = re.compile(r" ?/ ?\d"), re.compile(r"[\dm] ?/ ?$")
 _UNIT = re.compile("[mc]m")
 
 
@@ -48,9 +50,14 @@ class Columns:
                 self._cells += [_Cell(*cell, *heading) for cell, heading in zip(cells, headings, strict=True)]
 
     def study(self, start: int, end: int) -> str | None:
-        """The folded name of the study that a size is of, by its column or by the bracket that it opens."""
+        """The folded name of the study that a size is of, by its column, its place in a pair, or its bracket."""
         if (cell := self._cell(end - 1)) and cell.is_study:
             return cell.heading
+        if "/" in self._plain[max(start - 2, 0) : end + 2] and self._pair_key:
+            if _SECOND.search(self._plain, max(start - 6, 0), start):
+                return self._pair_key[1]
+            if _FIRST.match(self._plain, end):
+                return self._pair_key[0]
         key = self._bracket_key if self._plain[max(start - 2, 0) : start].rstrip().endswith("(") else None
         return (
             key
@@ -89,6 +96,12 @@ class Columns:
         said = (fold(match[0]) for match in cue("in_brackets").finditer(self._plain))
         keys = (words[:end] for words in said for end in range(2, len(words) + 1))  # the time, without what follows it
         return next(filter(self._is_time, keys), None)
+
+    @cached_property
+    def _pair_key(self) -> list[str]:
+        """The studies that sizes on the two sides of a slash are of."""
+        pairs = (self._headings(list(match.groups()), first=False) for match in _PAIR.finditer(self._plain))
+        return [heading for heading, _ in next(filter(None, pairs), [])]
 
     def _cell(self, offset: int) -> _Cell | None:
         at = bisect_right(self._cells, (offset + 1,))

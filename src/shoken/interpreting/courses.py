@@ -1,13 +1,15 @@
 """What a report says of a lesion's past: how it has changed, and that it is a known one or another."""
 
+from collections.abc import Iterator
 from functools import partial
 from itertools import takewhile
 
 from shoken.interpreting.context import Context, kinds
 from shoken.interpreting.sizes import size_change
 from shoken.languages import cue
+from shoken.languages.folding import fold
 from shoken.schema.lesions import Certainty, Change, Lesion, Reference
-from shoken.schema.records import DIAGNOSIS, FINDING, Entity, Finding, certainty_of
+from shoken.schema.records import DIAGNOSIS, FINDING, SEGMENT, Entity, Finding, certainty_of
 from shoken.vocabulary.term_reader import DENIABLE
 
 course_cue = partial(cue, file="courses")
@@ -100,16 +102,26 @@ def cured_by(index: int, context: Context) -> str | None:
     if not treatment or not context.tree.is_a(reader.condition(entity["text"]).concept, "neoplasm"):
         return None
     end = context.sentences.around(min(context.sentences.around(treatment.end())[1], len(context.text) - 1))[1]
-    later = takewhile(
-        lambda e: e["start"] < end, (context.entities[i] for i in range(index + 1, len(context.entities)))
-    )
     returns = kinds("returns", context.vocabulary)
     said = [
         certainty_of(e)
-        for e in later
+        for e in _marks_after(index, end, context)
         if e["label"] in (FINDING, DIAGNOSIS) and reader.condition(e["text"]).concept in returns
     ]
     return treatment[1] if said and set(said) == {_ABSENT} else None
+
+
+def is_viable(index: int, context: Context) -> bool:
+    """Whether the rest of a treated tumour's sentence affirms that some of it lives."""
+    end = context.sentences.around(context.entities[index]["start"])[1]
+    said = [e for e in _marks_after(index, end, context) if course_cue("viable").search(fold(e["text"]))]
+    return any(certainty_of(e) != _ABSENT and e["label"] != SEGMENT for e in said)
+
+
+def _marks_after(index: int, end: int, context: Context) -> Iterator[Entity]:
+    return takewhile(
+        lambda e: e["start"] < end, map(context.entities.__getitem__, range(index + 1, len(context.entities)))
+    )
 
 
 def settle_course(finding: Finding, *, narrowed: bool) -> None:

@@ -6,7 +6,15 @@ from itertools import groupby, pairwise
 
 from shoken.interpreting.compounds import features_of, meanings_of, tumour_treated
 from shoken.interpreting.context import Context, kinds
-from shoken.interpreting.courses import change_of, changes_by_size, course_cue, cured_by, settle_course, was_there
+from shoken.interpreting.courses import (
+    change_of,
+    changes_by_size,
+    course_cue,
+    cured_by,
+    is_viable,
+    settle_course,
+    was_there,
+)
 from shoken.interpreting.devices import placement_of
 from shoken.interpreting.itemising import Itemised
 from shoken.interpreting.naming import attribute, concept_of, measures_a_sac, read_terms, severity_of, without_origins
@@ -90,7 +98,13 @@ class _GraphReader:
     def _is_denied_at(self, path: Path, finding: Entity) -> bool:
         """Whether a site that comes after the finding has a denial for all that is said of it: "none on the left"."""
         last = max((self.entities[i]["end"] for i in path), default=0)
-        return last > finding["end"] and cue("denied_there").match(self.context.plain, last) is not None
+        if last <= finding["end"]:
+            return False
+        for other in map(self.entities.__getitem__, range(max(path) + 1, len(self.entities))):
+            if other["label"] != SEGMENT or not cue("listed_site").fullmatch(self.context.plain, last, other["start"]):
+                break
+            last = other["end"]
+        return cue("denied_there").match(self.context.plain, last) is not None
 
     def _finding(self, members: list[int], path: Path, measurements: Measurements | None) -> tuple[Finding, int | None]:
         """One graph, and the entity that gave its size."""
@@ -123,11 +137,10 @@ class _GraphReader:
         if treatment := cured_by(members[0], self.context):
             name, diagnoses = name + treatment, []
         head, *others = meanings_of(reader, name, words, place, features)
-        # A treated tumour that grows or shrinks is still there.
-        treated = change in (Change.INCREASED, Change.DECREASED) and reader.tree.is_a(
-            head.concept, "post_treatment_state"
-        )
-        if treated and (tumour := tumour_treated(reader, name)):
+        # A treated tumour that grows, shrinks or is called viable is still there.
+        treated = reader.tree.is_a(head.concept, "post_treatment_state")
+        lives = treated and (change in (Change.INCREASED, Change.DECREASED) or is_viable(members[0], self.context))
+        if lives and (tumour := tumour_treated(reader, name)):
             head, others = meanings_of(reader, tumour, words, place, features)[0], [head, *others]
         if measurements and measures_a_sac(head, members, self.context):
             head, others = head._replace(concept=reader.tree.refine("aneurysm", (), head.site)), [head, *others]

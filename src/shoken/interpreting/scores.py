@@ -152,11 +152,19 @@ def _value(number: str, *rest: str) -> str:
 def _is_token(name: str, match: re.Match[str], context: Context) -> bool:
     """T2 alone is also a vertebra and a sequence, and CT2 a scan. A bare PD needs a tumour to be a response."""
     at = match.start()
+    if name == "tnm" and _opens_report(at, context):
+        return False
     if name == "tnm" and not match[2]:
         return normalize("NFKC", context.text[max(at - 1, 0) : at + 1]) == "cT"
     if name == "recist" and at == match.start(1):
         return context.says("tumour", 0, len(context.text))
     return not context.plain[max(at - 1, 0)].isdigit()
+
+
+def _opens_report(at: int, context: Context) -> bool:
+    """Whether an offset lies in the sentences before the first mark, which tell a patient's history."""
+    unmarked = context.entities and context.sentences.around(at)[1] <= context.entities[0]["start"]
+    return bool(unmarked) and context.section(at)["label"] == "findings"
 
 
 def _is_past(at: int, context: Context) -> bool:

@@ -66,7 +66,12 @@ class Siting:
             ):
                 return owner
             numbered = (
-                reader.tree.is_a(place.site, "thoracic_lymph_node") and words and all(map(_is_bare_station, words))
+                (
+                    reader.tree.is_a(place.site, "thoracic_lymph_node")
+                    or (place.site == "lymph_node" and _NUMBER.search(words[0] if words else ""))
+                )
+                and words
+                and all(map(_is_bare_station, words))
             )
             if numbered and self.surroundings.is_below_the_diaphragm(start):
                 return Place("abdominal_lymph_node")

@@ -138,17 +138,25 @@ class Measurements:
             if not (m.earlier or m.solid or m.partner):
                 groups.setdefault(tuple(self._local.get(context.sentences.number(m.start), paths)), []).append(m.entity)
         for own, sizes in groups.items():
-            # The first of a list of lesions may share its sentence with the words that lead into them all.
-            leads = (
-                len(groups) > 1
-                and all(own)
-                and context.entities[own[0][-1]]["start"] < self._start < context.entities[own[-1][-1]]["start"]
+            apart = (
+                len(sizes) > 1 or self._is_of_last(own, sizes[0], listed=len(groups) > 1) or self._have_brackets(own)
             )
-            apart = len(sizes) > 1 or leads or self._have_brackets(own)
             paired = self._paired(own, sizes) if apart else [sizes] * len(own)
             for path, its in zip(own, paired, strict=True):
                 found[path] += its
         return found
+
+    def _is_of_last(self, paths: tuple[Path, ...], size: int, *, listed: bool) -> bool:
+        """Whether sites before the finding only lead into one after it, which is what was measured.
+
+        That one is the largest, or in the size's clause, or the first of a list that goes on in other sentences.
+        """
+        context = self._context
+        if not all(paths):
+            return False
+        first, last, at = (context.entities[i]["start"] for i in (paths[0][-1], paths[-1][-1], size))
+        beside = last < at and not any(comma in context.plain[last:at] for comma in ",、")
+        return first < self._start < last and (listed or beside or context.says("largest", self._start, at))
 
     def _have_brackets(self, paths: tuple[Path, ...]) -> bool:
         """Whether each site is followed by a bracket of its own, so that a size in one is of no other."""
