@@ -226,3 +226,8 @@ def test_a_treated_tumour_with_a_living_part_is_that_tumour(record, sign, concep
 def test_a_stage_before_the_first_finding_is_history(record):
     assert not record("左乳癌、cT2N1M0。効果判定。[左|S >1][乳癌|F+ 1]は[縮小|T+ >1]。")["scores"]
     assert record("[左|S >1][乳癌|F+ 1]。cT2N1M0。")["scores"]
+
+
+@pytest.mark.parametrize(("name", "count"), [("髄膜腫", 1), ("転移", 2)])
+def test_a_tumour_that_the_impression_only_names_is_the_one_measured_lesion(record, name, count):
+    assert len(record(f"[脊柱管内|S >1]に[15mm|R >1]の[腫瘤|F+ 1]。>>[{name}|F+]")["lesions"]) == count

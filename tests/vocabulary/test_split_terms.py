@@ -201,6 +201,6 @@ def test_a_search_for_the_joined_words_asks_for_what_was_recorded(language: str,
     assert not query.site or VOCABULARY.is_a(found["site"], query.site)
 
 
-@pytest.mark.parametrize(("site", "meant"), [("左前頭部", "intracranial_space"), ("胸椎脊柱管内", "spinal_canal")])
-def test_a_meningioma_is_intracranial_unless_it_is_said_to_be_spinal(site: str, meant: str) -> None:
+@pytest.mark.parametrize(("site", "meant"), [("大脳鎌", "meninges"), ("胸椎脊柱管内", "spinal_canal")])
+def test_a_meningioma_lies_where_its_mass_does(site: str, meant: str) -> None:
     assert finding(f"[{site}|S >1]に[腫瘤|F+ 1]があり、[髄膜腫|D+ >1]です。", "ja")["site"] == meant

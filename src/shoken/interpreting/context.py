@@ -70,7 +70,7 @@ class Context:
         return next((wider for wider in self.tree.lineage(site) if wider in organs), site)
 
     def wording(self, entity: Entity, group: str = "condition") -> str:
-        """An entity's text, widened to a term of the user's own that the model, which never saw it, cut apart."""
+        """An entity's text, widened to a listed term that the model cut apart."""
         if not self._own_terms:
             return entity["text"]
         start, end = entity["start"], entity["end"]

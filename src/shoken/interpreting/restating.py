@@ -1,5 +1,7 @@
 """Mentions that say again what the report has described: in its impression, or as the subject of advice."""
 
+from typing import cast
+
 from shoken.interpreting.context import Context
 from shoken.interpreting.courses import course_cue
 from shoken.interpreting.joining import as_attribute, fill_sizes
@@ -58,6 +60,13 @@ def _restates(statement: Lesion, described: list[Lesion], stated: list[Lesion], 
             for fit, lesion in fits
             if fit[0] > Kin.FAMILY or not any((_fit(rival, lesion, likeness) or fit) > fit for rival in rivals)
         ]
+    if not fits and positive and not statement["site"] and context.tree.is_a(statement["concept"], "neoplasm"):
+        # A tumour that is only named is the one measured lesion that has no name yet.
+        sized = [x for x in described if x["size_mm"] and is_positive(x) and likeness.kin(statement, x)]
+        if len(sized) == 1 and not (sized[0]["diagnoses"] or sized[0]["restatements"] or is_plural(statement)):
+            sited = cast(Lesion, {**statement, "site": sized[0]["site"]})
+            metastasis = context.tree.is_a(statement["concept"], "metastasis")
+            fits = [(fit, sized[0])] if not metastasis and (fit := _fit(sited, sized[0], likeness)) else []
     if not fits:
         return False
     best, plural = max(fit for fit, _ in fits), is_plural(statement)
