@@ -3,12 +3,12 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from shoken.languages import cue
 from shoken.languages.folding import fold
-from shoken.languages.lengths import read_length
+from shoken.languages.lengths import length_units, read_length
 
 _LINE = re.compile(r"[^\r\n]+")
 #: The strongest separator in a heading line is that of its table.
@@ -22,7 +22,8 @@ _BRACKET_REACH = 24
 _UNIT_REACH = 1000
 _PAIR = re.compile(r"(?<![^\s(:\[])([^\s()/:\[\]]{2,10}) ?/ ?([^\s()/:\[\]]{2,10})")
 _FIRST, _SECOND = re.compile(r" ?/ ?\d"), re.compile(r"[\dm] ?/ ?$")
-_UNIT = re.compile("[mc]m")
+_SIZE = re.compile(r"[\d.]+(?:[mc]m)?(?:[×x*][\d.]+(?:[mc]m)?)*")
+_OTHER_UNIT = re.compile(r"\([a-z%/\d]+\)")
 
 
 class _Cell(NamedTuple):
@@ -46,8 +47,8 @@ class Columns:
                 headings, separator = named, own
             elif own is not separator:
                 headings = []
-            elif len(cells := _cells(line, own)) == len(headings):
-                self._cells += [_Cell(*cell, *heading) for cell, heading in zip(cells, headings, strict=True)]
+            else:
+                self._cells += _row(text, _cells(line, own), headings)
 
     def study(self, start: int, end: int) -> str | None:
         """The folded name of the study that a size is of, by its column, its place in a pair, or its bracket."""
@@ -65,31 +66,25 @@ class Columns:
             else None
         )
 
-    def unit(self, at: int, is_size: Callable[[str], bool]) -> str:
-        """The unit of length that a heading, a label or a note gives a bare number. ``is_size`` judges a heading."""
+    def unit(self, at: int) -> str:
+        """The unit of length for a bare number: its column's, or the last that stands with no number, or the next."""
         if not self._units:
             return ""
         if cell := self._cell(at):
-            if own := cue("unit_label").search(cell.heading):
-                return _UNIT.findall(own[0])[-1]  # type: ignore[no-any-return]
-            if not (cell.is_study or is_size(cell.heading)):
+            if own := _lone_unit().search(cell.heading):
+                return own[0]
+            if not cell.is_study and _OTHER_UNIT.search(cell.heading):
                 return ""
-        line = self._plain.rfind("\n", max(at - _UNIT_REACH, 0), at)
-        after = bisect_right(self._units, (at,))
-        for start, unit, general in (*self._units[max(after - 1, 0) : after], *self._units[after : after + 1]):
-            if abs(start - at) <= _UNIT_REACH and (general or (start < at and (cell or start > line))):
-                return unit
-        return ""
+        start, unit = self._units[max(bisect_right(self._units, (at,)) - 1, 0)]
+        return unit if abs(start - at) <= _UNIT_REACH else ""
+
+    def title(self, at: int) -> str:
+        """The folded heading of an offset's column, if it has one."""
+        return cell.heading if (cell := self._cell(at)) else ""
 
     @cached_property
-    def _units(self) -> list[tuple[int, str, bool]]:
-        """Where each unit is given, and whether for more than its line or its table."""
-        found = cue("unit_label").finditer(self._plain)
-        ends_line = re.compile(r"[ :】\]>〉]*\r?\n").match
-        return [
-            (m.start(), _UNIT.findall(m[0])[-1], m[0][1:3] not in ("mm", "cm") or bool(ends_line(self._plain, m.end())))
-            for m in found
-        ]
+    def _units(self) -> list[tuple[int, str]]:
+        return [(match.start(), match[0]) for match in _lone_unit().finditer(self._plain)]
 
     @cached_property
     def _bracket_key(self) -> str | None:
@@ -118,6 +113,25 @@ class Columns:
         if ordered and len(studies) > 1:
             return [(key, key in studies) for key in keys]
         return [(key, False) for key in keys] if first and not any(map(str.isdigit, "".join(keys))) else []
+
+
+@cache
+def _lone_unit() -> re.Pattern[str]:
+    """A unit of length with no number before it, and no part of another unit or of a word."""
+    return re.compile(
+        rf"(?<![\da-z])(?<!\d )(?:{cue('no_numeral_before').pattern})(?:{length_units().pattern})(?![\da-z/^])"
+    )
+
+
+def _row(text: str, cells: list[tuple[int, int]], headings: list[tuple[str, bool]]) -> list[_Cell]:
+    """Cells under their headings. A label or a remark may have none, if the sizes fill the studies' columns."""
+    if len(cells) != len(headings):
+        sizes = [at for at, cell in enumerate(cells) if _SIZE.fullmatch(fold(text[slice(*cell)]))]
+        headings = [heading for heading in headings if heading[1]]
+        if not sizes or sizes != list(range(sizes[0], sizes[0] + len(headings))):
+            return []
+        cells = [cells[at] for at in sizes]
+    return [_Cell(*cell, *heading) for cell, heading in zip(cells, headings, strict=True)]
 
 
 def _cells(line: re.Match[str], separator: re.Pattern[str]) -> list[tuple[int, int]]:

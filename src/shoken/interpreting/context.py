@@ -115,11 +115,20 @@ class Context:
     def columns(self) -> Columns:
         return Columns(self.text, self.plain, self.is_time)
 
-    def length(self, result: Entity) -> Length:
-        """A measurement's length. A bare number has the unit that the report gives elsewhere."""
-        key = fold(result["text"])
-        if _BARE.fullmatch(key):
-            key += self.columns.unit(result["start"], lambda heading: "lesion_size" in self.reader.items(heading))
+    def length(self, result: int) -> Length:
+        """A measurement's length. A bare number has the unit that the report gives elsewhere, unless it is no size."""
+        entity = self.entities[result]
+        key = fold(entity["text"])
+        if _BARE.fullmatch(key) and (unit := self.columns.unit(entity["start"])):
+            names = [fold(self.entities[i]["text"]) for i in self.sources[result]]
+            other = any(
+                "other_measure" in self.reader.items(name) for name in (*names, self.columns.title(entity["start"]))
+            )
+            known = any(self.reader.items(name) or self.is_time(name) or cue("now").search(name) for name in names)
+            if not other and (
+                known or not names or unit in self.plain[max(entity["start"] - _SUBJECT_REACH, 0) : entity["start"]]
+            ):
+                key += unit
         return read_length(key)
 
     def in_legend(self, offset: int) -> bool:

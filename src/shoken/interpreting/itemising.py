@@ -106,7 +106,7 @@ class Itemised:
             narrowest = [i for i in segments if segments.isdisjoint(context.targets[i])]
             for i in graph["entities"]:
                 mark = context.entities[i]
-                sized = size and mark["label"] == RESULT and context.length(mark).current == size
+                sized = size and mark["label"] == RESULT and context.length(i).current == size
                 if sized or i in narrowest or (i in segments and sum(i in other for other, _ in keys) == 1):
                     holders.setdefault(i, set()).add(key)
         spans = ((context.entities[i], own) for i, own in holders.items() if own != keys)

@@ -119,9 +119,9 @@ def _one_a_side(lesion: Lesion, findings: list[Finding], context: Context) -> li
 
 
 def _size_mark(lesion: Lesion, findings: list[Finding], context: Context) -> Entity | None:
-    marks = (context.entities[i] for graph in lesion["graphs"] for i in findings[graph]["entities"])
-    sizes = (mark for mark in marks if mark["label"] == RESULT)
-    return next((mark for mark in sizes if context.length(mark).current == lesion["size_mm"]), None)
+    marks = (i for graph in lesion["graphs"] for i in findings[graph]["entities"])
+    sizes = (i for i in marks if context.entities[i]["label"] == RESULT)
+    return next((context.entities[i] for i in sizes if context.length(i).current == lesion["size_mm"]), None)
 
 
 def _without_summaries(graphs: list[Lesion], context: Context) -> list[Lesion]:

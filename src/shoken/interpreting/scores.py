@@ -73,7 +73,7 @@ def values_of(record: Record, context: Context) -> list[Score]:
 
     for lesion in record["lesions"]:
         for index in (i for graph in lesion["graphs"] for i in record["findings"][graph]["entities"]):
-            if (entity := context.entities[index])["label"] == RESULT and not context.length(entity).current:
+            if (entity := context.entities[index])["label"] == RESULT and not context.length(index).current:
                 item = "".join(fold(context.entities[i]["text"]) for i in context.sources[index])
                 add(entity["start"], entity["end"], item, lesion)
     for remark in context.remarks:

@@ -239,7 +239,7 @@ class Measurements:
     def _read(self, index: int) -> _Measure | None:
         context = self._context
         entity, plain = context.entities[index], context.plain
-        mm, previous, shortest = context.length(entity)
+        mm, previous, shortest = context.length(index)
         if mm is None or context.in_legend(entity["start"]):
             return None
         start, end = entity["start"], entity["end"]

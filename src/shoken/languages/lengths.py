@@ -50,6 +50,11 @@ def unit_of(text: str) -> tuple[str | None, str]:
     return (_units()[match[0]], text[match.end() :]) if match else (None, text)
 
 
+def length_units() -> re.Pattern[str]:
+    """The words for millimetres and centimetres."""
+    return _terms("unit", *_MILLIMETRES)
+
+
 def value_of(number: str) -> float:
     """A number below a hundred in a language's numerals, or any in digits."""
     if number[0].isdigit():
