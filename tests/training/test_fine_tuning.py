@@ -1,4 +1,6 @@
+from dataclasses import replace
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
@@ -11,8 +13,10 @@ from shoken.extraction.folder import SHIPPED
 from shoken.extraction.structurer import load_structurer
 from shoken.formats.annotated import write_annotated
 from shoken.languages.folding import fold_with_offsets
-from shoken.training.finetuning import load_model, with_features
+from shoken.training import batches, finetuning
+from shoken.training.finetuning import fine_tune, load_model, with_features
 from shoken.training.samples import samples_of
+from shoken.vocabulary import load_vocabulary
 
 ROOT = Path(__file__).parents[2]
 NEW = read_gold([ROOT / "benchmarks/data/new-style.txt"])
@@ -70,3 +74,19 @@ def test_a_grown_corpus_is_learnt_with_no_rehearsal(shoken, tmp_path):
     options = ("--from", "shipped", "--no-rehearsal", "--epochs", 6, "--batch-size", 12, "-o", tmp_path / "m")
     assert shoken("train", "structurer", tmp_path / "corpus.txt", *options) == 0
     assert fgs(NEW[50:], tmp_path / "m") > fgs(NEW[50:]) + 0.05
+
+
+def test_the_adversary_makes_the_loss_worse():
+    model, samples = load_model(SHIPPED), samples_of(NEW[:8])
+    model.recipe = replace(model.recipe, adversary=0.4)
+    batch = batches.Batcher(model.features, model.labels, load_vocabulary(), model.recipe)(samples, Random(0))
+    nudge = model._nudge(batch)
+    assert model._loss(batch, nudge) > model._loss(batch) > model._loss(batch, -nudge / 10)
+
+
+def test_a_table_of_bigrams_does_not_grow_with_each_run(monkeypatch, tmp_path):
+    for module in (batches, finetuning):
+        monkeypatch.setattr(module, "MAX_BIGRAMS", 500)
+    model = fine_tune(NEW[:8], tmp_path / "m", "shipped", load_vocabulary(), rehearse=False, epochs=1)
+    assert len(model.features.pairs()) == 500
+    assert fgs(OLD, tmp_path / "m") > 0.3

@@ -24,6 +24,8 @@ from shoken.vocabulary import Vocabulary
 
 #: A target that no loss counts.
 IGNORE = -100
+#: Their rows are most of a model's size, and rarer ones add nothing to its accuracy.
+MAX_BIGRAMS = 32_000
 
 
 def choose_features(samples: Iterable[Sample], vocabulary: Vocabulary) -> CharacterFeatures:
@@ -34,7 +36,7 @@ def choose_features(samples: Iterable[Sample], vocabulary: Vocabulary) -> Charac
     ]
     characters = {c for c, n in Counter("".join(texts)).items() if n >= 2 and ord(c) < 0xFFFF} | {"0"}
     bigrams = Counter(a + b for text in texts for a, b in pairwise(text) if a in characters and b in characters)
-    frequent = sorted(bigram for bigram, n in bigrams.items() if n >= 4)
+    frequent = sorted(bigram for bigram, n in bigrams.most_common(MAX_BIGRAMS) if n >= 4)
     kinds = sorted(set(vocabulary.terms.values()))
     return CharacterFeatures("".join(sorted(characters)), "".join(frequent), kinds, sorted(vocabulary.concepts))
 

@@ -25,8 +25,9 @@ class CharacterEncoder(nn.Module):
         self.input_norm = nn.LayerNorm(recipe.embedding)
         self.dropout = Dropout(recipe.dropout)
 
-    def forward(self, rows: Tensor) -> Tensor:
-        states: Tensor = self.input_norm(self.embedding(rows).sum(dim=2)).transpose(0, 1)
+    def forward(self, rows: Tensor, nudge: Tensor | None = None) -> Tensor:
+        states: Tensor = self.input_norm(self.embedding(rows).sum(dim=2))
+        states = (states if nudge is None else states + nudge).transpose(0, 1)
         for depth, (layer, norm) in enumerate(zip(self.layers, self.norms, strict=True)):
             output = layer(self.dropout(states))[0]
             states = norm(output + 0.3 * states if depth else output)

@@ -15,7 +15,7 @@ from shoken.extraction.folder import locate, read_manifest
 from shoken.extraction.label_set import LabelSet
 from shoken.extraction.network import TOKENIZER, Network, read_features
 from shoken.schema.records import Graphed
-from shoken.training.batches import choose_features
+from shoken.training.batches import MAX_BIGRAMS, choose_features
 from shoken.training.onnx_export import save_structurer
 from shoken.training.recipe import CHARACTERS, Recipe, Schedule
 from shoken.training.rehearsal import Rehearsal
@@ -25,7 +25,9 @@ from shoken.training.torch_network import StructurerModel
 from shoken.vocabulary import Vocabulary
 
 _CHARACTER_SCHEDULE = Schedule(epochs=40, batch_size=8, learning_rate=1e-3, weight_decay=0.0)
-_CONTINUED = Recipe().rescheduled(epochs=64, learning_rate=2.5e-3)
+_CONTINUED = Recipe(adversary=0.4).rescheduled(epochs=32, learning_rate=1.5e-3)
+#: The weights that have a row for each feature, or for each character.
+_BY_ROW = ("tagger.encoder.embedding.", "restorer.2.")
 
 
 def load_model(folder: Path) -> StructurerModel:
@@ -67,11 +69,14 @@ def fine_tune(
     model.recipe = model.recipe.rescheduled(**settings)
     if isinstance(old := model.features, CharacterFeatures):
         if rehearse:
-            model.recipe = replace(model.recipe, schedule=_CHARACTER_SCHEDULE.changed(**settings))
+            model.recipe = replace(model.recipe, adversary=0.0, schedule=_CHARACTER_SCHEDULE.changed(**settings))
         else:
-            noise = {name: getattr(_CONTINUED, name) for name in ("plain", "dropout", "augmentation", "restoration")}
+            names = ("plain", "dropout", "augmentation", "restoration", "adversary")
+            noise = {name: getattr(_CONTINUED, name) for name in names}
             model.recipe = replace(model.recipe, **noise, schedule=_CONTINUED.schedule.changed(**settings))
-        features = old.joined(choose_features(samples, vocabulary))
+        features = old.joined(chosen := choose_features(samples, vocabulary))
+        if not rehearse and len(chosen.pairs()) == MAX_BIGRAMS:  # or the table would grow with every run
+            features = CharacterFeatures(features.characters, chosen.bigrams, features.kinds, features.concepts)
         model = with_features(model, old, features)
         rehearsal = Rehearsal(model, features, Network(origin, vocabulary), vocabulary) if rehearse else None
     fit_structurer(model, samples, folder, vocabulary, read_manifest(origin)["id"], rehearsal)
@@ -80,12 +85,12 @@ def fine_tune(
 
 
 def with_features(model: StructurerModel, old: CharacterFeatures, new: CharacterFeatures) -> StructurerModel:
-    """The model with a larger table. Each new row starts as the one read in its place, so no answer changes yet."""
+    """The model with another table. Each new row starts as the one read in its place, so it changes no answer yet."""
     rows, grown = old.rows_for(new), StructurerModel(new, model.recipe, model.labels)
 
-    def resized(weight: Tensor, wanted: Tensor) -> Tensor:
-        return weight if weight.shape == wanted.shape else weight[rows[: len(wanted)]]
+    def resized(name: str, weight: Tensor, wanted: Tensor) -> Tensor:
+        return weight[rows[: len(wanted)]] if name.startswith(_BY_ROW) else weight
 
     weights = model.state_dict()
-    grown.load_state_dict({name: resized(weights[name], blank) for name, blank in grown.state_dict().items()})
+    grown.load_state_dict({name: resized(name, weights[name], blank) for name, blank in grown.state_dict().items()})
     return grown

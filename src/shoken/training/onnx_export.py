@@ -44,12 +44,8 @@ def save_structurer(model: StructurerModel, folder: Path, name: str) -> None:
         else:
             features.save(scratch / TOKENIZER)
         files = [path for path in scratch.iterdir() if path.is_file()]
-        # Only fine-tuning reads these, and half precision keeps the wheel small. Eight bits do for the side task
-        # and for the table of distances.
-        weights = {
-            key: value.to(torch.float8_e4m3fn if key.startswith(("restorer.", "linker.between.")) else torch.float16)
-            for key, value in model.state_dict().items()
-        }
+        # Only fine-tuning reads these, and half precision keeps the wheel small.
+        weights = {key: value.half() for key, value in model.state_dict().items()}
         save_file(weights, scratch / "weights.safetensors")
         details: dict[str, object] = {"labels": model.labels.names, "signs": model.labels.signs}
         details |= {"window": recipe.window, "plain": recipe.plain, "recipe": asdict(recipe)}

@@ -53,6 +53,8 @@ class Recipe:
     augmentation: float = 0.6
     #: Weight of the side task of restoring hidden characters.
     restoration: float = 0.3
+    #: How far each character's vector is pushed the way that hurts most. Above 0, a pass takes twice as long.
+    adversary: float = 0.0
     #: Read text without full stops, bullets and item numbers; see `shoken.extraction.layout`.
     plain: bool = True
     #: Run the exported network in 8-bit integers, scaled for each window alone.

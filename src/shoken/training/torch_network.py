@@ -94,10 +94,18 @@ class StructurerModel(nn.Module):
         # A pretrained encoder sets its own precision, and a GPU's LSTM is fast enough as it is.
         tags = batch["tags"]
         with fast_precision(tags, training=self.training and "rows" in batch and not tags.is_cuda):
-            return self._loss(batch)
+            return self._loss(batch, *[self._nudge(batch)] if self.training and self.recipe.adversary else ())
 
-    def _loss(self, batch: Batch) -> Tensor:
-        scores, states = self.tagger(*(batch[name] for name in self.inputs))
+    def _nudge(self, batch: Batch) -> Tensor:
+        """The small change to the characters' vectors that raises the loss most."""
+        tags = batch["tags"]
+        none = torch.zeros(*tags.shape, self.recipe.embedding, device=tags.device, requires_grad=True)
+        (slope,) = torch.autograd.grad(self._loss(batch, none), none)
+        length: Tensor = slope.norm(dim=(1, 2), keepdim=True) / tags.shape[1] ** 0.5
+        return self.recipe.adversary * slope / (length + 1e-12)
+
+    def _loss(self, batch: Batch, *nudge: Tensor) -> Tensor:
+        scores, states = self.tagger(*(batch[name] for name in self.inputs), *nudge)
         right = _right_tags(batch["tags"], batch["has_remarks"], scores.shape[2], self._remark_tags)
         loss: Tensor = self.crf(scores, right) if self.crf else _tag_loss(scores, right)
         if not self.recipe.relations:
