@@ -236,3 +236,54 @@ def test_a_stage_before_the_first_finding_is_history(record):
 @pytest.mark.parametrize(("name", "count"), [("髄膜腫", 1), ("転移", 2)])
 def test_a_tumour_that_the_impression_only_names_is_the_one_measured_lesion(record, name, count):
     assert len(record(f"[脊柱管内|S >1]に[15mm|R >1]の[腫瘤|F+ 1]。>>[{name}|F+]")["lesions"]) == count
+
+
+@pytest.mark.parametrize(
+    ("markup", "names", "expected"),
+    [
+        (
+            "[右腎|S >1]に[6mm|R >1]の[結石|F- 1]、[左|S >1]には認めません。",
+            ("side", "certainty"),
+            [("right", "present"), ("left", "absent")],
+        ),
+        ("長径(mm)\n1 [右上葉|S >1][結節|F+ 1] [8\n2|R >1] 左下葉", ("size_mm",), [8]),
+        ("長径(mm)\n[右上葉|S >1][結節|F+ 1] [8　12|R >1]", ("size_mm",), [None]),
+        ("[甲状腺右葉|S >1,a]：[結節|F+ 1]。\n[左葉|S a >2]：[6mm|R >2]の[結節|F+ 2]。", ("side",), ["right", "left"]),
+        ("[肺|S >1]に[18mm|R >1]の[結節|F+ 1]。\n--- addendum\n結節は18mmではなく28mmです。", ("size_mm",), [28]),
+        ("[肺|S >1][18mm|R >1][结节|F+ 1]。\n--- addendum\n结节不是18mm，而是28mm", ("size_mm",), [28]),
+        (
+            "[右肺|S >1]见[两枚|Q >1][结节|F+ 1]，约[4mm|R >1]、[10mm|R >1]，前者[实性|C+ >1]，后者[磨玻璃|C+ >1]。",
+            ("concept",),
+            ["solid_nodule", "ground_glass_nodule"],
+        ),
+        (
+            "[肝S3|S >1]に[14mm|R >1]、[S6|S >1]に[27mm|R >1]の[腫瘤|F+ 1]。>>[肝|S >2][転移|F? 2]疑い。",
+            ("in_impression",),
+            [True, True],
+        ),
+        (
+            "[肝|S >1]に以下の[病変|F+ 1]を認めます。\n①[S2|S >2] [8mm|R >2] [嚢胞|F+ 2]\n"
+            "②[S6|S >3] [23mm|R >3] [血管腫|F+ 3]",
+            ("size_mm",),
+            [8, 23],
+        ),
+    ],
+)
+def test_loosely_marked_lists_and_corrections_give_the_lesions_that_are_meant(record, markup, names, expected):
+    assert each(record(markup), *names) == expected
+
+
+@pytest.mark.parametrize(("side", "found"), [("左", True), ("右", False)])
+def test_a_measured_mass_is_the_cancer_that_drugs_were_given_for(record, side, found):
+    made = record(f"[{side}肺上叶|S >1][肿块|F+ 1][42mm|R >1]。>>[左|S >2][肺癌化疗后|F+ 2]。")
+    assert ("lung_cancer" in [graph["concept"] for graph in made["findings"]]) is found
+
+
+def test_advice_for_the_others_or_after_a_waiver_is_for_the_right_lesion(record):
+    made = record(
+        "[右肺|S >1][结节|F+ 1][12mm|R >1]。[左肺|S >2][结节|F+ 2][4mm|R >2]。"
+        ">>[右肺|S >3][结节|F+ 3]建议[穿刺|A >3]；其余结节建议[年度复查|A >3]。"
+    )
+    assert [advice["lesions"] for advice in made["advice"]] == [[1], [2]]
+    made = record("[左腎|S >1][嚢胞|F+ 1]はフォロー不要ですが、[膵|S >2][嚢胞|F+ 2]は[MRCP|A >2]で精査を。")
+    assert [(advice["purpose"], advice["lesions"]) for advice in made["advice"]] == [("waived", [1]), ("work_up", [2])]

@@ -21,7 +21,10 @@ _ITEM_REACH = 14
 def apply_corrections(lesions: list[Lesion], context: Context) -> list[Lesion]:
     """The lesions as they stand after every sentence that corrects an earlier one."""
     plain, done = context.plain, -1
-    for match in cue("correction").finditer(plain, lesions[0]["end"]) if lesions else ():
+    matches = list(cue("correction").finditer(plain, lesions[0]["end"])) if lesions else []
+    addenda = [(section["start"], section["end"]) for section in context.sections if section["label"] == "addendum"]
+    matches += [match for stretch in addenda for match in cue("contradiction").finditer(plain, *stretch)]
+    for match in sorted(matches, key=re.Match.start):
         section = context.section(match.start())
         start, end = context.sentences.around(match.start())
         # A heading or an apology that says "correction" is about its whole addendum.

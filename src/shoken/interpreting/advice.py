@@ -72,7 +72,9 @@ def advice_of(record: Record, context: Context) -> list[Advice]:
             "sentence": context.sentences.quote(remark["start"], remark["end"]),
         }
         for remark, floor in zip(remarks, [0, *(remark["end"] for remark in remarks)], strict=False)
-        for clause in [_clause(remark, context)]
+        for clause in [
+            _clause(remark, max((w["end"] for w in waivers if w["end"] <= remark["start"]), default=0), context)
+        ]
     ]
 
 
@@ -90,11 +92,13 @@ def _waivers(context: Context) -> Iterator[Remark]:
             yield cast(Remark, said | {"examination": "follow_up", "interval_days": None, "sites": []})
 
 
-def _clause(remark: Remark, context: Context) -> str:
-    """The folded clauses that a remark lies in."""
+def _clause(remark: Remark, floor: int, context: Context) -> str:
+    """The folded clauses that a remark lies in, from ``floor`` on."""
     start, end = remark["start"], remark["end"]
     first, last = context.sentences.around(start, end)
-    around = context.sentences.clauses(max(first, start - 2 * _INTERVAL_REACH), min(last, end + 2 * _INTERVAL_REACH))
+    around = context.sentences.clauses(
+        max(first, floor, start - 2 * _INTERVAL_REACH), min(last, end + 2 * _INTERVAL_REACH)
+    )
     own = [edge for clause in around if clause[0] < end and start < clause[1] for edge in clause] or [start, end]
     return context.plain[own[0] : own[-1]]
 

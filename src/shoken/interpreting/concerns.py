@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from shoken.interpreting.context import Context, facts, kinds
+from shoken.interpreting.courses import course_cue
 from shoken.interpreting.itemising import Itemised
 from shoken.interpreting.likeness import ANYTHING, Near, is_positive, likeness_of, names_of, sites_of
 from shoken.schema.lesions import Certainty, Change, Lesion
-from shoken.schema.records import Finding, Record, Remark
+from shoken.schema.records import SEGMENT, Finding, Record, Remark
 from shoken.vocabulary.mentions import Mentions
 
 #: How many characters before a piece of advice its subject may start.
@@ -33,6 +34,8 @@ class Concerns:
         self._context, self._likeness = context, likeness_of(context.vocabulary)
         self._all: list[_Candidate] = []
         self._findings = record["findings"]
+        #: The numbers of the lesions that earlier advice is for.
+        self._advised: set[int] = set()
         pointed_at = {index for remark in context.remarks if remark["label"] == "advice" for index in remark["about"]}
         graphs_of: dict[int, list[Finding]] = {}
         for graph in self._findings:
@@ -60,7 +63,7 @@ class Concerns:
         ]
         best, why, first = max(scored, key=lambda each: each[0], default=(0, [], None))
         shared = {"linked"} if "linked" in why else {name for name in why if name in weights["naming"]}
-        return [
+        chosen = [
             lesion
             for score, said, lesion in (scored if best >= weights["least"] else ())
             if lesion is first
@@ -71,10 +74,23 @@ class Concerns:
                 and score >= best - weights["margin"]
             )
         ]
+        self._advised.update(lesion["number"] for lesion in chosen)
+        return chosen
 
     def linked(self, remark: Remark) -> list[Lesion]:
         """The last lesion of the findings that it points at, and no other that would fit."""
-        return [own.lesion for own in self._all if not own.entities.isdisjoint(remark["about"])][-1:]
+        entities, at = self._context.entities, remark["start"]
+
+        def last_site(lesion: Lesion) -> int:
+            graphs = (
+                g for number in lesion["graphs"] if (g := self._findings[number])["entities"][0] in remark["about"]
+            )
+            sites = [entities[i]["start"] for g in graphs for i in g["entities"] if entities[i]["label"] == SEGMENT]
+            return max((start for start in sites if start < at), default=-1)
+
+        return sorted((own.lesion for own in self._all if not own.entities.isdisjoint(remark["about"])), key=last_site)[
+            -1:
+        ]
 
     def _evidence(self, remark: Remark, floor: int) -> Iterator[tuple[Lesion, list[str]]]:
         """Each lesion that it may be for, with the names of what speaks for it and against it."""
@@ -91,6 +107,8 @@ class Concerns:
         candidates = self._all
         if len(candidates) > _COMPARED:
             candidates = [candidate for candidate in candidates if about & candidate.entities] or candidates[:_COMPARED]
+        if course_cue("the_others").search(context.plain, clause, at):
+            candidates = [own for own in candidates if own.lesion["number"] not in self._advised] or candidates
         candidates = self._of_own_item(candidates, at) if self._items else candidates
         mentioned = [max((own for own in candidate.starts if own < at), default=-1) for candidate in candidates]
         latest, number = max(mentioned, default=0), context.sentences.number(at)

@@ -20,6 +20,7 @@ from shoken.vocabulary import Vocabulary
 
 #: How many characters before a remark its subject may start.
 _SUBJECT_REACH = 24
+_CELL_GAP = re.compile(r"(?<=\d)\s+(?=\d)")
 _BARE = re.compile(r"[\d.]+(?:[×x*→⇒~-][\d.]+)*")
 
 
@@ -119,6 +120,9 @@ class Context:
         """A measurement's length. A bare number has the unit that the report gives elsewhere, unless it is no size."""
         entity = self.entities[result]
         key = fold(entity["text"])
+        if _BARE.fullmatch(key) and (cells := _CELL_GAP.split(entity["text"]))[1:]:
+            # A mark that runs on into the next row holds its number. One over two cells may hold anything.
+            key = fold(cells[0]) if "\n" in entity["text"] else ""
         if _BARE.fullmatch(key) and (unit := self.columns.unit(entity["start"])):
             names = [fold(self.entities[i]["text"]) for i in self.sources[result]]
             other = any(

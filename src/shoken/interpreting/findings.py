@@ -56,6 +56,8 @@ class _GraphReader:
     def __init__(self, context: Context) -> None:
         self.context, self.reader, self.entities = context, context.reader, context.entities
         self.siting = Siting(context)
+        #: The organ and side of each measured mass so far that has no diagnosis.
+        self.masses: set[tuple[str, str | None]] = set()
         self.narrowed = {i for remark in context.remarks if remark["label"] == "other" for i in remark["about"]}
 
     def findings(self, index: int, graphs: list[list[int]]) -> list[Finding]:
@@ -106,6 +108,15 @@ class _GraphReader:
             last = other["end"]
         return cue("denied_there").match(self.context.plain, last) is not None
 
+    def _is_denied_only_later(self, index: int) -> bool:
+        """Whether nothing but a comma lies between a finding and another of its sites, whose denial it is."""
+        entities, after = self.entities, index + 1
+        if after not in self.context.sources[index] or entities[after]["label"] != SEGMENT:
+            return False
+        gap = self.context.plain[entities[index]["end"] : entities[after]["start"]]
+        sited = any(i < index and entities[i]["label"] == SEGMENT for i in self.context.sources[index])
+        return sited and gap in (",", "、") and self._is_denied_at((after,), entities[index])
+
     def _finding(self, members: list[int], path: Path, measurements: Measurements | None) -> tuple[Finding, int | None]:
         """One graph, and the entity that gave its size."""
         reader, entity = self.reader, self.entities[members[0]]
@@ -118,6 +129,8 @@ class _GraphReader:
         certainty = certainty_of(entity)
         if elsewhere := self._is_denied_at(path, entity):
             certainty, parts, measurements = _ABSENT, {}, None
+        elif certainty == _ABSENT and self._is_denied_only_later(members[0]):
+            certainty = Certainty.PRESENT
         change = change_of(parts[CHANGE], certainty, self.context) if CHANGE in parts else None
         if certainty == _ABSENT and CHANGE not in parts and was_there(members[0], self.context):
             change = Change.RESOLVED
@@ -137,15 +150,21 @@ class _GraphReader:
         if treatment := cured_by(members[0], self.context):
             name, diagnoses = name + treatment, []
         head, *others = meanings_of(reader, name, words, place, features)
-        # A treated tumour that grows, shrinks or is called viable is still there.
+        # A treated tumour that grows, shrinks or is called viable is still there, as is a mass after drugs.
         treated = reader.tree.is_a(head.concept, "post_treatment_state")
         lives = treated and (change in (Change.INCREASED, Change.DECREASED) or is_viable(members[0], self.context))
+        if treated and head.concept in kinds("treated_by_drugs", self.context.vocabulary) and head.site:
+            lives = lives or any(
+                self.context.organ(head.site) == organ and head.side in (None, side) for organ, side in self.masses
+            )
         if lives and (tumour := tumour_treated(reader, name)):
             head, others = meanings_of(reader, tumour, words, place, features)[0], [head, *others]
         if measurements and measures_a_sac(head, members, self.context):
             head, others = head._replace(concept=reader.tree.refine("aneurysm", (), head.site)), [head, *others]
 
         sizes, source = measurements.of(members, path, head.concept, head.site) if measurements else (UNMEASURED, None)
+        if sizes["size_mm"] and head.site and not (denied or diagnoses) and reader.tree.is_a(head.concept, "mass"):
+            self.masses.add((self.context.organ(head.site), head.side))
         is_small = 0 < (sizes["size_mm"] or 0) <= _NODULE_MM
         if is_small and not _ROUND.isdisjoint(features) and reader.tree.is_a(head.site or "lung", "lung"):
             head, *others = meanings_of(reader, name, words, place, (*features, "nodular"))

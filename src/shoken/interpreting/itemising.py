@@ -6,6 +6,7 @@ The schema gives every graph of a finding all its features, changes and diagnose
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from shoken.interpreting.context import Context
@@ -20,6 +21,11 @@ _LEAD = -1
 
 #: A lesion's segments and its size. An earlier size, or a part's, splits a graph and makes no other lesion.
 Key = tuple[frozenset[int], float | None]
+
+
+@cache
+def _former_or_latter() -> re.Pattern[str]:
+    return re.compile("|".join(f"(?P<{name}>{course_cue(name).pattern})" for name in ("former", "latter")))
 
 
 class _Item(NamedTuple):
@@ -48,6 +54,8 @@ class Itemised:
             r["start"]: r["label"] for r in context.remarks if r["label"] == "advice" and index in r["about"]
         }
         self._items = self._find_items(graphs) if self._said else []
+        #: The measured lesions in order, of which a report may speak as the former and the latter.
+        self._pair = list(dict.fromkeys(key for key in map(self._key, graphs) if key[1]))
         self._starts = [item.start for item in self._items]
         #: The labels that each item has.
         self._has = {(self._item_at(at), label) for at, label in self._said.items()}
@@ -59,6 +67,13 @@ class Itemised:
 
     def is_of(self, at: int, graph: Finding) -> bool:
         """Whether the mark at an offset is said of a graph."""
+        if at in self._said and len(self._pair) == 2 and self._key(graph) in self._pair:
+            start = self._context.sentences.around(at)[0]
+            if told := list(_former_or_latter().finditer(self._context.plain, start, at)):
+                return (
+                    bool(course_cue("all_of_them").search(self._context.plain, told[-1].end(), at))
+                    or self._key(graph) == self._pair[told[-1].lastgroup == "latter"]
+                )
         if not self._items or at not in self._said:
             return True
         label, number, key = self._said[at], self._item_at(at), self._key(graph)

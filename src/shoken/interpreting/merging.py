@@ -9,7 +9,7 @@ from shoken.interpreting.context import Context
 from shoken.interpreting.courses import mark_references
 from shoken.interpreting.joining import joined
 from shoken.interpreting.likeness import is_positive, likeness_of
-from shoken.interpreting.restating import without_names_in_advice, without_restatements
+from shoken.interpreting.restating import without_leads, without_names_in_advice, without_restatements
 from shoken.interpreting.sizes import size_change
 from shoken.languages import cue
 from shoken.schema.lesions import Change, Lesion
@@ -26,7 +26,7 @@ def lesions_of(findings: list[Finding], context: Context) -> list[Lesion]:
     mark_references(found, context)
     found = without_names_in_advice(found, findings, context)
     mark_conclusions(found, context)
-    found = without_restatements(found, context)
+    found = without_restatements(without_leads(found, context), context)
     for number, lesion in enumerate(found, 1):
         lesion["number"] = number
         if lesion["restatements"]:

@@ -1,5 +1,6 @@
 """Mentions that say again what the report has described: in its impression, or as the subject of advice."""
 
+from itertools import takewhile
 from typing import cast
 
 from shoken.interpreting.context import Context
@@ -46,6 +47,28 @@ def without_names_in_advice(lesions: list[Lesion], findings: list[Finding], cont
     return kept
 
 
+def without_leads(lesions: list[Lesion], context: Context) -> list[Lesion]:
+    """A finding that only introduces a numbered list of lesions is no lesion besides them."""
+    likeness, kept = likeness_of(context.vocabulary), []
+    for at, lead in enumerate(lesions):
+        listed = []
+        bare = not (lead["size_mm"] or lead["diagnoses"] or lead["change"]) and is_positive(lead)
+        if bare and (opening := course_cue("introduces").match(context.plain, lead["end"])):
+            below = [
+                x
+                for x in lesions[at + 1 : at + _RIVALS]
+                if x["start"] >= opening.end() and x["in_findings"] == lead["in_findings"]
+            ]
+            fitting = (x for x in below if is_positive(x))
+            listed = list(takewhile(lambda x: x["size_mm"] and _fit(lead, x, likeness), fitting))  # noqa: B023
+        if len(listed) > 1 and (lead["count"] or 0) <= len(listed):
+            for lesion in listed:
+                lesion["graphs"] += lead["graphs"]
+        else:
+            kept.append(lead)
+    return kept
+
+
 def _restates(statement: Lesion, described: list[Lesion], stated: list[Lesion], context: Context) -> bool:
     """Merge a statement of the impression into the lesions that it says again, if there are any."""
     positive, likeness, start = is_positive(statement), likeness_of(context.vocabulary), statement["start"]
@@ -74,10 +97,12 @@ def _restates(statement: Lesion, described: list[Lesion], stated: list[Lesion], 
     chosen = [lesion for fit, lesion in fits if (fit[0] >= min(best[0], Kin.RELATED) if plural else fit == best)]
     for lesion in chosen:
         lesion["in_impression"] = True
-    if not plural:
-        chosen = [max(chosen, key=lambda lesion: lesion["size_mm"] or 0)]
+    if not plural:  # unless they were described in one breath, and it tells none of them from the others
+        largest = max(chosen, key=lambda lesion: lesion["size_mm"] or 0)
+        one = statement["size_mm"] or statement["count"] or statement["site"] == largest["site"]
+        chosen = [largest] if one else [lesion for lesion in chosen if lesion["start"] == largest["start"]]
     for lesion in chosen:
-        _merge(statement, lesion, likeness, alone=len(chosen) == 1)
+        _merge(statement, lesion, likeness, alone=len(chosen) == 1 or not plural)
     return True
 
 

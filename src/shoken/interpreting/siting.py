@@ -33,7 +33,14 @@ class Siting:
         path = [i for i in segments if i not in following.values()][:1]
         while path and path[-1] in following and len(path) < len(segments):
             path.append(following[path[-1]])
-        return tuple(path if len(path) == len(segments) else segments)
+        path = path if len(path) == len(segments) else segments
+        return tuple(path[1:] if self._are_rivals(*path[:2]) else path)
+
+    def _are_rivals(self, wide: int, narrow: int) -> bool:
+        """Whether the second opens a line of its own, for the other side than the first."""
+        first, second = (cue("side").findall(self.entities[i]["text"]) for i in (wide, narrow))
+        opens = self.context.plain[self.entities[narrow]["start"] - 1] == "\n"
+        return opens and {self.reader.place((side,)).side for side in (*first[:1], *second[:1])} == {"left", "right"}
 
     def words(self, path: Path, entity: Entity) -> tuple[str, ...]:
         """The words of a path's segments."""
