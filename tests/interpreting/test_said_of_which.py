@@ -246,6 +246,8 @@ def test_a_tumour_that_the_impression_only_names_is_the_one_measured_lesion(reco
             ("side", "certainty"),
             [("right", "present"), ("left", "absent")],
         ),
+        ("[肝|S >1]に前回[認めなかった|T+ >1][結節|F+ 1]あり。", ("change",), ["new"]),
+        ("[肝臓|S >b]：np\n[胆嚢|S >1]：[結石|F+ 1]。[体部|S b >2]に[ポリープ|F+ 2]", ("site",), ["gallbladder"] * 2),
         ("長径(mm)\n1 [右上葉|S >1][結節|F+ 1] [8\n2|R >1] 左下葉", ("size_mm",), [8]),
         ("長径(mm)\n[右上葉|S >1][結節|F+ 1] [8　12|R >1]", ("size_mm",), [None]),
         ("[甲状腺右葉|S >1,a]：[結節|F+ 1]。\n[左葉|S a >2]：[6mm|R >2]の[結節|F+ 2]。", ("side",), ["right", "left"]),

@@ -72,6 +72,9 @@ def change_of(changes: list[Entity], certainty: Certainty, context: Context) -> 
     stable = False
     for entity in changes:
         change = context.reader.change(entity["text"])
+        if not change:  # "last time" may stand before the mark of "it was not there"
+            start = max(entity["start"] - _REACH // 2, context.sentences.around(entity["start"])[0])
+            change = Change.NEW if context.says("absent_before", start, entity["end"]) else None
         if change == Change.NEW and _was_new(entity, context):
             continue
         if change == Change.NEW and certainty != _ABSENT and _is_of_part(entity, context):

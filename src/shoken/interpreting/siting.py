@@ -34,13 +34,24 @@ class Siting:
         while path and path[-1] in following and len(path) < len(segments):
             path.append(following[path[-1]])
         path = path if len(path) == len(segments) else segments
-        return tuple(path[1:] if self._are_rivals(*path[:2]) else path)
+        return tuple(path[1:] if self._are_rivals(*path[:2]) or self._is_overruled(*path[:2]) else path)
 
     def _are_rivals(self, wide: int, narrow: int) -> bool:
         """Whether the second opens a line of its own, for the other side than the first."""
         first, second = (cue("side").findall(self.entities[i]["text"]) for i in (wide, narrow))
         opens = self.context.plain[self.entities[narrow]["start"] - 1] == "\n"
         return opens and {self.reader.place((side,)).side for side in (*first[:1], *second[:1])} == {"left", "right"}
+
+    def _is_overruled(self, wide: int, narrow: int) -> bool:
+        """Whether an organ on an earlier line leads to a part on a line that opens with another organ."""
+        entities, context = self.entities, self.context
+        line = context.plain.rfind("\n", entities[wide]["end"], entities[narrow]["start"]) + 1
+        label = next((e for e in entities[wide:narrow] if e["start"] >= line), None) if line else None
+        if not label or label["label"] != SEGMENT or label["start"] > line + 1:
+            return False
+        sites = [self.reader.place((e["text"],)).site for e in (entities[wide], label)]
+        organs = {context.organ(site) for site in sites if site} & kinds("organs", context.vocabulary)
+        return len(organs) == 2
 
     def words(self, path: Path, entity: Entity) -> tuple[str, ...]:
         """The words of a path's segments."""
