@@ -247,6 +247,7 @@ def test_a_tumour_that_the_impression_only_names_is_the_one_measured_lesion(reco
             [("right", "present"), ("left", "absent")],
         ),
         ("[肝|S >1]に前回[認めなかった|T+ >1][結節|F+ 1]あり。", ("change",), ["new"]),
+        ("[肝|S >1]见[结节|F+ 1]，前片[未见|T+ >1]。", ("change",), ["new"]),
         ("[肝臓|S >b]：np\n[胆嚢|S >1]：[結石|F+ 1]。[体部|S b >2]に[ポリープ|F+ 2]", ("site",), ["gallbladder"] * 2),
         ("長径(mm)\n1 [右上葉|S >1][結節|F+ 1] [8\n2|R >1] 左下葉", ("size_mm",), [8]),
         ("長径(mm)\n[右上葉|S >1][結節|F+ 1] [8　12|R >1]", ("size_mm",), [None]),
@@ -289,3 +290,8 @@ def test_advice_for_the_others_or_after_a_waiver_is_for_the_right_lesion(record)
     assert [advice["lesions"] for advice in made["advice"]] == [[1], [2]]
     made = record("[左腎|S >1][嚢胞|F+ 1]はフォロー不要ですが、[膵|S >2][嚢胞|F+ 2]は[MRCP|A >2]で精査を。")
     assert [(advice["purpose"], advice["lesions"]) for advice in made["advice"]] == [("waived", [1]), ("work_up", [2])]
+
+
+def test_advice_that_names_a_bare_segment_is_for_the_lesion_there(record):
+    made = record("[肝S2|S >1]见[结节|F+ 1]；[肝S7|S >2]见[结节|F+ 2]。S2病灶建议[随访|A >2]。")
+    assert made["advice"][0]["lesions"] == [1]

@@ -131,8 +131,10 @@ class Concerns:
 
     def _matches(self, lesion: Lesion, named: Mentions) -> Iterator[str]:
         likeness = self._likeness
-        if named.sites:
-            near = max(likeness.site_near(own, site) for own in sites_of(lesion) for site in named.sites)
+        organ = lesion["site"] and self._context.organ(lesion["site"])
+        parts = (self._context.tree.compose(place.part, organ) for place in named.places if place.part and organ)
+        if sites := named.sites or tuple(filter(None, parts)):
+            near = max(likeness.site_near(own, site) for own in sites_of(lesion) for site in sites)
             if near != Near.UNKNOWN:
                 yield "site" if near >= Near.NESTED else "other_site"
         if concepts := [concept for concept in named.concepts if concept not in _VAGUE]:

@@ -45,6 +45,12 @@ def _was_new(change: Entity, context: Context) -> bool:
     return bool(course_cue("was_new").search(context.plain, max(change["start"] - _REACH, 0), change["start"]))
 
 
+def _was_absent(start: int, change: Entity, context: Context) -> bool:
+    """Whether a change's own words end a denial that is about an earlier study."""
+    denial = cue("absent_before").search(context.plain, start, change["end"])
+    return denial is not None and denial.end() > change["start"]
+
+
 def _is_of_part(change: Entity, context: Context) -> bool:
     """Whether a word for "new" is about a part of the lesion, such as a solid one."""
     before = course_cue("part_before").search(context.plain, max(change["start"] - _REACH, 0), change["start"])
@@ -72,10 +78,11 @@ def change_of(changes: list[Entity], certainty: Certainty, context: Context) -> 
     stable = False
     for entity in changes:
         change = context.reader.change(entity["text"])
-        if not change:  # "last time" may stand before the mark of "it was not there"
-            start = max(entity["start"] - _REACH // 2, context.sentences.around(entity["start"])[0])
-            change = Change.NEW if context.says("absent_before", start, entity["end"]) else None
-        if change == Change.NEW and _was_new(entity, context):
+        # "Last time" may stand before the mark of "it was not there".
+        start = max(entity["start"] - _REACH // 2, context.sentences.around(entity["start"])[0])
+        if change in (None, Change.NEW) and _was_absent(start, entity, context):
+            change = Change.NEW
+        elif change == Change.NEW and _was_new(entity, context):
             continue
         if change == Change.NEW and certainty != _ABSENT and _is_of_part(entity, context):
             change = Change.CHANGED if certainty_of(entity) != _ABSENT else change
