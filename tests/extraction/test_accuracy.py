@@ -13,7 +13,7 @@ HELD_OUT = ROOT / "benchmarks/data/held-out"
 def test_reports_that_training_leaves_out_are_read_well(language):
     scores = evaluate_structurer(read_gold([HELD_OUT / f"{language}.txt"]))
     assert scores["entities"]["f1"] > 0.91
-    assert scores["fgs"]["f1"] > 0.75
+    assert scores["fgs"]["f1"] > 0.8
 
 
 def test_no_held_out_report_is_in_the_corpus():
