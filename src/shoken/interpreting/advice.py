@@ -55,27 +55,26 @@ def advice_of(record: Record, context: Context) -> list[Advice]:
     remarks = sorted([*remarks, *waivers], key=itemgetter("start"))
     if not remarks:
         return []
-    concerns = Concerns(record, context)
-    return [
-        {
-            "text": remark["text"],
-            "start": remark["start"],
-            "end": remark["end"],
-            "examination": remark["examination"],
-            "interval_days": remark["interval_days"],
-            "earliest_days": _earliest(remark["interval_days"], clause, context),
-            "purpose": _purpose(remark, clause, context),
-            "sites": remark["sites"],
-            "lesions": [
-                x["number"] for x in (concerns.linked(remark) if remark in waivers else concerns.lesions(remark, floor))
-            ],
-            "sentence": context.sentences.quote(remark["start"], remark["end"]),
-        }
-        for remark, floor in zip(remarks, [0, *(remark["end"] for remark in remarks)], strict=False)
-        for clause in [
-            _clause(remark, max((w["end"] for w in waivers if w["end"] <= remark["start"]), default=0), context)
-        ]
-    ]
+    concerns, found = Concerns(record, context), list[Advice]()
+    for remark, floor in zip(remarks, [0, *(remark["end"] for remark in remarks)], strict=False):
+        waived_to = max((waiver["end"] for waiver in waivers if waiver["end"] <= remark["start"]), default=0)
+        clause = _clause(remark, waived_to, context)
+        lesions = concerns.linked(remark) if remark in waivers else concerns.lesions(remark, floor)
+        found.append(
+            {
+                "text": remark["text"],
+                "start": remark["start"],
+                "end": remark["end"],
+                "examination": remark["examination"],
+                "interval_days": remark["interval_days"],
+                "earliest_days": _earliest(remark["interval_days"], clause, context),
+                "purpose": _purpose(remark, clause, context),
+                "sites": remark["sites"],
+                "lesions": [lesion["number"] for lesion in lesions],
+                "sentence": context.sentences.quote(remark["start"], remark["end"]),
+            }
+        )
+    return found
 
 
 def _waivers(context: Context) -> Iterator[Remark]:

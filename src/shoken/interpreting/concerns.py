@@ -88,9 +88,8 @@ class Concerns:
             sites = [entities[i]["start"] for g in graphs for i in g["entities"] if entities[i]["label"] == SEGMENT]
             return max((start for start in sites if start < at), default=-1)
 
-        return sorted((own.lesion for own in self._all if not own.entities.isdisjoint(remark["about"])), key=last_site)[
-            -1:
-        ]
+        linked = (own.lesion for own in self._all if not own.entities.isdisjoint(remark["about"]))
+        return sorted(linked, key=last_site)[-1:]
 
     def _evidence(self, remark: Remark, floor: int) -> Iterator[tuple[Lesion, list[str]]]:
         """Each lesion that it may be for, with the names of what speaks for it and against it."""

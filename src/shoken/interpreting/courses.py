@@ -45,8 +45,9 @@ def _was_new(change: Entity, context: Context) -> bool:
     return bool(course_cue("was_new").search(context.plain, max(change["start"] - _REACH, 0), change["start"]))
 
 
-def _was_absent(start: int, change: Entity, context: Context) -> bool:
-    """Whether a change's own words end a denial that is about an earlier study."""
+def _was_absent(change: Entity, context: Context) -> bool:
+    """Whether a change's own words end a denial that is about an earlier study, which may be named before the mark."""
+    start = max(change["start"] - _REACH // 2, context.sentences.around(change["start"])[0])
     denial = cue("absent_before").search(context.plain, start, change["end"])
     return denial is not None and denial.end() > change["start"]
 
@@ -78,9 +79,7 @@ def change_of(changes: list[Entity], certainty: Certainty, context: Context) -> 
     stable = False
     for entity in changes:
         change = context.reader.change(entity["text"])
-        # "Last time" may stand before the mark of "it was not there".
-        start = max(entity["start"] - _REACH // 2, context.sentences.around(entity["start"])[0])
-        if change in (None, Change.NEW) and _was_absent(start, entity, context):
+        if change in (None, Change.NEW) and _was_absent(entity, context):
             change = Change.NEW
         elif change == Change.NEW and _was_new(entity, context):
             continue

@@ -6,11 +6,11 @@ The schema gives every graph of a finding all its features, changes and diagnose
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 
 from shoken.interpreting.context import Context
 from shoken.interpreting.courses import course_cue
+from shoken.languages import any_cue
 from shoken.languages.sentences import ITEM_NUMBER, STOP
 from shoken.schema.records import CHANGE, RESULT, SEGMENT, Finding
 
@@ -21,11 +21,6 @@ _LEAD = -1
 
 #: A lesion's segments and its size. An earlier size, or a part's, splits a graph and makes no other lesion.
 Key = tuple[frozenset[int], float | None]
-
-
-@cache
-def _former_or_latter() -> re.Pattern[str]:
-    return re.compile("|".join(f"(?P<{name}>{course_cue(name).pattern})" for name in ("former", "latter")))
 
 
 class _Item(NamedTuple):
@@ -69,7 +64,7 @@ class Itemised:
         """Whether the mark at an offset is said of a graph."""
         if at in self._said and len(self._pair) == 2 and self._key(graph) in self._pair:
             start = self._context.sentences.around(at)[0]
-            if told := list(_former_or_latter().finditer(self._context.plain, start, at)):
+            if told := list(any_cue(("former", "latter"), file="courses").finditer(self._context.plain, start, at)):
                 return (
                     bool(course_cue("all_of_them").search(self._context.plain, told[-1].end(), at))
                     or self._key(graph) == self._pair[told[-1].lastgroup == "latter"]

@@ -3,13 +3,12 @@ lesion, and which of the report's lists it stands in."""
 
 import re
 from bisect import bisect_right
-from functools import cache
 from operator import itemgetter
 from typing import Final
 
 from shoken.interpreting.context import Context
 from shoken.interpreting.devices import tip_of, tip_site
-from shoken.languages import cue
+from shoken.languages import any_cue, cue
 from shoken.languages.folding import fold
 from shoken.languages.sentences import ITEM
 from shoken.schema.lesions import Attribute, Certainty, Change, Lesion
@@ -64,7 +63,7 @@ def _relation(lesion: Lesion, record: Record, context: Context) -> str | None:
     if not lesion["site_text"]:
         words.append(context.text[max(start - _BEFORE // 2, context.sentences.around(start)[0]) : start])
     key = fold("|".join(words))
-    if not _any(RELATIONS).search(key):
+    if not any_cue(RELATIONS).search(key):
         return None
     # A diagnosis may be shared by the lesions of both sides.
     return next(name for word in map(fold, words) for name in RELATIONS if cue(name).search(word))
@@ -95,7 +94,7 @@ def _is_denied(match: re.Match[str], context: Context) -> bool:
 
 def _mark_response(record: Record, context: Context) -> None:
     lesions = [lesion for lesion in record["lesions"] if lesion["in_findings"]] or record["lesions"]
-    named = [m for stretch in context.body for m in _any(ROLES).finditer(context.plain, *stretch)]
+    named = [m for stretch in context.body for m in any_cue(ROLES).finditer(context.plain, *stretch)]
     lists = _lists(named, context) if named else []
     starts = [start for start, _ in lists]
     inline = [m for m in named if m.start() not in starts]
@@ -177,8 +176,3 @@ def _is_aside(match: re.Match[str], context: Context) -> bool:
 def _is_of_all(match: re.Match[str], lesion: Lesion, context: Context) -> bool:
     """Whether the list's name is only that of a finding: "no new lesion"."""
     return lesion["start"] < match.end() and match.start() < lesion["end"] and match.lastgroup == "new_lesion"
-
-
-@cache
-def _any(names: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(f"(?P<{name}>{cue(name).pattern})" for name in names))

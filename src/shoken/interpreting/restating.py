@@ -1,6 +1,5 @@
 """Mentions that say again what the report has described: in its impression, or as the subject of advice."""
 
-from itertools import takewhile
 from typing import cast
 
 from shoken.interpreting.context import Context
@@ -54,13 +53,15 @@ def without_leads(lesions: list[Lesion], context: Context) -> list[Lesion]:
         listed = []
         bare = not (lead["size_mm"] or lead["diagnoses"] or lead["change"]) and is_positive(lead)
         if bare and (opening := course_cue("introduces").match(context.plain, lead["end"])):
-            below = [
-                x
-                for x in lesions[at + 1 : at + _RIVALS]
-                if x["start"] >= opening.end() and x["in_findings"] == lead["in_findings"]
-            ]
-            fitting = (x for x in below if is_positive(x))
-            listed = list(takewhile(lambda x: x["size_mm"] and _fit(lead, x, likeness), fitting))  # noqa: B023
+            for below in lesions[at + 1 : at + _RIVALS]:
+                if (
+                    below["start"] >= opening.end()
+                    and below["in_findings"] == lead["in_findings"]
+                    and is_positive(below)
+                ):
+                    if not (below["size_mm"] and _fit(lead, below, likeness)):
+                        break
+                    listed.append(below)
         if len(listed) > 1 and (lead["count"] or 0) <= len(listed):
             for lesion in listed:
                 lesion["graphs"] += lead["graphs"]

@@ -34,6 +34,12 @@ def cue(name: str, language: str | None = None, *, file: str = "cues") -> re.Pat
 
 
 @cache
+def any_cue(names: tuple[str, ...], *, file: str = "cues") -> re.Pattern[str]:
+    """Several lists as one. A match's ``lastgroup`` is the name of its list."""
+    return re.compile("|".join(f"(?P<{name}>{cue(name, file=file).pattern})" for name in names))
+
+
+@cache
 def term_rows(kind: str = "*") -> list[tuple[str, str, list[str]]]:
     """The language, concept and terms of each row of the shipped term files."""
     return [

@@ -45,8 +45,7 @@ def save_structurer(model: StructurerModel, folder: Path, name: str) -> None:
             features.save(scratch / TOKENIZER)
         files = [path for path in scratch.iterdir() if path.is_file()]
         # Only fine-tuning reads these, and half precision keeps the wheel small.
-        weights = {key: value.half() for key, value in model.state_dict().items()}
-        save_file(weights, scratch / "weights.safetensors")
+        save_file({key: value.half() for key, value in model.state_dict().items()}, scratch / "weights.safetensors")
         details: dict[str, object] = {"labels": model.labels.names, "signs": model.labels.signs}
         details |= {"window": recipe.window, "plain": recipe.plain, "recipe": asdict(recipe)}
         if model.crf:
